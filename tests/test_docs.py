@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from fourfold._summary import glossary
-from fourfold.measures._registry import MEASURES
+from fourfold.measures._registry import EVERY_MEASURE
+from fourfold.summaries._glossary import glossary
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,21 +76,22 @@ def measures_page():
     def code(names):
         return ", ".join(f"`{name}`" for name in names)
 
-    entries = glossary(MEASURES)
+    entries = glossary(EVERY_MEASURE)
     lines = ["", "## Cells", "", "| Cell | Names | Meaning |", "| --- | --- | --- |"]
     for cell, one in entries["cells"].items():
         lines.append(
             f"| `{cell}` | {', '.join([one['name'], *one['aliases']])} | {one['meaning']} |"
         )
-    for source in ("counts", "scores"):
-        lines += [
-            "",
-            f"## From {source}",
-            "",
-            "| Measure | Aliases | Meaning | Formula | Range | Methods |",
-        ]
-        lines.append("| --- " * 6 + "|")
-        for one in (entry for entry in entries["measures"].values() if entry["from"] == source):
+    sections = {
+        f"From {source}": [one for one in entries["measures"].values() if one["from"] == source]
+        for source in ("counts", "scores", "probabilities")
+    }
+    sections["Many classes"] = entries["multiclass"].values()
+    sections["Many labels"] = entries["multilabel"].values()
+    for heading, section in sections.items():
+        lines += ["", f"## {heading}", ""]
+        lines += ["| Measure | Aliases | Meaning | Formula | Range | Methods |", "| --- " * 6 + "|"]
+        for one in section:
             span = "{:g} to {:g}".format(*one["range"]) + ", lower is better" * (
                 one["better"] == "lower"
             )

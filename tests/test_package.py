@@ -9,15 +9,24 @@ PUBLIC = {
     "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized "
     "predicted_totals rows save tn to_frame total tp",
     "DecisionCurve": "net_benefit thresholds to_frame treat_all treat_none",
+    "DetCurve": "fnr fpr thresholds to_frame",
     "Estimate": "confidence_level high low method note value",
     "Evaluation": "at_prevalence at_threshold choose_threshold confusion cost_curve decision_curve "
-    "estimate findings precision_recall roc threshold threshold_table to_dict to_frame",
+    "det estimate findings gain lift precision_recall reliability_curve roc threshold "
+    "threshold_table to_dict to_frame",
     "Finding": "code message",
+    "GainCurve": "flag_rate recall thresholds to_frame",
     "InputError": "",
+    "LiftCurve": "flag_rate lift thresholds to_frame",
+    "MulticlassEvaluation": "at_prevalence confusion estimate findings for_class labels "
+    "most_confused per_class to_dict to_frame",
+    "MultilabelEvaluation": "at_threshold estimate findings for_class labels per_class threshold "
+    "to_dict to_frame",
     "NoThresholdError": "",
     "OutOfBag": "threshold",
     "PrecisionRecallCurve": "precision recall thresholds to_frame",
     "Rates": "at_prevalence sensitivity specificity",
+    "ReliabilityCurve": "edges high low observed predicted rows share to_frame",
     "RocCurve": "fpr thresholds to_frame tpr",
     "Tally": "rows save",
     "ThresholdChoice": "apparent guaranteed out_of_bag rule threshold ties to_dict",
@@ -45,6 +54,7 @@ import sys, numpy.random
 before = set(sys.modules)
 import fourfold
 str(fourfold.evaluate([1, 0, 1], y_proba=[0.9, 0.2, 0.4]))
+str(fourfold.evaluate([0, 1, 2], y_proba=[[0.5, 0.3, 0.2]] * 3))
 loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
 print(*sorted(loaded - sys.stdlib_module_names - {"numpy"}))
 """

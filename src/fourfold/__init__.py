@@ -4,13 +4,23 @@ Start with `evaluate`. The names in `__all__` are the public interface, and are 
 """
 
 from fourfold._version import __version__
-from fourfold.analysis._findings import Finding
+from fourfold.analysis._finding import Finding
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.results._choice import OutOfBag, ThresholdChoice
 from fourfold.results._confusion import Confusion
-from fourfold.results._curves import DecisionCurve, PrecisionRecallCurve, RocCurve, ThresholdTable
+from fourfold.results._curves import (
+    DecisionCurve,
+    DetCurve,
+    GainCurve,
+    LiftCurve,
+    PrecisionRecallCurve,
+    RocCurve,
+    ThresholdTable,
+)
 from fourfold.results._evaluation import Evaluation
+from fourfold.results._many import MulticlassEvaluation, MultilabelEvaluation
 from fourfold.results._rates import Rates
+from fourfold.results._reliability import ReliabilityCurve
 from fourfold.results._tally import Tally
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.workflows._evaluate import evaluate
@@ -19,14 +29,20 @@ from fourfold.workflows._tallies import load, merge, tally
 __all__ = [
     "Confusion",
     "DecisionCurve",
+    "DetCurve",
     "Estimate",
     "Evaluation",
     "Finding",
+    "GainCurve",
     "InputError",
+    "LiftCurve",
+    "MulticlassEvaluation",
+    "MultilabelEvaluation",
     "NoThresholdError",
     "OutOfBag",
     "PrecisionRecallCurve",
     "Rates",
+    "ReliabilityCurve",
     "RocCurve",
     "Tally",
     "ThresholdChoice",

@@ -68,7 +68,11 @@ def suggestion(word: object, known: Iterable[object]) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
+    return f"{amount(number)} {noun if number == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("s") else "s")
 
 
 def amount(number: float) -> str:

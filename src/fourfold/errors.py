@@ -22,3 +22,7 @@ class NoThresholdError(ValueError):
     Traceback (most recent call last):
     fourfold.errors.NoThresholdError: No threshold has precision >= 0.9. The best precision is ...
     """
+
+
+class _NotForThisResultError(InputError, AttributeError):
+    """A member that only another kind of result has, so that `hasattr` says no."""

@@ -99,6 +99,7 @@ def test_baselines_follow_their_definitions():
 
 
 def test_every_code_is_in_the_docs():
-    raised = set(re.findall(r'Finding\(\s*"(\w+)"', Path(_findings.__file__).read_text("utf-8")))
+    source = "".join(x.read_text("utf-8") for x in Path(_findings.__file__).parent.glob("*.py"))
+    raised = set(re.findall(r'Finding\(\s*"(\w+)"', source))
     page = (Path(__file__).parents[2] / "docs/findings.md").read_text("utf-8")
     assert raised == set(re.findall(r"^\| `(\w+)`", page, re.MULTILINE))

@@ -137,15 +137,19 @@ class Scenario:
         return found
 
     def coverage(self, runs, seed, names=None, **options):
-        """Per measure, the share of intervals that hold the truth, and of runs that have one."""
-        rng, held = np.random.default_rng(seed), {name: [] for name in names or self.truth}
-        for _ in range(runs):
-            evaluation = self.evaluation(rng)
-            for name, outcomes in held.items():
-                found = evaluation.estimate(name, **options)
-                if not np.isnan(found.low):
-                    outcomes.append(found.low <= self.truth[name] <= found.high)
-        return {name: (np.mean(hits or [np.nan]), len(hits) / runs) for name, hits in held.items()}
+        return share_held(self, runs, seed, names, **options)
+
+
+def share_held(scenario, runs, seed, names=None, **options):
+    """Per measure, the share of intervals that hold the truth, and of runs that have one."""
+    rng, held = np.random.default_rng(seed), {name: [] for name in names or scenario.truth}
+    for _ in range(runs):
+        evaluation = scenario.evaluation(rng)
+        for name, outcomes in held.items():
+            found = evaluation.estimate(name, **options)
+            if not np.isnan(found.low):
+                outcomes.append(found.low <= scenario.truth[name] <= found.high)
+    return {name: (np.mean(hits or [np.nan]), len(hits) / runs) for name, hits in held.items()}
 
 
 def is_positive(actual, score):

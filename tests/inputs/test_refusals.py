@@ -26,7 +26,7 @@ REFUSED = {
     ),
     "each of the classes once": dict(y_true=Y, y_pred=Y, labels=[0, 1, 1]),
     "Which class is positive.*pos_label": dict(y_true=["disease", "healthy"], y_score=[0.9, 0.2]),
-    "Which class is positive.*1 and 2": dict(y_true=[1, 2], y_pred=[1, 2]),
+    "Which class is positive.*1 and 2": dict(y_true=[1, 2], y_score=[1, 2]),
     "Did you mean 'spam'": dict(y_true=["spam", "ham"], y_score=[0.9, 0.2], pos_label="Spma"),
     "'Spam', which is not among": dict(y_true=["spam"], y_pred=["spam"], pos_label="Spam"),
     "mix text with numbers": dict(y_true=["yes", "no"], y_pred=[1, 0]),
@@ -37,7 +37,10 @@ REFUSED = {
     ),
     "1.7 at row 2": dict(y_true=[None, 0, 1], y_proba=[0.1, 0.2, 1.7], missing="drop"),
     "add up to 1.2, not 1, at row 1": dict(y_true=[0, 1], y_proba=[[0.5, 0.5], [0.5, 0.7]]),
-    "3 columns, but there are two classes": dict(y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2),
+    "3 columns, but there are two classes": dict(
+        y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2, pos_label=1
+    ),
+    "3 columns cannot be matched to 2 labels": dict(y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2),
     "cannot be matched": dict(y_true=["a"], y_proba=[[0.5, 0.5]], pos_label="a"),
     "do not match the labels": dict(
         y_true=["a", "b"], y_proba=pl.DataFrame({"b": [1, 0], "c": [0, 1]}), pos_label="a"

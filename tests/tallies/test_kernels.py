@@ -33,4 +33,5 @@ def test_a_label_that_first_occurs_in_a_late_chunk():
     assert ff.evaluate(actual, actual).confusion.tp == 1
     actual[-1] = 2
     with pytest.raises(ff.InputError, match="3 labels"):
-        ff.evaluate(actual, actual)
+        ff.evaluate(actual, actual, pos_label=1)
+    assert ff.evaluate(actual, actual).confusion.actual_totals.tolist() == [199_998, 1, 1]

@@ -16,7 +16,7 @@ def test_batches_of_one_class_each_give_the_result_of_the_whole():
 def test_the_positive_class_is_judged_on_the_whole():
     total = ff.merge([ff.tally([1, 1], [1, 1]), ff.tally([2, 1], [2, 2])])
     with pytest.raises(ff.InputError, match="pos_label"):
-        ff.evaluate(total)
+        ff.evaluate(total)["recall"]
     assert cells(ff.evaluate(total, pos_label=2)) == (1, 0, 1, 2)
 
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._study import Study
 from fourfold.measures._cells import Cells
+from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._registry import request
 
 _MEASURES = ("accuracy", "precision", "recall", "f1")
@@ -19,4 +21,22 @@ def baselines(study: Study) -> dict[str, dict[str, float]]:
         found[name] = {measure: float(request(measure).compute(cells)) for measure in _MEASURES}
     if study.evidence.ranking and positives and negatives:
         found["guess"] |= {"roc_auc": 0.5, "average_precision": rates["guess"]}
+    if study.has_probabilities and positives and negatives:  # every case is given the prevalence
+        shares = np.array([positives, negatives]) / (positives + negatives)
+        constant = Forecasts(shares[[0, 0]], 1, shares)
+        found["guess"] |= {x: float(request(x).compute(constant)) for x in ("brier", "log_loss")}
     return found
+
+
+def many_baselines(study: ManyStudy) -> dict[str, dict[str, float]]:
+    """The majority rule always predicts the commonest class, or each label's commoner state."""
+    shares = study.support / study.tables.amounts[0].sum()
+    if study.is_of_sets:
+        losses = {"flag_nothing": shares, "majority": np.minimum(shares, 1 - shares)}
+        losses["guess"] = 2 * shares * (1 - shares)
+        return {name: {"hamming_loss": float(loss.mean())} for name, loss in losses.items()}
+    chance = 1 / np.count_nonzero(shares)
+    return {
+        name: {"accuracy": float(accuracy), "balanced_accuracy": float(chance)}
+        for name, accuracy in (("majority", shares.max()), ("guess", (shares**2).sum()))
+    }

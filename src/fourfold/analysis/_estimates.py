@@ -8,14 +8,13 @@ from fourfold.analysis._study import Study
 from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
 from fourfold.measures._cells import Cells
-from fourfold.measures._records import CountMeasure, Measure
+from fourfold.measures._records import CountMeasure, ManyMeasure, Measure, ProbabilityMeasure
 from fourfold.measures._registry import MEASURES, Request
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
-from fourfold.uncertainty._question import Question
 
 FEW_ROWS = 30  # in a class
 _RESAMPLES = 2000
-_NOT_EVIDENCE = {
+NOT_EVIDENCE = {
     "expected": "No interval: these are expected counts, which carry no sample size.",
     "clustered": "No interval: this table has lost the clusters of its rows.",
 }
@@ -35,48 +34,61 @@ def applicable(study: Study) -> list[Request]:
     return [
         Request(measure)
         for measure in MEASURES
-        if measure.parameters.keys() <= fallback
-        and (
-            study.has_table or measure.name == "prevalence"
-            if isinstance(measure, CountMeasure)
-            else study.evidence.ranking
-        )
+        if measure.parameters.keys() <= fallback and _supports(study, measure)
     ]
+
+
+def _supports(study: Study, measure: Measure) -> bool:
+    if isinstance(measure, CountMeasure):
+        return study.has_table or measure.name == "prevalence"
+    if isinstance(measure, ProbabilityMeasure):
+        return study.has_probabilities
+    return study.evidence.ranking is not None
 
 
 def estimate(
     study: Study, request: Request, method: str | None = None, resamples: int | None = None
 ) -> Estimate:
     name = request.measure.name
-    if not isinstance(request.measure, CountMeasure):
+    if isinstance(request.measure, ProbabilityMeasure):
+        study.require_probabilities(name)
+    elif not isinstance(request.measure, CountMeasure):
         study.require_scores(name)
     elif name != "prevalence":
         study.require_table(name)
     request = request.completed(**fallback_parameters(study))
+    key = request, method, checked_resamples(method, resamples)
+    if key not in study.estimates:
+        study.estimates[key] = _estimate(study, *key)
+    return study.estimates[key]
+
+
+def checked_resamples(method: object, resamples: object) -> int:
     if resamples is not None and method != "bootstrap":
         raise InputError("resamples applies only to method='bootstrap'.")
-    draws = _RESAMPLES if resamples is None else whole(resamples, "resamples", least=2)
     if not isinstance(method, str | None):
         raise InputError(f"method must be a name, such as 'bootstrap'; it is {quoted(method)}.")
-    key = request, method, draws
-    if key not in study.estimates:
-        study.estimates[key] = _estimate(study, request, method, draws)
-    return study.estimates[key]
+    return _RESAMPLES if resamples is None else whole(resamples, "resamples", least=2)
 
 
 def _estimate(study: Study, request: Request, method: str | None, resamples: int) -> Estimate:
     measure, level = request.measure, study.confidence_level
-    question = Question.of(
-        request, study.table if isinstance(measure, CountMeasure) else study.steps
-    )
-    _check_method(request, method, question.methods)
+    question = study.question(request)
+    check_method(request, method, question.methods)
     observed = Cells(*study.table.weights)
     if empty := [group for group in measure.needs if not observed.sum_of(group)]:
         return Estimate(math.nan, confidence_level=level, note=f"Undefined: {empty[0].when_empty}.")
 
+    remark = request.remark(question.observed)
+    if math.isnan(question.value):
+        return Estimate(math.nan, confidence_level=level, note=remark)
+    if remark and math.isinf(question.value):
+        return Estimate(question.value, confidence_level=level, note=remark)
+
     least, most = request.bounds
-    value = _within(question.value, least, most)
+    value = within(question.value, least, most)
     notes = ["Infinite: it divides by a count of 0."] if math.isinf(value) else []
+    notes += [remark] if remark else []
     risk = fallback_parameters(study).get("risk")
     if risk is not None and request.arguments.get("risk", risk) != risk:
         notes.append(f"Rows are flagged at the threshold, {risk:g}, not at this risk.")
@@ -87,7 +99,7 @@ def _estimate(study: Study, request: Request, method: str | None, resamples: int
             notes += _bootstrap_cautions(study, measure)
         else:
             method, (low, high) = question.closed_form(method, level)
-        low, high = _within(low, least, value), _within(high, value, most)
+        low, high = within(low, least, value), within(high, value, most)
     except NoIntervalError as reason:
         low, high, method = math.nan, math.nan, None
         notes.append(str(reason))
@@ -102,23 +114,25 @@ def _bootstrap_cautions(study: Study, measure: Measure) -> list[str]:
     return []
 
 
-def _within(value: Any, least: float, most: float) -> float:
+def within(value: Any, least: float, most: float) -> float:
     return float(min(max(value, least), most)) + 0.0
 
 
 def _require_evidence(study: Study, request: Request) -> None:
-    if study.evidence.origin in _NOT_EVIDENCE:
-        raise NoIntervalError(_NOT_EVIDENCE[study.evidence.origin])
+    if study.evidence.origin in NOT_EVIDENCE:
+        raise NoIntervalError(NOT_EVIDENCE[study.evidence.origin])
     if request.measure.name == "prevalence" and study.prevalence is not None:
         raise NoIntervalError("No interval: this prevalence was stated, not estimated.")
 
 
-def _check_method(request: Request, method: object, methods: tuple[str, ...]) -> None:
+def check_method(request: Request, method: object, methods: tuple[str, ...]) -> None:
     if method is None or method in (*methods, "bootstrap"):
         return
-    is_known = method in request.measure.intervals
+    is_known = method in request.measure.intervals and not request.average
+    reason = " with weights or at another prevalence"
+    if isinstance(request.measure, ManyMeasure):
+        reason = " with tied scores or at another prevalence"
     raise InputError(
-        f"{request.measure.name} has no interval method {quoted(method)}"
-        f"{' with weights or at another prevalence' if is_known else ''}. "
+        f"{request.name} has no interval method {quoted(method)}{reason * is_known}. "
         f"Use {joined(map(quoted, (*methods, 'bootstrap')), 'or')}."
     )

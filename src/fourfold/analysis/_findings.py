@@ -1,13 +1,15 @@
-"""Ways in which a result can mislead. `docs/findings.md` explains each."""
+"""Ways in which a two-class result can mislead."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from fourfold._wording import amount, argument, counted, decimal, percent
 from fourfold.analysis._baselines import baselines
+from fourfold.analysis._calibration_findings import calibration_findings
 from fourfold.analysis._estimates import FEW_ROWS, estimate
+from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
 from fourfold.analysis._study import Study
 from fourfold.measures._registry import request
 from fourfold.measures._scores import step_precision
@@ -16,24 +18,7 @@ from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._sample import effective_count
 
 _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2
-_FEW_CLUSTERS = 20
 _FEW_FALSE_ALARMS = 10
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that a reader of the result should know. Programs can rely on the `code`.
-
-    >>> import fourfold as ff
-    >>> ff.evaluate(ff.Confusion(tp=0, fn=230, fp=0, tn=900)).findings[0].code
-    'flags_nothing'
-    """
-
-    code: str
-    message: str
-
-    def __str__(self) -> str:
-        return self.message
 
 
 def findings(study: Study) -> tuple[Finding, ...]:
@@ -42,29 +27,17 @@ def findings(study: Study) -> tuple[Finding, ...]:
     found = [*_of_scores(study)] if study.evidence.ranking and has_both else []
     if study.has_table and has_both:
         found += _of_table(study)
+    if study.has_probabilities:
+        found += calibration_findings(study)
     if study.evidence.origin == "observed":
         found += [*_of_rare_positives(study), *_of_sample(study)]
-    if dropped := study.evidence.dropped:
-        total = dropped + study.evidence.rows
-        message = (
-            f"Missing values led to dropping {amount(dropped)} of {counted(total, 'row')} "
-            f"({percent(dropped / total)}). If they differ from the rest, the results are biased."
-        )
-        found.append(Finding("rows_dropped", message))
-    first_of_each = {finding.code: finding for finding in reversed(found)}
-    return tuple(finding for finding in found if first_of_each[finding.code] is finding)
+    return settled(found, study.evidence.rows, study.evidence.dropped)
 
 
 def _measure(study: Study, name: str) -> Estimate:
     found = estimate(study, request(name))
     # So that a share that is a half but for rounding does not cross a cut-off.
     return replace(found, value=float(f"{found.value:.12g}"))
-
-
-def _span(estimate: Estimate) -> str:
-    if np.isnan(estimate.low):
-        return decimal(estimate.value)
-    return f"{decimal(estimate.value)} ({decimal(estimate.low)} to {decimal(estimate.high)})"
 
 
 def _of_scores(study: Study) -> Iterator[Finding]:
@@ -79,7 +52,7 @@ def _of_scores(study: Study) -> Iterator[Finding]:
     elif auc.low <= _HALF:
         yield Finding(
             "no_better_than_chance",
-            f"These data do not show that the scores beat guessing: AUC is {_span(auc)}, "
+            f"These data do not show that the scores beat guessing: AUC is {span(auc)}, "
             "and guessing gets 0.5.",
         )
     if ranking.has_two_scores():
@@ -157,7 +130,7 @@ def _of_rare_positives(study: Study) -> Iterator[Finding]:
         yield Finding(
             "few_negatives",
             f"{reason}, and precision rests on {counted(int(rows[2]), 'observed false alarm')}: "
-            f"{_span(_measure(study, 'precision'))}. Test more negatives.",
+            f"{span(_measure(study, 'precision'))}. Test more negatives.",
         )
     if study.evidence.ranking:
         steps = study.steps
@@ -193,7 +166,7 @@ def _of_sample(study: Study) -> Iterator[Finding]:
         weights = study.clusters.weights
         worth = effective_count(weights.sum(axis=1), (weights**2).sum(axis=1))
         side = int(np.where(worth > 0, worth, np.inf).argmin())
-        if worth[side] < _FEW_CLUSTERS - 1e-6:
+        if worth[side] < FEW_CLUSTERS - 1e-6:
             count = int(np.count_nonzero(weights[side]))
             uneven = (
                 f", worth {amount(worth[side])} of equal size" if worth[side] < count - 0.5 else ""

@@ -160,7 +160,7 @@ def _cluster_units(study: Study, cuts: Array, random: np.random.Generator) -> An
     tally, ranking = study.clusters.tally, study.ranking
     first_cut = ranking.first_cut_flagging(tally.output, cuts)
     cells = first_cut + len(cuts) * ~study.clusters.is_positive
-    units, size = tally.cluster, study.clusters.size
+    units, size = study.clusters.of_row, study.clusters.size
     if size > _MOST_UNITS:
         units, size = (random.permutation(size) % _GROUPS)[units], _GROUPS
     return csr_array(

@@ -1,26 +1,55 @@
 """The evidence, seen at one threshold and one prevalence."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from fourfold._arrays import Ints
+from fourfold._arrays import Floats, Ints
 from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import Cells
+from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._records import CountMeasure, ProbabilityMeasure
+from fourfold.measures._registry import Request
+from fourfold.measures._staircase import Staircase
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._two_class import TwoClass, expected_tally, table_tally
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._question import Question
 from fourfold.uncertainty._sample import Clusters, Sample, rescaled
 
 _POPULATION = 10_000
+
+
+def population_size(population: object) -> float:
+    return _POPULATION if population is None else positive(population, "population")
+
+
+def checked_threshold(threshold: object, is_probability: bool) -> float:
+    checked = number(threshold, "threshold")
+    if is_probability and abs(checked) < np.inf:
+        share(checked, "threshold", ends=True)
+    return checked
+
+
+def require_scores(has_them: bool, purpose: str) -> None:
+    if not has_them:
+        raise InputError(
+            f"{purpose} needs scores, but only predicted labels or counts were given. "
+            f"Give {argument('y_score')} or {argument('y_proba')}."
+        )
+
+
+def require_probabilities(has_them: bool, purpose: str) -> None:
+    if not has_them:
+        raise InputError(f"{purpose} needs probabilities. Give them as {argument('y_proba')}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +77,11 @@ class Study:
             and np.isnan(ranking.nothing_flagged)
         ):
             return replace(self, threshold=np.nan)
-        checked = number(threshold, "threshold")
-        if ranking.scale.probabilities and abs(checked) < np.inf:
-            share(checked, "threshold", ends=True)
-        return replace(self, threshold=checked)
+        return replace(self, threshold=checked_threshold(threshold, self.has_probabilities))
 
     def at_prevalence(self, prevalence: object, population: object) -> "Study":
         checked = share(prevalence, "prevalence")
-        size = _POPULATION if population is None else positive(population, "population")
+        size = population_size(population)
         self.require_both_classes("nothing can be said about a population that has both classes")
         return replace(self, prevalence=checked, population=size)
 
@@ -66,11 +92,14 @@ class Study:
             raise InputError(f"No row is actually {absent}, so {otherwise}.")
 
     def require_scores(self, purpose: str) -> None:
-        if self.evidence.ranking is None:
-            raise InputError(
-                f"{purpose} needs scores, but only predicted labels or counts were given. "
-                f"Give {argument('y_score')} or {argument('y_proba')}."
-            )
+        require_scores(self.evidence.ranking is not None, purpose)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.evidence.ranking is not None and self.evidence.ranking.scale.probabilities
+
+    def require_probabilities(self, purpose: str) -> None:
+        require_probabilities(self.has_probabilities, purpose)
 
     @property
     def ranking(self) -> Ranking:
@@ -79,7 +108,7 @@ class Study:
 
     @property
     def has_table(self) -> bool:
-        return self.evidence.ranking is None or self.threshold is not None
+        return self.evidence.table is not None or self.threshold is not None
 
     def require_table(self, purpose: str) -> None:
         if not self.has_table:
@@ -102,7 +131,14 @@ class Study:
     def table(self) -> Sample:
         cells = self.evidence.row_cells_at(self.threshold) if self.evidence.joint else None
         weights, squares = self.mass.amounts.astype(float), self.mass.squares
-        return Sample(weights, squares, 2, self.mass, self.prevalence, self.clusters, cells)
+        hint = self._weight_hint(self.mass)
+        return Sample(weights, squares, 2, hint, self.prevalence, self.clusters, cells)
+
+    def _weight_hint(self, table: Mass) -> Mass:
+        """The table from which to guess what an unseen row weighs."""
+        if not self.evidence.is_weighed_by_class:
+            return table
+        return table.apply(lambda cells: np.repeat(cells.reshape(2, 2).sum(axis=1), 2))
 
     @cached_property
     def cells(self) -> Cells:
@@ -128,19 +164,45 @@ class Study:
         """`cells`, marked with what they can still be evidence for."""
         evidence, sides = self.evidence, self.evidence.sides
         labels = tuple(label for label in (sides.positive, sides.negative) if label is not None)
-        classes = Classes(labels, sides.positive)
+        if len({isinstance(label, str) for label in labels}) > 1:  # as 2 and "not 2" are
+            labels = tuple(map(str, labels))
+        classes = Classes(labels, labels[0] if sides.positive is not None else None)
         if self.prevalence is not None:
             return expected_tally(classes, np.array(self.cells))
         origin = "clustered" if evidence.joint else evidence.origin
         return table_tally(classes, self.mass, origin, evidence.dropped)
 
+    def _of_scores(
+        self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
+    ) -> Sample:
+        positives = self.ranking.positives
+        median = positives.scores[positives.size // 2].item() if positives.size else None
+        halved = self._weight_hint(self.evidence.table_at(median))
+        design = self.prevalence, self.clusters, cells
+        return Sample(weights, squares, positive_cells, halved, *design)
+
     @property
     def steps(self) -> Sample:
-        ranking, size = self.ranking, self.ranking.positives.size
         cells = self.evidence.row_step_cells if self.clusters else None
-        median = ranking.positives.scores[size // 2].item() if size else None
-        halved = self.evidence.table_at(median)
-        return Sample(*ranking.steps, size, halved, self.prevalence, self.clusters, cells)
+        return self._of_scores(*self.ranking.steps, self.ranking.positives.size, cells)
+
+    @property
+    def by_score(self) -> Sample:
+        """With a cell for each class and distinct score."""
+        _, positive_cells, mass = self.evidence.distinct_scores
+        cells = self.evidence.row_score_cells if self.clusters else None
+        return self._of_scores(mass.amounts.astype(float), mass.squares, positive_cells, cells)
+
+    def forecasts(self, weights: Floats) -> Forecasts:
+        return Forecasts(*self.evidence.distinct_scores[:2], weights)
+
+    def question(self, request: Request) -> Question:
+        if isinstance(request.measure, CountMeasure):
+            return Question.of(request, self.table)
+        if isinstance(request.measure, ProbabilityMeasure):
+            return Question.of(request, self.by_score, self.forecasts)
+        cases = self.evidence.rows if self.prevalence is None else self.population
+        return Question.of(request, self.steps, partial(Staircase.of, cases=cases))
 
     def cells_at(self, hits: Ints, alarms: Ints) -> Cells:
         """The cells when so many entries of the positives and of the negatives are flagged."""
@@ -153,8 +215,10 @@ class Study:
     def rule(self) -> str | None:
         """When a row is flagged, in the user's units."""
         ranking = self.evidence.ranking
-        if ranking is None or self.threshold is None:
+        if ranking is None or not self.has_table:
             return None
+        if self.threshold is None:
+            return "flag when it is the top class"
         if self.threshold != self.threshold or self.threshold == ranking.nothing_flagged:
             return "flag nothing"
         sign = "<=" if ranking.scale.lower_is_positive else ">="
@@ -162,6 +226,6 @@ class Study:
 
     def spelt(self, threshold: float) -> str:
         """The shortest text that gives this threshold in the scores' own precision."""
-        cut = self.ranking.cut(threshold)
+        cut = self.ranking.scale.cut(threshold)
         is_exact = cut is not None and cut.item() == threshold
         return str(cut if is_exact else threshold).removesuffix(".0")

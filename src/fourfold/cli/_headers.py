@@ -1,8 +1,9 @@
 """Takes columns by their conventional headers when no flag names them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
-from fourfold._wording import argument, joined, listed, quoted
+from fourfold._wording import argument, counted, joined, listed, quoted
 from fourfold.cli._output import remark
 from fourfold.errors import InputError
 from fourfold.inputs._sources import Source, describe_columns
@@ -26,9 +27,40 @@ _HEADERS = {
 _NEVER_ASSUMED = {"count": ("count",), "sample_weight": ("weight", "sample_weight")}
 
 
-def with_conventional(source: Source, named: dict[str, str | None]) -> dict[str, str | None]:
+Named: TypeAlias = Mapping[str, str | list[str] | None]
+
+
+def _taken(named: Named) -> set[str | None]:
+    return {x for one in named.values() for x in (one if isinstance(one, list) else [one])}
+
+
+def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | None]) -> Named:
+    """The named columns, and those that begin with a prefix. A list of one becomes its name."""
+    found, taken = dict(named), _taken(named)
+    given = {role: prefix for role, prefix in prefixes.items() if prefix is not None}
+    # The longest goes first, so that "tag_" leaves "tag_pred_" its columns.
+    for role in sorted(given, key=lambda role: -len(given[role])):
+        flag = f"{argument(role)}-prefix"
+        if named[role]:
+            raise InputError(f"{argument(role)} and {flag} conflict. Give one of them.")
+        columns = [x for x in source.columns if x.startswith(given[role]) and x not in taken]
+        if len(columns) < 2:
+            raise InputError(
+                f"{flag} {quoted(given[role])} finds {counted(len(columns), 'column')} in "
+                f"{source.name}, where one per class is needed. {describe_columns(source.columns)}"
+            )
+        remark(f"Using {argument(role)} {listed(columns)}.")
+        found[role] = columns
+        taken.update(columns)
+    for role, names in found.items():
+        for column in names if isinstance(names, list) else ():
+            source.find(role, column)
+    return {role: x[0] if isinstance(x, list) and len(x) == 1 else x for role, x in found.items()}
+
+
+def with_conventional(source: Source, named: Named) -> dict[str, str | list[str] | None]:
     """The named columns, and a conventional one for the actual classes and the output if needed."""
-    free = [column for column in source.columns if column not in named.values()]
+    free = [column for column in source.columns if column not in _taken(named)]
     chosen: dict[str, str] = {}
     for roles, what in (
         (["y_true"], "the actual classes"),
@@ -52,7 +84,7 @@ def with_conventional(source: Source, named: dict[str, str | None]) -> dict[str,
     for role, headers in _NEVER_ASSUMED.items():
         for column in _among(free, headers) if chosen and named[role] is None else ():
             remark(f"Not using the column {quoted(column)}; {argument(role)} would.")
-    return named | chosen
+    return {**named, **chosen}
 
 
 def _among(columns: Sequence[str], headers: Sequence[str]) -> list[str]:

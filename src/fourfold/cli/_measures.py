@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from fourfold._summary import glossary
 from fourfold.cli import _options as options
 from fourfold.cli._output import reporting, show, show_json
-from fourfold.measures._registry import MEASURES, request
+from fourfold.measures._registry import EVERY_MEASURE, request
 from fourfold.render._glossary import glossary_lines
+from fourfold.summaries._glossary import glossary
 
 
 def measures(
@@ -19,7 +19,9 @@ def measures(
 ) -> None:
     """Explain the cells and the measures, and their other names."""
     with reporting():
-        entries = glossary([request(name).measure for name in names] if names else MEASURES)
+        asked = [request(name).measure.name for name in names or ()]
+        chosen = [one for name in asked for one in EVERY_MEASURE if one.name == name]
+        entries = glossary(chosen or EVERY_MEASURE)
         if as_json:
             show_json(entries)
         else:

@@ -1,5 +1,6 @@
 """The options that commands share, and how their text is read."""
 
+import csv
 import re
 from decimal import Decimal, DecimalException
 from pathlib import Path
@@ -9,6 +10,8 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._labels import plain_numbers
+from fourfold.tallies._classes import Label
 
 FLAGS = {
     "y_true": "--actual",
@@ -24,7 +27,7 @@ FLAGS = {
     name: "--" + name.replace("_", "-")
     for names in (
         ("threshold", "positive_when", "count", "cluster", "missing", "prevalence"),
-        ("confidence_level", "seed", "tp", "fn", "fp", "tn"),
+        ("labels", "for_class", "confidence_level", "seed", "tp", "fn", "fp", "tn"),
         ("maximize", "minimize", "at_least", "at_most", "guarantee", "out_of_bag"),
     )
     for name in names
@@ -40,7 +43,6 @@ Files = Annotated[
     typer.Argument(metavar="FILE", help="CSV or Parquet files, read as one table."),
 ]
 Actual = Annotated[str | None, option("y_true", "COL", "The actual classes.")]
-Predicted = Annotated[str | None, option("y_pred", "COL", "The predicted classes.")]
 Score = Annotated[str | None, option("y_score", "COL", "Scores: any numbers that rank.")]
 Probability = Annotated[str | None, option("y_proba", "COL", "Probabilities of being positive.")]
 Positive = Annotated[
@@ -94,3 +96,15 @@ def rate_in(text: str, name: str) -> float:
         raise InputError(
             f"{argument(name)} is {quoted(text)}. Write it as 0.01, 1% or '1 in 100'."
         ) from None
+
+
+def labels_in(text: str) -> list[Label]:
+    """Read a line of CSV. As in a file, the labels are numbers if they all look like them."""
+    try:
+        [labels] = csv.reader([text], skipinitialspace=True, strict=True)
+    except csv.Error:
+        raise InputError(
+            f"Cannot read {argument('labels', quoted(text))}. Check its quotes."
+        ) from None
+    stripped = [label.strip() for label in labels]
+    return plain_numbers(stripped) or [*stripped]

@@ -10,15 +10,15 @@ from typing import Any, TextIO
 
 import typer
 
-from fourfold._summary import headline, strict, summarize
 from fourfold._wording import printable, speaking_of
-from fourfold.analysis._estimates import applicable
 from fourfold.cli._options import FLAGS, rate_in
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.measures._registry import request
-from fourfold.render._terminal import evaluation_lines
 from fourfold.render._text import Line
 from fourfold.results._evaluation import Evaluation
+from fourfold.results._many import AnyEvaluation
+from fourfold.results._result import Result
+from fourfold.summaries._entries import strict
 
 BAD_INPUT = 2
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
@@ -68,19 +68,21 @@ def show_json(data: dict[str, Any]) -> None:
     print(json.dumps(strict(data), indent=2, allow_nan=False))
 
 
-def in_population(evaluation: Evaluation, prevalence: str | None) -> Evaluation:
+def in_population(evaluation: AnyEvaluation, prevalence: str | None) -> Evaluation:
+    """For the commands whose data can only be of two classes."""
+    assert isinstance(evaluation, Evaluation)
     if prevalence is None:
         return evaluation
     return evaluation.at_prevalence(rate_in(prevalence, "prevalence"))
 
 
 def show_evaluation(
-    evaluation: Evaluation, everything: bool, measures: list[str] | None, as_json: bool
+    evaluation: Result, everything: bool, measures: list[str] | None, as_json: bool
 ) -> None:
     if as_json:
         show_json(evaluation.to_dict(*measures or ()))
         return
-    study = evaluation._study
     named = [request(name) for name in measures or ()]
-    requests = [*applicable(study), *named] if everything else named or headline(study)
-    show(evaluation_lines(summarize(study, requests)))
+    show(
+        evaluation._lines([*evaluation._applicable(), *named] if everything else named, everything)
+    )

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from fourfold._summary import summarize_choice
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
 from fourfold.cli._evaluate import evaluate_files
@@ -13,6 +12,7 @@ from fourfold.cli._options import number_in, option, rate_in
 from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
 from fourfold.render._choice import choice_lines
+from fourfold.summaries._two_class import summarize_choice
 
 Maximize = Annotated[str | None, option("maximize", "MEASURE", "The measure to make highest.")]
 Minimize = Annotated[str | None, option("minimize", "MEASURE", "The measure to make lowest.")]

@@ -31,7 +31,7 @@ class Given:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One value per row, or one code per row if there are `categories`."""
+    """One value per row, or one code per row if there are `categories`. A matrix may be sparse."""
 
     given: Given
     values: Array
@@ -39,6 +39,10 @@ class Column:
     categories: list[Any] | None = None
     names: list[Any] | None = None  # of the columns, where `values` is a matrix from a frame
     kept: Bools | None = None  # which of the given rows these are
+
+    @property
+    def rows(self) -> int:
+        return int(self.values.shape[0])
 
     def keep(self, rows: Bools) -> "Column":
         return replace(self, values=self.values[rows], missing=None, kept=rows)
@@ -52,10 +56,14 @@ class Column:
 
     def refuse(self, faulty: Bools, fault: str) -> NoReturn:
         """Raise an error that names the first faulty value and its place."""
-        first = np.unravel_index(faulty.argmax(), faulty.shape)
-        value = self.values[first]
+        self.refuse_at(np.unravel_index(faulty.argmax(), faulty.shape), fault)
+
+    def refuse_at(self, index: tuple[Any, ...], fault: str) -> NoReturn:
+        value = self.values[index]
         shown = quoted(value if self.categories is None else self.categories[value])
-        raise InputError(f"{self.given.name} has {shown} at {self.place(int(first[0]))}: {fault}")
+        if len(index) > 1:
+            shown += f" in column {quoted(self.names[index[1]] if self.names else index[1])}"
+        raise InputError(f"{self.given.name} has {shown} at {self.place(int(index[0]))}: {fault}")
 
 
 def instance_of(value: object, module: str, *names: str) -> bool:
@@ -93,6 +101,8 @@ def read_column(given: Given) -> Column:
         values, "pyarrow", "Array", "ChunkedArray"
     ):
         return _from_series(given)
+    if instance_of(values, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_sparse(given)
     if (frame := as_frame(values)) is not None:
         return _from_frame(given, frame)
     if hasattr(values, "__array__") and not np.isscalar(values):
@@ -132,6 +142,16 @@ def _from_array(given: Given, values: Array) -> Column:
     if array.dtype.kind == "f" and array.size and np.isnan(array.min()):
         missing = np.isnan(array) if missing is None else missing | np.isnan(array)
     return Column(given, array, None if missing is None else _any(missing))
+
+
+def _from_sparse(given: Given) -> Column:
+    if given.values.shape[1:] in ((), (0,), (1,)):
+        return _from_array(given, given.values.toarray())
+    matrix = sys.modules["scipy.sparse"].csr_array(given.values, copy=True)
+    matrix.sum_duplicates()
+    missing = np.zeros(matrix.shape[0], bool)
+    missing[matrix.indptr.searchsorted(np.flatnonzero(np.isnan(matrix.data)), "right") - 1] = True
+    return Column(given, matrix, _any(missing))
 
 
 def _is_missing(value: object) -> bool:
@@ -182,15 +202,15 @@ def _from_rows(given: Given, rows: list[Any]) -> Column:
     if len(shapes) > 1 or shapes == {0}:
         raise InputError(f"The rows of {given.name} are empty or of different lengths.")
     parts = [_from_objects(given, list(column)) for column in zip(*rows, strict=True)]
-    return _side_by_side(given, parts)
+    return side_by_side(given, parts)
 
 
 def _from_frame(given: Given, frame: Any) -> Column:
     parts = [read_column(replace(given, values=part.to_native())) for part in frame.iter_columns()]
-    return replace(_side_by_side(given, parts), names=list(frame.columns))
+    return replace(side_by_side(given, parts), names=list(frame.columns))
 
 
-def _side_by_side(given: Given, parts: list[Column]) -> Column:
+def side_by_side(given: Given, parts: list[Column]) -> Column:
     if len(parts) == 1 and parts[0].values.ndim == 1:
         return replace(parts[0], given=given)
     if not parts or any(part.categories is not None or part.values.ndim > 1 for part in parts):
@@ -253,3 +273,17 @@ def _plain_arrow(array: Any) -> Any:
     if array.type == arrow.string_view():
         array = array.cast(arrow.large_string())
     return array if isinstance(array, arrow.ChunkedArray) else arrow.chunked_array([array])
+
+
+def categories_of(values: Any) -> tuple[list[Any], bool]:
+    """A categorical's categories in their order, and whether they are a scale."""
+    dtype = getattr(values, "dtype", None)
+    if instance_of(dtype, "pandas", "CategoricalDtype"):
+        return values.dtype.categories.tolist(), bool(values.dtype.ordered)
+    if instance_of(dtype, "polars", "Enum"):
+        return values.dtype.categories.to_list(), True
+    is_arrow = instance_of(values, "pyarrow", "Array", "ChunkedArray")
+    if is_arrow and getattr(values.type, "ordered", False):
+        whole = values.combine_chunks() if hasattr(values, "chunks") else values
+        return whole.dictionary.to_pylist(), True
+    return [], False

@@ -11,9 +11,9 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._columns import Column, Given, categories_of, read_column
 from fourfold.inputs._numbers import MISSING_WORDS, one_dimensional
-from fourfold.tallies._classes import Classes, Label, sorted_labels
+from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
 from fourfold.tallies._kernels import CHUNK
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 stays text
@@ -69,28 +69,41 @@ def mark_missing_words(
 
 
 def encode_labels(
-    columns: Sequence[Column], pos_label: Label | None, declared: tuple[Label, ...] | None
+    columns: Sequence[Column],
+    pos_label: Label | None,
+    declared: tuple[Label, ...] | None,
+    two: bool,
 ) -> tuple[Classes, list[Ints]]:
     """The classes of all the columns together, and each column as codes into them."""
     coded = [as_categories(column) for column in columns]
     found = [_labels_of(column, declared) for column in coded]
     found = _with_numbers_read(columns, found, declared)
     seen = sorted_labels(label for labels in found for label in labels)
-    classes = Classes(declared or seen, pos_label, declared is not None)
+    order = agreed_order(_order_of(column.given) for column in columns)
+    classes = Classes(declared or seen, pos_label, declared is not None, *order)
+    known = set(declared or ())
     for column, labels in zip(coded, found, strict=True):
-        if declared and (strays := [label not in declared for label in labels]).count(True):
-            hint = suggestion(labels[strays.index(True)], declared)
+        if declared and (strays := [label not in known for label in labels]).count(True):
+            hint = suggestion(labels[strays.index(True)], declared[:1000])
             column.refuse(
                 np.array(strays)[column.values],
                 f"that is not one of {argument('labels')}, which are {listed(declared)}.{hint}",
             )
-    _require_two_classes(classes, coded, found)
+    _check_classes(classes, two, coded, found)
     recoded = []
     for column, labels in zip(coded, found, strict=True):
         codes = classes.codes_of(labels).astype(np.min_scalar_type(len(classes.labels)))
         is_unchanged = np.array_equal(codes, np.arange(len(codes)))
         recoded.append(column.values if is_unchanged else codes[column.values])
     return classes, recoded
+
+
+def _order_of(given: Given) -> tuple[tuple[Label, ...], bool]:
+    categories, is_scale = categories_of(given.values)
+    try:
+        return tuple(dict.fromkeys(as_label(one, given.name) for one in categories)), is_scale
+    except InputError:  # an unused category need not be fit for a label
+        return (), False
 
 
 def _labels_of(column: Column, declared: tuple[Label, ...] | None) -> list[Label]:
@@ -116,6 +129,14 @@ def _refuse_fractions(
         )
 
 
+def plain_numbers(texts: Sequence[Label]) -> list[Label]:
+    """The texts as numbers, or none at all unless every one is a plain number."""
+    if not all(_PLAIN_NUMBER.fullmatch(str(text)) for text in texts):
+        return []
+    parts = (str(text).partition(".") for text in texts)
+    return [float(f"{x}.{y}") if y.strip("0") else int(x) for x, _, y in parts]
+
+
 def _with_numbers_read(
     columns: Sequence[Column], found: list[list[Label]], declared: tuple[Label, ...] | None
 ) -> list[list[Label]]:
@@ -125,24 +146,23 @@ def _with_numbers_read(
     typed = [label for column, labels in pairs if not column.given.from_text for label in labels]
     if any(isinstance(label, str) for label in (*typed, *(declared or ()))):
         return found
-    if not all(_PLAIN_NUMBER.fullmatch(str(label)) for label in text):
+    if not plain_numbers(text):
         return found
 
     def numbers(column: Column, labels: list[Label]) -> list[Label]:
-        parts = (str(label).partition(".") for label in labels)
-        read: list[Label] = [float(f"{x}.{y}") if y.strip("0") else int(x) for x, _, y in parts]
+        read = plain_numbers(labels)
         _refuse_fractions(column, read, declared)
         return read
 
     return [numbers(column, found) if column.given.from_text else found for column, found in pairs]
 
 
-def _require_two_classes(
-    classes: Classes, columns: Sequence[Column], found: list[list[Label]]
+def _check_classes(
+    classes: Classes, two: bool, columns: Sequence[Column], found: list[list[Label]]
 ) -> None:
     """Check the classes, and point to the rarest label if there are too many."""
     try:
-        classes.check()
+        classes.check(two)
     except InputError as error:
         if len(classes.labels) <= 2 or classes.declared:
             raise

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold._wording import argument
+from fourfold._wording import argument, counted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
 from fourfold.tallies._mass import MOST_ROWS
 
 MISSING_WORDS = ("na", "n/a", "#n/a", "nan", "null")
 _WEIGHT_RANGE = (1e-50, 1e50)  # products of four sums of weights must fit a float64
-_ROUNDING = 0.011  # two probabilities that were each rounded to two decimals
+_ROUNDING = 0.005  # of a row's sum, in any 16-bit float or with three significant digits
+_MOST_ROUNDING = 0.09  # however many columns were rounded to a few decimals
 
 
 def read_numbers(given: Given) -> Column:
     column = read_column(replace(given, values=_parsed(given)) if given.from_text else given)
+    if hasattr(column.values, "toarray"):
+        column = replace(column, values=column.values.toarray())
     if column.categories is None and column.values.dtype.kind not in "US":
         is_boolean = column.values.dtype.kind == "b"
         return replace(column, values=column.values.astype(np.uint8)) if is_boolean else column
@@ -70,14 +73,25 @@ def check_probabilities(column: Column) -> None:
             "a probability lies between 0 and 1. "
             f"For logits, percentages or other scores, use {argument('y_score')}.",
         )
-    if values.ndim > 1:
-        sums = values.sum(axis=1, dtype=float)
-        if (astray := abs(sums - 1) > _ROUNDING).any():
-            row = int(astray.argmax())
-            raise InputError(
-                f"The probabilities in {column.given.name} add up to {sums[row]:.4g}, not 1, at "
-                f"{column.place(row)}. Give the positive class's column alone."
-            )
+
+
+def check_sums(column: Column, is_pair: bool) -> None:
+    """A row of probabilities adds up to 1, but for the rounding of its figures."""
+    sums = column.values.sum(axis=1, dtype=float)
+    rows = np.flatnonzero(abs(sums - 1) > _ROUNDING)
+    suspects = column.values[rows].astype(float)
+    allowed = np.zeros(len(rows))
+    for places in (4, 3, 2):
+        is_rounded = (abs(suspects - suspects.round(places)) < 1e-7).all(axis=1)
+        allowed[is_rounded] = min(suspects.shape[1] * 10.0**-places / 2, _MOST_ROUNDING) + 1e-6
+    if len(astray := rows[abs(sums[rows] - 1) > allowed]):
+        others = f", and {counted(len(astray) - 1, 'other row')} too" * (len(astray) > 1)
+        remedy = f"Give every class's column or, for other scores, use {argument('y_score')}."
+        raise InputError(
+            f"The probabilities in {column.given.name} add up to {sums[astray[0]]:.4g}, not 1, at "
+            f"{column.place(int(astray[0]))}{others}. "
+            + ("Give the positive class's column alone." if is_pair else remedy)
+        )
 
 
 def _not_negative(column: Column, noun: str) -> Array:

@@ -1,32 +1,33 @@
 """The gate: checks users' rows and reduces them to a tally."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fourfold._arrays import Array, Bools
+from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import argument, counted, joined, listed
 from fourfold.errors import InputError
 from fourfold.inputs._clusters import encode_clusters, read_clusters
-from fourfold.inputs._columns import Column, Given, instance_of, read_column
+from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
+from fourfold.inputs._headings import named_alike
+from fourfold.inputs._label_sets import label_sets
 from fourfold.inputs._labels import (
     as_label,
     declared_labels,
     encode_labels,
     mark_missing_words,
 )
+from fourfold.inputs._matrices import class_scores
 from fourfold.inputs._numbers import (
-    check_probabilities,
     counts_in,
-    one_dimensional,
     read_numbers,
     weights_in,
 )
 from fourfold.inputs._settings import one_of
-from fourfold.inputs._sources import given_for, open_source
-from fourfold.tallies._classes import Classes
-from fourfold.tallies._joint import AnyTally, JointTally
+from fourfold.inputs._sources import Source, given_for, names_several, open_source
+from fourfold.tallies._classes import Classes, Label
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
@@ -54,33 +55,78 @@ class Rows:
     missing: str | None
 
 
-def tally_rows(rows: Rows) -> AnyTally:
+def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
+    """Unless these rows are the whole, a class that they lack may come in another batch."""
     output = _output_role(rows)
     lower = _lower_is_positive(rows, output)
     drop = one_of(_default(rows.missing, "error"), "missing", ("error", "drop")) == "drop"
     pos_label = None if rows.pos_label is None else as_label(rows.pos_label, argument("pos_label"))
     declared = None if rows.labels is None else declared_labels(rows.labels)
 
-    columns = _read(rows)
+    source = open_source(rows.data)
+    columns = _read(rows, source)
     labelled = [role for role in ("y_true", "y_pred") if role in columns]
     marked = mark_missing_words([columns[role] for role in labelled], pos_label, declared)
     columns.update(zip(labelled, marked, strict=True))
     columns, mass, dropped = _usable_rows(columns, drop)
-    classes, codes = encode_labels([columns[role] for role in labelled], pos_label, declared)
 
-    scale, values = None, codes[-1]
-    if output != "y_pred":
-        classes, values = _scores(columns[output], classes, output == "y_proba")
-        scale = Scale(values.dtype.name, lower, output == "y_proba")
-    if "cluster" in columns:
-        mass = mass or Mass.of_rows(len(values), None, None)
-        clusters = encode_clusters(columns["cluster"])
-        # The tally keeps these arrays, so it must not share them with the user's.
-        rows_kept = codes[0].copy(), values.copy(), mass
-        return JointTally(classes, scale, *rows_kept, *clusters, dropped)
-    if scale is None:
-        return PairTally.of_rows(classes, codes[0], values, mass, dropped)
-    return ScoreTally.of_rows(classes, scale, codes[0], values, mass, dropped)
+    given = columns["y_true"], columns[output], output, pos_label, declared
+    is_sets = columns["y_true"].values.ndim > 1
+    if is_sets:
+        classes, actual, values = label_sets(*given)
+    else:
+        classes, actual, values = _classes(
+            *given, _others(source, getattr(rows, output), pos_label)
+        )
+    scale = None if output == "y_pred" else Scale(values.dtype.name, lower, output == "y_proba")
+    if not (is_sets or values.ndim > 1 or "cluster" in columns):
+        if scale is None:
+            return PairTally.of_rows(classes, actual, values, mass, dropped)
+        return ScoreTally.of_rows(classes, scale, actual, values, mass, dropped)
+
+    mass = mass or Mass.of_rows(columns["y_true"].rows, None, None)
+    cluster, keys = encode_clusters(columns["cluster"]) if "cluster" in columns else (None, None)
+    if is_sets:
+        return LabelSetTally(classes, scale, actual, values, mass, cluster, keys, dropped)
+    # The tally keeps these arrays, so it must not share them with the user's.
+    joint = JointTally(classes, scale, actual.copy(), values.copy(), mass, cluster, keys, dropped)
+    may_grow = not (is_whole or classes.declared) and len(classes.labels) < values.shape[-1]
+    if joint.has_matrix and joint.rows and not may_grow:
+        joint.require_column_per_class(columns[output].given.name)
+    return joint
+
+
+def _classes(
+    actual: Column,
+    output: Column,
+    role: str,
+    pos_label: Label | None,
+    declared: tuple[Label, ...] | None,
+    with_columns: set[str],
+) -> tuple[Classes, Ints, Array]:
+    """The labels, and the `actual` and `output` of rows that have one class each."""
+    if role == "y_pred":
+        classes, (codes, predicted) = encode_labels([actual, output], pos_label, declared, False)
+        return classes, codes, predicted
+    if len(with_columns) > 2:
+        # A third label is no stray if the table has scores for it too.
+        seen, [codes] = encode_labels([actual], None, declared, two=False)
+        texts = [str(label) for label in seen.labels]
+        if len(texts) > 2 and with_columns.issuperset(texts):
+            names = [x if x == str(pos_label) else f"not {pos_label}" for x in texts]
+            actual = replace(actual, values=codes, categories=names)
+            pos_label, declared = str(pos_label), None
+    seen, [codes] = encode_labels([actual], pos_label, declared, two=output.values.ndim == 1)
+    classes, scores = class_scores(output, seen, role == "y_proba")
+    is_same = classes.labels == seen.labels
+    return classes, codes if is_same else classes.codes_of(seen.labels)[codes], scores
+
+
+def _others(source: Source | None, name: Any, pos_label: Label | None) -> set[str]:
+    """If the scores' column is named after the positive class, the labels that have such a one."""
+    if source is None or pos_label is None or not isinstance(name, str):
+        return set()
+    return named_alike(name, str(pos_label), source.columns)
 
 
 def _default(value: object, default: str) -> object:
@@ -111,20 +157,35 @@ def _lower_is_positive(rows: Rows, output: str) -> bool:
     return direction == "lower"
 
 
-def _read(rows: Rows) -> dict[str, Column]:
-    source = open_source(rows.data)
+def _read(rows: Rows, source: Source | None) -> dict[str, Column]:
     arguments = {role: getattr(rows, role) for role in _COLUMNS}
-    given = {role: given_for(role, x, source) for role, x in arguments.items() if x is not None}
-    columns = {role: _READERS.get(role, read_numbers)(column) for role, column in given.items()}
+    columns = {role: _column(role, x, source) for role, x in arguments.items() if x is not None}
     actual = columns["y_true"]
     for column in columns.values():
-        if len(column.values) != len(actual.values):
+        if column.rows != actual.rows:
             raise InputError(
-                f"The lengths differ: {actual.given.name} has {counted(len(actual.values), 'row')} "
-                f"and {column.given.name} has {len(column.values):,}. Give one value per row."
+                f"The lengths differ: {actual.given.name} has {counted(actual.rows, 'row')} "
+                f"and {column.given.name} has {column.rows:,}. Give one value per row."
             )
-    _require_one_index(list(given.values()))
+    _require_one_index([column.given for column in columns.values()])
     return columns
+
+
+def _column(role: str, value: Any, source: Source | None) -> Column:
+    read = _READERS.get(role, read_numbers)
+    if not names_several(value, source, holds_labels=read is not read_numbers):
+        return read(given_for(role, value, source))
+    names = list(value)
+    if len(set(names)) < len(names):
+        raise InputError(f"{argument(role)} names a column twice: {listed(names)}.")
+    parts = [given_for(role, name, source) for name in names]
+    if len(parts) == 1:
+        return read(parts[0])
+    columns = [read_numbers(part) for part in parts]
+    if len({column.rows for column in columns}) > 1:
+        raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
+    _require_one_index(parts)
+    return replace(side_by_side(replace(parts[0], name=argument(role)), columns), names=names)
 
 
 def _require_one_index(given: list[Given]) -> None:
@@ -147,7 +208,7 @@ def _usable_rows(
     if count is None and weight is None and not gapped:
         return columns, None, 0
 
-    keep = np.ones(len(columns["y_true"].values), bool)
+    keep = np.ones(columns["y_true"].rows, bool)
     mass = Mass.of_rows(len(keep), count, weight)
     keep &= mass.amounts > 0  # such a row is as good as deleted, whatever else it holds
     incomplete = np.zeros(len(keep), bool)
@@ -170,48 +231,3 @@ def _refuse_missing(column: Column, gaps: Bools) -> None:
         f"{'the first ' if gap_count > 1 else ''}at {column.place(int(gaps.argmax()))}. "
         f"Fill in such rows, or leave them out with {argument('missing', 'drop')}."
     )
-
-
-def _scores(column: Column, classes: Classes, probabilities: bool) -> tuple[Classes, Array]:
-    if not probabilities:
-        return classes, one_dimensional(column)
-    check_probabilities(column)
-    values = column.values
-    if values.ndim > 1:
-        # Once a column is picked, the tally can mean no other class.
-        classes = classes.with_positive(classes.sides().positive)
-        values = values[:, _positive_column(column, classes)]
-    return classes, values if values.dtype.kind == "f" else values.astype(float)
-
-
-def _positive_column(column: Column, classes: Classes) -> int:
-    """Match a matrix's columns by name, else follow `labels`, else sorted label order."""
-    name, sides = column.given.name, classes.sides()
-    if column.values.shape[1] != 2:
-        raise InputError(
-            f"{name} has {column.values.shape[1]} columns, but there are two classes. "
-            "Give one column per class, or the positive class's alone."
-        )
-    named = [sides.side_of(heading) for heading in column.names or ()]
-    position = classes.positive_position()
-    is_numbered = column.names == [0, 1]  # as pandas numbers the columns that nobody named
-    if set(named) == {True, False}:
-        if is_numbered and classes.declared and named.index(True) != position:
-            raise InputError(
-                f"The columns of {name} are headed 0 and 1, but {argument('labels')} is "
-                f"{listed(classes.labels)}. Name the columns, or give them as a plain array."
-            )
-        return named.index(True)
-    if position is None:
-        raise InputError(
-            f"The columns of {name} cannot be matched, as only {listed(classes.labels)} occurs. "
-            f"Give their order as {argument('labels')}."
-        )
-    agrees = all(side in (None, place == position) for place, side in enumerate(named))
-    if not agrees and not is_numbered:
-        raise InputError(
-            f"The columns of {name}, {listed(column.names or ())}, do not match the labels "
-            f"{listed(classes.labels)}. Name them after the labels, or give the positive class's "
-            "column alone."
-        )
-    return position

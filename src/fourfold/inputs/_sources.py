@@ -11,7 +11,7 @@ import numpy as np
 
 from fourfold._wording import argument, listed, printable, quoted, suggestion
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given, as_frame
+from fourfold.inputs._columns import Given, as_frame, instance_of
 from fourfold.inputs._files import File, open_file
 
 
@@ -23,8 +23,11 @@ class Source:
     columns: Sequence[Any]
     fetch: Callable[[str, Any], Given]  # from the words for a column, and its name
 
+    def find(self, role: str, name: Any) -> int:
+        return _find(name, self.columns, self.name, role)
+
     def column(self, role: str, name: Any) -> Given:
-        _find(name, self.columns, self.name, role)
+        self.find(role, name)
         return self.fetch(f"{argument(role)} (column {quoted(name)})", name)
 
 
@@ -49,6 +52,19 @@ def open_source(data: Any) -> Source | None:
     raise InputError(
         "data must be a pandas, Polars or Arrow frame, a dict of columns, or the path of a CSV or "
         f"Parquet file; it is of type {type(data).__name__}."
+    )
+
+
+def names_several(value: Any, source: Source | None, holds_labels: bool) -> bool:
+    """Whether an argument is a list of columns' names, and not the values of a column."""
+    if source is None or not (
+        isinstance(value, list | tuple) or instance_of(value, "pandas", "Index")
+    ):
+        return False
+    if not len(value) or not all(isinstance(name, str) for name in value):
+        return False
+    return not holds_labels or (
+        len(set(value)) == len(value) and any(x in source.columns for x in value)
     )
 
 

@@ -8,6 +8,7 @@ from fourfold._arrays import Ints
 from fourfold._wording import argument, listed
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given, instance_of
+from fourfold.inputs._headings import is_numbered, places_in
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._numbers import read_numbers
 from fourfold.inputs._settings import one_of, positive
@@ -38,8 +39,10 @@ def tally_matrix(matrix: Any, labels: Any, rows: str, pos_label: Any) -> PairTal
             f"The matrix has a missing value at {column.place(int(column.missing.argmax()))}."
         )
     _require_same_order(matrix, column.names, declared)
-    cells = {f"cell {place}": value for place, value in np.ndenumerate(column.values)}
-    counts = _counts(cells).reshape(column.values.shape)
+    filled = column.values.nonzero()
+    cells = {f"cell ({row}, {x})": column.values[row, x] for row, x in zip(*filled, strict=True)}
+    counts = np.zeros(column.values.shape, np.int64)
+    counts[filled] = _counts(cells)
     named = None if pos_label is None else as_label(pos_label, "pos_label")
     classes = Classes(declared, named, declared=True)
     classes.check()
@@ -49,11 +52,16 @@ def tally_matrix(matrix: Any, labels: Any, rows: str, pos_label: Any) -> PairTal
 def _require_same_order(matrix: Any, headings: list[Any] | None, labels: tuple[Label, ...]) -> None:
     """A frame that names its rows or columns must not contradict `labels`."""
     index = list(matrix.index) if instance_of(matrix, "pandas", "DataFrame") else None
-    sides = Classes(labels, labels[0], declared=True).sides()
-    for names in (headings, index):
-        if [sides.side_of(name) for name in names or ()] == [False, True]:
+    sides = Classes(labels[:2], labels[0], declared=True).sides()
+    for names in (headings or [], index or []):
+        places = places_in([str(name) for name in names], labels)
+        is_swapped = len(labels) == 2 and [sides.side_of(name) for name in names] == [False, True]
+        is_made_up = is_numbered(names) and None in places
+        if is_swapped or (
+            not is_made_up and any(x not in (None, own) for own, x in enumerate(places))
+        ):
             raise InputError(
-                f"The matrix is headed {listed(names or ())}, but labels is {listed(labels)}. "
+                f"The matrix is headed {listed(names)}, but labels is {listed(labels)}. "
                 "Give labels in the matrix's order, or pass the matrix as a plain array."
             )
 

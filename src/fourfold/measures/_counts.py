@@ -19,6 +19,7 @@ from fourfold.measures._cells import (
     Cells,
     Group,
 )
+from fourfold.measures._pooling import Pooling
 from fourfold.measures._records import CountMeasure, Parameter, Proportion
 
 _BINOMIAL = ("wilson", "exact", "jeffreys")
@@ -66,15 +67,12 @@ def _excess(cells: Cells) -> Any:
     return cells.tp * cells.tn - cells.fp * cells.fn
 
 
-def _mcc(cells: Cells) -> Any:
-    return _excess(cells) / np.sqrt(
-        (cells.positives * cells.negatives) * (cells.flagged * cells.unflagged)
-    )
-
-
-def _kappa(cells: Cells) -> Any:
-    chance_of_error = cells.flagged * cells.negatives + cells.positives * cells.unflagged
-    return 2 * _excess(cells) / chance_of_error
+# With many classes, each term is summed over them first.
+MCC = Pooling(
+    lambda c: (_excess(c), c.positives * c.negatives, c.flagged * c.unflagged),
+    lambda excess, actual, predicted: excess / np.sqrt(actual * predicted),
+)
+KAPPA = Pooling(lambda c: (2 * _excess(c), c.flagged * c.negatives + c.positives * c.unflagged))
 
 
 def _youden_j(cells: Cells) -> Any:
@@ -218,7 +216,7 @@ COUNT_MEASURES = (
         gist="correlation; 0 is chance",
         meaning="Matthews' correlation between the actual and the predicted class; 0 is chance.",
         formula="(tp tn - fp fn) / sqrt((tp + fn) (fp + tn) (tp + fp) (fn + tn))",
-        compute=_mcc,
+        compute=MCC.of_one,
         bounds=(-1, 1),
         intervals=_PROPAGATED,
         needs=MARGINS,
@@ -229,7 +227,7 @@ COUNT_MEASURES = (
         gist="agreement beyond chance",
         meaning="Cohen's kappa: how much of the way from chance agreement to perfect is covered.",
         formula="(accuracy - chance) / (1 - chance), with chance from the margins",
-        compute=_kappa,
+        compute=KAPPA.of_one,
         bounds=(-1, 1),
         intervals=_PROPAGATED,
         needs=(NOT_TN, NOT_TP),

@@ -6,6 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from fourfold._arrays import Floats
 from fourfold.measures._cells import Group
+from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._logistic import Fit
+from fourfold.measures._pooling import Pooling
+
+Source = Literal["counts", "scores", "probabilities"]
 
 
 class Parameter(NamedTuple):
@@ -22,12 +27,16 @@ class Measure:
     meaning: str
     formula: str
     compute: Callable[..., Any]
+    source: Source = "counts"
     bounds: tuple[float, float] = (0, 1)
     better: Literal["higher", "lower"] | None = "higher"
     intervals: tuple[str, ...]  # the default comes first; "bootstrap" suits every measure
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     needs: tuple[Group, ...]  # it can be undefined only if one of these is empty
     depends_on_prevalence: bool = True
+    remark: Callable[..., str | None] | None = None  # of what `compute` takes: a note on the value
+    # A resample repeats the sample's luck and lacks its unseen errors. Some measures gain by that.
+    is_flattered_by_resampling: bool = False
 
 
 class Proportion(NamedTuple):
@@ -57,7 +66,56 @@ class ScoreMeasure(Measure):
     If the measure does not depend on prevalence, a constant per class in that is ignored.
     """
 
+    source: Source = "scores"
     gradient: Callable[..., Floats]
     bounds_for: Callable[..., tuple[float, float]] | None = None  # if parameters narrow `bounds`
-    # A resample repeats the sample's luck and lacks its unseen errors. Some measures gain by that.
-    is_flattered_by_resampling: bool = False
+    trials: Callable[..., float] | None = None  # if it is a share, the rows that it is a share of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProbabilityMeasure(Measure):
+    """`compute` takes `Forecasts`. `gradient` gives its derivative by the cells of a second one."""
+
+    source: Source = "probabilities"
+    gradient: Callable[[Forecasts, Forecasts], Floats]
+    fit: Callable[[Forecasts], Fit] | None = None  # if it is a term of a regression
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ManyMeasure(Measure):
+    """A measure of many classes as a whole or, if it `is_of_sets`, of many labels."""
+
+    is_of_sets: bool = False
+    needs: tuple[Group, ...] = ()
+    undefined: str = ""  # when it is
+    infinite: str = ""  # the note for when it is
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AverageMeasure(ManyMeasure):
+    """Another name for the average that `formula` names."""
+
+    compute: Callable[..., Any] = _unchanged
+    intervals: tuple[str, ...] = ("jackknife",)
+    at_equal_shares: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PooledMeasure(ManyMeasure):
+    """`compute` takes the `Cells` of every class."""
+
+    pooling: Pooling
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RowMeasure(ManyMeasure):
+    """A mean over the rows. `compute` takes the evidence, and gives each entry's own figure."""
+
+    worst: Callable[[float], float] = lambda rows: 1  # the most to be expected among so many
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OrderedMeasure(ManyMeasure):
+    """A weighted kappa. `compute` gives each class's mean cost beside rows spread by shares."""
+
+    power: int  # of the steps between two classes, which gives the cost of confusing them

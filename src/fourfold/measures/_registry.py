@@ -2,30 +2,45 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fourfold._wording import joined, quoted, suggestion
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
 from fourfold.measures._counts import COUNT_MEASURES
-from fourfold.measures._records import Measure, ScoreMeasure
+from fourfold.measures._many import MANY_MEASURES
+from fourfold.measures._pooling import AVERAGES
+from fourfold.measures._probabilities import PROBABILITY_MEASURES
+from fourfold.measures._records import ManyMeasure, Measure, ScoreMeasure
 from fourfold.measures._scores import SCORE_MEASURES
-from fourfold.measures._staircase import Staircase
+from fourfold.measures._top import TOP_MEASURES
 
-MEASURES: tuple[Measure, ...] = (*COUNT_MEASURES, *SCORE_MEASURES)
-_BY_NAME = {name: measure for measure in MEASURES for name in (measure.name, *measure.aliases)}
+MEASURES: tuple[Measure, ...] = (
+    *COUNT_MEASURES,
+    *SCORE_MEASURES,
+    *TOP_MEASURES,
+    *PROBABILITY_MEASURES,
+)
+EVERY_MEASURE = (*MEASURES, *MANY_MEASURES)
+MANY_BY_NAME = {measure.name: measure for measure in MANY_MEASURES}
+# A name that both kinds have finds the two-class record.
+_BY_NAME = {name: one for one in EVERY_MEASURE[::-1] for name in (one.name, *one.aliases)}
 _AMBIGUOUS = ("tdr", "true_discovery_rate")
 
 
 @dataclass(frozen=True)
 class Request:
-    """A measure, and the checked parameters that were given for it."""
+    """A measure, the checked parameters that were given for it, and any average over classes."""
 
     measure: Measure
     given: tuple[tuple[str, Any], ...] = ()
+    average: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.measure.name + (f"_{self.average}" if self.average else "")
 
     @property
     def key(self) -> str:
@@ -36,7 +51,7 @@ class Request:
             for name, value in self.given
             if value != parameters[name].default
         ]
-        return f"{self.measure.name}({', '.join(shown)})" if shown else self.measure.name
+        return f"{self.name}({', '.join(shown)})" if shown else self.name
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -52,11 +67,10 @@ class Request:
     def completed(self, **fallback: Any) -> "Request":
         """With whichever of these parameters it takes and lacks. Refuses if any is still absent."""
         taken = {name: fallback[name] for name in self.measure.parameters if name in fallback}
-        filled = Request(self.measure, tuple((taken | dict(self.given)).items()))
+        filled = replace(self, given=tuple((taken | dict(self.given)).items()))
         if not filled.is_complete:
-            raise InputError(
-                f"{self.measure.name} needs a parameter, as in {quoted(example(self.measure).key)}."
-            )
+            sample = replace(example(self.measure), average=self.average)
+            raise InputError(f"{self.name} needs a parameter, as in {quoted(sample.key)}.")
         return filled
 
     @property
@@ -67,12 +81,20 @@ class Request:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled by name, as a record holds functions that have none.
-        return request, (self.measure.name, dict(self.given))
+        return _unpickled, (self.name, dict(self.given), isinstance(self.measure, ManyMeasure))
 
-    def compute(self, evidence: Cells | Staircase) -> Any:
+    def compute(self, evidence: Any) -> Any:
         """The value, which is NaN where it is undefined."""
         with np.errstate(all="ignore"):
             return self.measure.compute(evidence, **self.arguments)
+
+    def remark(self, evidence: Any) -> str | None:
+        return self.measure.remark(evidence, **self.arguments) if self.measure.remark else None
+
+
+def _unpickled(name: str, given: dict[str, Any], is_of_many: bool) -> Request:
+    asked = request(name, given)
+    return replace(asked, measure=MANY_BY_NAME[name]) if is_of_many else asked
 
 
 def example(measure: Measure) -> Request:
@@ -80,11 +102,11 @@ def example(measure: Measure) -> Request:
 
 
 def request(text: object, parameters: Mapping[str, Any] | None = None) -> Request:
-    """Read `"recall"` or `"fbeta(beta=2)"`."""
+    """Read `"recall"`, `"f1_macro"` or `"fbeta(beta=2)"`."""
     if not isinstance(text, str):
         raise InputError(f"A measure is named by text, such as 'recall', not by {quoted(text)}.")
     name, bracket, rest = text.partition("(")
-    measure = find(name)
+    measure, average = _find(name)
     given = _parse(text, rest) if bracket else {}
     for parameter, value in (parameters or {}).items():
         if value is not None and given.setdefault(parameter, value) != value:
@@ -99,22 +121,27 @@ def request(text: object, parameters: Mapping[str, Any] | None = None) -> Reques
         for name, parameter in measure.parameters.items()
         if name in given
     )
-    return Request(measure, tuple(checked))
+    return Request(measure, tuple(checked), average)
 
 
-def find(name: str) -> Measure:
+def _find(name: str) -> tuple[Measure, str | None]:
     plain = "_".join(name.casefold().replace("-", " ").split())
-    if plain in _AMBIGUOUS:
+    stem, _, average = plain.rpartition("_")
+    if average not in AVERAGES:
+        stem, average = plain, ""
+    if stem in _AMBIGUOUS:
         raise InputError(
             f"{quoted(name)} is ambiguous: most authors mean precision by it, and one textbook "
             "means false_omission_rate. Ask for one of those."
         )
-    if plain not in _BY_NAME:
+    if stem not in _BY_NAME or (average and isinstance(_BY_NAME[stem], ManyMeasure)):
+        averages = [f"{one.name}_{kind}" for one in MEASURES for kind in AVERAGES if kind in plain]
+        turned = "_".join(sorted(plain.split("_"), key=AVERAGES.__contains__))  # as from macro_f1
         raise InputError(
-            f"There is no measure {quoted(name)}.{suggestion(plain, _BY_NAME)} "
+            f"There is no measure {quoted(name)}.{suggestion(turned, averages or _BY_NAME)} "
             "The command `fourfold measures` lists them all."
         )
-    return _BY_NAME[plain]
+    return _BY_NAME[stem], average or None
 
 
 def _parse(text: str, after_bracket: str) -> dict[str, Any]:

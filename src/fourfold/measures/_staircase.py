@@ -1,5 +1,6 @@
 """The ROC curve as steps, which every score measure is a function of."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,15 +17,17 @@ class Staircase:
     ahead: Floats  # the negatives that outrank them
     through: Floats  # the negatives that outrank them or tie with them
     negatives: Floats  # all of them, on an axis of length 1
+    cases: float  # how many the weights stand for, which is what a rank counts
 
     @classmethod
-    def of(cls, cells: Floats) -> "Staircase":
+    def of(cls, cells: Floats, cases: float = math.nan) -> "Staircase":
         """From cells laid out as `Ranking.steps`: positives, tied negatives, gaps."""
         steps = cells.shape[-1] // 3
         hits, tied, gaps = np.split(cells, [steps, 2 * steps], axis=-1)
         through = tied + gaps[..., :-1]
         np.cumsum(through, axis=-1, out=through)
-        return cls(hits, through - tied, through, through[..., -1:] + gaps[..., -1:])
+        negatives = gaps[..., -1:] + (through[..., -1:] if steps else 0)
+        return cls(hits, through - tied, through, negatives, cases)
 
     @cached_property
     def positives(self) -> Floats:

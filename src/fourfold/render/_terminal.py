@@ -19,7 +19,20 @@ def evaluation_lines(summary: Summary) -> list[Line]:
             Line(),
         ]
     lines += measure_lines(summary["measures"], summary["confidence_level"])
-    return lines + _baseline_lines(summary) + finding_lines(summary["findings"])
+    lines += _baseline_lines(summary)
+    if summary.get("reliability"):
+        lines += [Line(), *_reliability_lines(summary["reliability"], summary["confidence_level"])]
+    return lines + finding_lines(summary["findings"])
+
+
+def _reliability_lines(curve: Mapping[str, Sequence[float]], level: float) -> list[Line]:
+    rows = [["probability", "rows", "mean", "positive", f"{percent(level)} interval"]]
+    for values in zip(*curve.values(), strict=True):
+        one = dict(zip(curve, values, strict=True))
+        shares = [figure(one[name]) if one["rows"] else "" for name in ("predicted", "observed")]
+        span = f"{one['bin_start']:.1f} to {one['bin_end']:.1f}"
+        rows.append([span, amount(one["rows"]), *shares, interval(one)])
+    return table_lines(rows, "<>>><")
 
 
 def _baseline_lines(summary: Summary) -> list[Line]:
@@ -36,13 +49,15 @@ def _baseline_lines(summary: Summary) -> list[Line]:
     return lines + paragraph("Give a threshold to see the confusion matrix.", "quiet")
 
 
+def size_of_sample(summary: Summary) -> str | None:
+    if not summary["rows"]:
+        return None
+    size = counted(summary["rows"]["used"], "weighted row" if summary["weighted"] else "row")
+    return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
+
+
 def heading_lines(summary: Summary) -> list[Line]:
-    rows, population, facts = summary["rows"], summary["population"], []
-    if rows:
-        size = counted(rows["used"], "weighted row" if summary["weighted"] else "row")
-        facts.append(
-            size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
-        )
+    population, facts = summary["population"], list(filter(None, [size_of_sample(summary)]))
     if summary["labels"]["positive"] != "positive":
         facts.append(f"positive class {quoted(summary['labels']['positive'])}")
     if summary["rule"]:

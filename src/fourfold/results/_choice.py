@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fourfold._arrays import Array
-from fourfold._summary import strict, summarize_choice
 from fourfold.analysis._choice import Choice
 from fourfold.analysis._out_of_bag import Trials
 from fourfold.analysis._sweep import count_request
 from fourfold.measures._registry import request
 from fourfold.render._choice import choice_lines
 from fourfold.render._text import plain
+from fourfold.summaries._entries import strict
+from fourfold.summaries._two_class import summarize_choice
 from fourfold.uncertainty._estimate import Estimate
 
 if TYPE_CHECKING:

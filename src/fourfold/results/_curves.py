@@ -100,6 +100,66 @@ class PrecisionRecallCurve(ThresholdTable):
         return self["recall"]
 
 
+class DetCurve(ThresholdTable):
+    """The two error rates against each other (Martin et al. 1997), often drawn on probit axes.
+
+    >>> import fourfold as ff
+    >>> det = ff.evaluate([1, 0, 1], y_score=[3, 2, 1]).det
+    >>> det.fpr, det.fnr
+    (array([0., 0., 1., 1.]), array([1. , 0.5, 0.5, 0. ]))
+    """
+
+    @property
+    def fpr(self) -> Floats:
+        """fp / (fp + tn)."""
+        return self["fpr"]
+
+    @property
+    def fnr(self) -> Floats:
+        """fn / (tp + fn)."""
+        return self["fnr"]
+
+
+class GainCurve(ThresholdTable):
+    """The share of the positives that is found, against the share of all cases that is flagged.
+
+    >>> import fourfold as ff
+    >>> gain = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1]).gain
+    >>> gain.flag_rate, gain.recall
+    (array([0.  , 0.25, 0.5 , 0.75, 1.  ]), array([0. , 0.5, 0.5, 1. , 1. ]))
+    """
+
+    @property
+    def flag_rate(self) -> Floats:
+        """(tp + fp) / n."""
+        return self["flag_rate"]
+
+    @property
+    def recall(self) -> Floats:
+        """tp / (tp + fn)."""
+        return self["recall"]
+
+
+class LiftCurve(ThresholdTable):
+    """How many times better than chance the flagged share is. It is NaN where nothing is flagged.
+
+    >>> import fourfold as ff
+    >>> curve = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1]).lift
+    >>> curve.flag_rate, curve.lift.round(2)
+    (array([0.  , 0.25, 0.5 , 0.75, 1.  ]), array([ nan, 2.  , 1.  , 1.33, 1.  ]))
+    """
+
+    @property
+    def flag_rate(self) -> Floats:
+        """(tp + fp) / n."""
+        return self["flag_rate"]
+
+    @property
+    def lift(self) -> Floats:
+        """precision / prevalence."""
+        return self["lift"]
+
+
 class DecisionCurve(ThresholdTable):
     """Net benefit against the risk at which one would act, which `thresholds` holds.
 

@@ -2,31 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
-
-from fourfold._summary import ESTIMATE_FIELDS, headline, strict, summarize
 from fourfold.analysis._choice import choose
 from fourfold.analysis._decision_curve import decision_curve
-from fourfold.analysis._estimates import applicable, estimate
-from fourfold.analysis._findings import Finding, findings
+from fourfold.analysis._estimates import applicable
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._findings import findings
 from fourfold.analysis._goal import cost_request, read_goal
+from fourfold.analysis._many_estimates import estimate_any
+from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
 from fourfold.analysis._sweep import sweep
 from fourfold.measures._cells import Cells
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import Request
 from fourfold.render._terminal import evaluation_lines
-from fourfold.render._text import plain
+from fourfold.render._text import Line
 from fourfold.results._choice import ThresholdChoice
 from fourfold.results._confusion import Confusion
-from fourfold.results._curves import DecisionCurve, PrecisionRecallCurve, RocCurve, ThresholdTable
-from fourfold.results._frames import Backend, frame_of
+from fourfold.results._curves import (
+    DecisionCurve,
+    DetCurve,
+    GainCurve,
+    LiftCurve,
+    PrecisionRecallCurve,
+    RocCurve,
+    ThresholdTable,
+)
+from fourfold.results._reliability import ReliabilityCurve
+from fourfold.results._result import Result, flattened
+from fourfold.summaries._two_class import headline, reliability_entry, summarize
 from fourfold.uncertainty._estimate import Estimate
 
 
-class Evaluation:
-    """What `evaluate` returns. It never changes, and computes a measure only when asked for it.
+class Evaluation(Result):
+    """What `evaluate` returns for two classes. It never changes, and computes only what is asked.
 
     >>> import fourfold as ff
     >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.6, 0.1])
@@ -34,35 +44,8 @@ class Evaluation:
     (0.75, 0.5, 1.0)
     """
 
-    __iter__ = None  # or Python would iterate by asking for the measures 0, 1, 2...
-
     def __init__(self, study: Study) -> None:
         self._study = study
-
-    def __getitem__(self, measure: str) -> Estimate:
-        """A measure by any of its names, such as `"sensitivity"` or `"fbeta(beta=2)"`."""
-        return self.estimate(measure)
-
-    def estimate(
-        self,
-        measure: str,
-        *,
-        method: str | None = None,
-        resamples: int | None = None,
-        **parameters: Any,
-    ) -> Estimate:
-        """A measure with its parameters, and its interval by a method of your choice.
-
-        Every measure allows `method="bootstrap"`, with 2,000 `resamples` unless you say otherwise.
-
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))
-        >>> print(ev.estimate("recall", method="exact"))
-        0.600 (95% interval 0.262 to 0.878)
-        >>> ev.estimate("fbeta", beta=2).value
-        0.625
-        """
-        return estimate(self._study, request(measure, parameters), method, resamples)
 
     @property
     def threshold(self) -> float | None:
@@ -103,12 +86,37 @@ class Evaluation:
         """The precision-recall curve, with a point for every distinct score."""
         return PrecisionRecallCurve(sweep(self._study, ("precision", "recall")))
 
+    @cached_property
+    def det(self) -> DetCurve:
+        """The detection error trade-off curve, with a point for every distinct score."""
+        return DetCurve(sweep(self._study, ("fpr", "fnr")))
+
+    @cached_property
+    def gain(self) -> GainCurve:
+        """The cumulative gain curve, with a point for every distinct score."""
+        return GainCurve(sweep(self._study, ("flag_rate", "recall")))
+
+    @cached_property
+    def lift(self) -> LiftCurve:
+        """The lift curve, with a point for every distinct score."""
+        return LiftCurve(sweep(self._study, ("flag_rate", "lift")))
+
+    def reliability_curve(
+        self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
+    ) -> ReliabilityCurve:
+        """How often the event happens at each stated probability, with a band.
+
+        Bins of equal width have the edges k / `bins`. Bins of equal count hold equal weights, as
+        far as ties allow, so there may be fewer of them.
+        """
+        return ReliabilityCurve(reliability(self._study, bins, binning))
+
     def threshold_table(self, *measures: str, thresholds: Any = None) -> ThresholdTable:
         """Count measures and cells at every threshold, or at the `thresholds` given.
 
         With no names, it has the four cells, precision, recall and specificity.
         """
-        names = _flattened(measures) or (*Cells._fields, "precision", "recall", "specificity")
+        names = flattened(measures) or (*Cells._fields, "precision", "recall", "specificity")
         return ThresholdTable(sweep(self._study, names, thresholds))
 
     def cost_curve(self, costs: Mapping[str, float], *, thresholds: Any = None) -> ThresholdTable:
@@ -167,36 +175,18 @@ class Evaluation:
         """The ways in which this result could mislead. A sound one has none."""
         return findings(self._study)
 
-    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
-        """The result as strict JSON data, as `--json` prints it.
+    def _estimate(
+        self, asked: Request, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        return estimate_any(self._study, asked, method, resamples)
 
-        It has every measure that applies and needs no parameter, and any that you name.
-        """
-        summary: dict[str, Any] = strict(summarize(self._study, self._requests(extra_measures)))
-        return summary
+    def _applicable(self) -> list[Request]:
+        return applicable(self._study)
 
-    def to_frame(
-        self, *, measures: Sequence[str] | None = None, backend: Backend = "polars"
-    ) -> Any:
-        """One row per measure, with its `value`, `low`, `high`, `method` and `note`."""
-        asked = self._requests(()) if measures is None else map(request, _flattened([measures]))
-        found = {one.key: estimate(self._study, one) for one in asked}
-        columns = {name: [getattr(one, name) for one in found.values()] for name in ESTIMATE_FIELDS}
-        return frame_of({"measure": list(found), **columns}, backend)
+    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+        return summarize(self._study, requests) | {"reliability": reliability_entry(self._study)}
 
-    def _requests(self, extra: Sequence[str]) -> list[Request]:
-        return [*applicable(self._study), *map(request, _flattened(extra))]
-
-    def __str__(self) -> str:
-        return plain(evaluation_lines(summarize(self._study, headline(self._study))))
-
-    __repr__ = __str__
-
-
-def _flattened(names: Sequence[Any]) -> list[Any]:
-    """Names that were given one by one, or in a list."""
-    return [
-        one
-        for name in names
-        for one in (name if isinstance(name, list | tuple | np.ndarray) else [name])
-    ]
+    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+        if everything:
+            return evaluation_lines(self._summary(requests))
+        return evaluation_lines(summarize(self._study, requests or headline(self._study)))

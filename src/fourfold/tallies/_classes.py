@@ -27,8 +27,8 @@ def _spelling(label: Label) -> str:
     return _SYNONYMS.get(text, text)
 
 
-def _tidied(label: Label | None) -> str:
-    return str(label).strip().casefold()
+def tidied(label: Label | None) -> str:
+    return " ".join(str(label).split()).casefold()
 
 
 def _convention(labels: Sequence[Label]) -> tuple[str, str] | None:
@@ -48,7 +48,7 @@ class Sides(NamedTuple):
     def side_of(self, name: Label) -> bool | None:
         """Whether `name` is the positive class or the negative one; None if it is neither."""
         known = [label for label in (self.positive, self.negative) if label is not None]
-        loosely = _spelling if _convention([*known, name]) else _tidied
+        loosely = _spelling if _convention([*known, name]) else tidied
         for spell in (str, loosely):
             for side, label in ((True, self.positive), (False, self.negative)):
                 if label is not None and (name == label or spell(name) == spell(label)):
@@ -63,6 +63,19 @@ class Classes:
     labels: tuple[Label, ...]
     pos_label: Label | None = None
     declared: bool = False
+    order: tuple[Label, ...] = ()  # a categorical's categories, which may include unused ones
+    ordered: bool = False  # whether those are a scale
+
+    def arrangement(self) -> tuple[Ints, Ints | None]:
+        """The codes in the order to show them, and their places on a scale if they are on one."""
+        codes = np.arange(len(self.labels))
+        place = {label: number for number, label in enumerate(self.order)}
+        are_numbers = not any(isinstance(label, str) for label in self.labels)
+        if self.declared or not all(label in place for label in self.labels):
+            return codes, codes if self.declared or are_numbers else None
+        places = np.array([place[label] for label in self.labels], np.intp)
+        shown = np.argsort(places)
+        return shown, places[shown] if self.ordered else shown if are_numbers else None
 
     def codes_of(self, labels: Sequence[Label]) -> Ints:
         position = {label: code for code, label in enumerate(self.labels)}
@@ -80,7 +93,7 @@ class Classes:
         named = () if self.pos_label is None else (self.pos_label,)
         if convention := _convention((*self.labels, *named)):
             return self._conventional_sides(convention)
-        self.check()
+        self.check(two=True)
         if self.pos_label is None:
             raise InputError(
                 f"Which class is positive? The labels are {listed(self.labels)}. "
@@ -117,8 +130,8 @@ class Classes:
         # A command line can only give text, so "2" names the label 2.
         return label == self.pos_label or str(label) == str(self.pos_label)
 
-    def check(self) -> None:
-        """Refuse labels that no further rows could make into two classes."""
+    def check(self, two: bool = False) -> None:
+        """Refuse labels that no further rows could mend. One column of scores needs `two`."""
         named = () if self.pos_label is None else (self.pos_label,)
         if _convention((*self.labels, *named)):
             return
@@ -132,10 +145,14 @@ class Classes:
                 f"{argument('pos_label')} is {quoted(self.pos_label)}, which is not among the "
                 f"labels: {listed(self.labels)}.{suggestion(self.pos_label, self.labels[:1000])}"
             )
-        if len(self.labels) > 2:
+        if len(self.labels) > 2 and (two or named):
+            as_classes = (
+                "give a column of scores for each" if two else f"leave out {argument('pos_label')}"
+            )
             raise InputError(
                 f"There are {len(self.labels):,} labels where two classes are expected: "
-                f"{listed(self.labels)}. Correct the stray ones, or recode them into two classes."
+                f"{listed(self.labels)}. Correct the stray ones or, if all are classes, "
+                f"{as_classes}."
             )
 
     def _lacks_positive(self) -> bool:
@@ -145,7 +162,7 @@ class Classes:
             return True
         # A sample may hold negatives only, unless its one label looks like a slip for pos_label.
         only, named = self.labels[0], self.pos_label
-        alike = _tidied(only) == _tidied(named)
+        alike = tidied(only) == tidied(named)
         return alike or isinstance(only, str) != isinstance(named, str)
 
 
@@ -159,7 +176,22 @@ def _unseen(spelling: str, seen: Sequence[Label]) -> Label:
     return spelling.upper() if like.isupper() else spelling.title() if like.istitle() else spelling
 
 
-def merge_classes(parts: Sequence[Classes]) -> Classes:
+def agreed_order(
+    orders: Iterable[tuple[tuple[Label, ...], bool]],
+) -> tuple[tuple[Label, ...], bool]:
+    """Of several categoricals' orders, the one that holds all the others. Scales come first."""
+    given = [(order, is_scale) for order, is_scale in dict.fromkeys(orders) if order]
+    is_scale = any(is_scale for _, is_scale in given)
+    rivals = [order for order, kind in given if kind == is_scale]
+    longest = max(rivals, key=len, default=())
+    for order in rivals:
+        members = set(order)
+        if tuple(label for label in longest if label in members) != order:
+            return (), False
+    return longest, is_scale
+
+
+def merge_classes(parts: Sequence[Classes], two: bool) -> Classes:
     """The labels of several tallies together."""
     declared = {part.labels for part in parts if part.declared}
     labels = sorted_labels(label for part in parts for label in part.labels)
@@ -170,9 +202,13 @@ def merge_classes(parts: Sequence[Classes]) -> Classes:
             "Give every batch the same labels, in the same order."
         )
     named = sorted_labels(part.pos_label for part in parts if part.pos_label is not None)
-    merged = Classes(next(iter(declared), labels), named[0] if named else None, bool(declared))
+    order = agreed_order((part.order, part.ordered) for part in parts)
+    pos_label = named[0] if named else None
+    merged = Classes(next(iter(declared), labels), pos_label, bool(declared), *order)
     # A batch without pos_label takes the conventional positive class, if there is one.
-    implied = [part.sides().positive for part in parts if part.labels and part.is_two_class]
+    implied = [
+        part.sides().positive for part in parts if named and part.labels and part.is_two_class
+    ]
     positives = sorted_labels(label for label in (*named, *implied) if label is not None)
     spell = _spelling if _convention(positives) else str
     if len({spell(label) for label in positives}) > 1:
@@ -181,7 +217,7 @@ def merge_classes(parts: Sequence[Classes]) -> Classes:
             f"Give every batch the same labels and the same {argument('pos_label')}."
         )
     try:
-        merged.check()
+        merged.check(two)
     except InputError as error:
         raise InputError(f"These tallies cannot be merged. {error}") from None
     return merged

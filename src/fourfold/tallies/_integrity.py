@@ -4,7 +4,7 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold.tallies._classes import Label
-from fourfold.tallies._joint import AnyTally
+from fourfold.tallies._joint import AnyTally, LabelSetTally, WholeRows
 from fourfold.tallies._mass import MOST_ROWS, Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
@@ -13,7 +13,8 @@ from fourfold.tallies._scores import Scale, ScoreTally
 def check_integrity(tally: AnyTally) -> None:
     """Raise `ValueError` if the tally could not have come from rows."""
     labels = tally.classes.labels
-    _require(all(isinstance(label, Label) for label in labels), "a label is of no known type")
+    named = (*labels, *tally.classes.order)
+    _require(all(isinstance(label, Label) for label in named), "a label is of no known type")
     _require(len(set(labels)) == len(labels), "a label is repeated")
     _require(isinstance(tally.classes.pos_label, Label | None), "pos_label is of no known type")
     _require(isinstance(tally.dropped, int) and tally.dropped >= 0, "the dropped rows are no count")
@@ -25,19 +26,31 @@ def check_integrity(tally: AnyTally) -> None:
             if part.mass is not None:
                 _check_mass(part.mass, len(part.scores))
         return
-    size = len(tally.actual)
+    size = len(tally.mass.rows)
     _check_mass(tally.mass, size)
-    _check_codes(tally.actual, len(labels), size)
     if isinstance(tally, PairTally):
-        _check_codes(tally.predicted, len(labels), size)
-        return
-    keys = tally.cluster_keys
-    _require(keys.ndim == 1 and (keys[1:] > keys[:-1]).all(), "the clusters are out of order")
-    _check_codes(tally.cluster, len(keys), size)
-    if tally.scale is None:
-        _check_codes(tally.output, len(labels), size)
+        for codes in (tally.actual, tally.predicted):
+            _check_codes(codes, len(labels), size)
     else:
-        _check_scores(tally.output, tally.scale, size)
+        _check_rows(tally, size)
+
+
+def _check_rows(tally: WholeRows, size: int) -> None:
+    known, is_sets = len(tally.classes.labels), isinstance(tally, LabelSetTally)
+    for codes in (tally.actual, *([] if tally.scale else [tally.output])):
+        if is_sets:
+            _check_codes(codes, size * known, len(codes))
+            _require((codes[1:] > codes[:-1]).all(), "the labels are out of order")
+        else:
+            _check_codes(codes, known, size)
+    if tally.scale is not None:
+        columns = (known,) if is_sets else tally.output.shape[1:2]
+        _check_scores(tally.output, tally.scale, size, *columns)
+    keys = tally.cluster_keys
+    _require((keys is None) == (tally.cluster is None), "the clusters have no names")
+    if keys is not None and tally.cluster is not None:
+        _require(keys.ndim == 1 and (keys[1:] > keys[:-1]).all(), "the clusters are out of order")
+        _check_codes(tally.cluster, len(keys), size)
 
 
 def _check_mass(mass: Mass, size: int) -> None:
@@ -52,8 +65,8 @@ def _check_codes(codes: Array, known: int, size: int) -> None:
     _require(((codes >= 0) & (codes < known)).all(), "a code has no label")
 
 
-def _check_scores(scores: Array, scale: Scale, size: int) -> None:
-    fits = scores.shape == (size,) and scores.dtype == scale.dtype and scores.dtype.kind in "iuf"
+def _check_scores(scores: Array, scale: Scale, *shape: int) -> None:
+    fits = scores.shape == shape and scores.dtype == scale.dtype and scores.dtype.kind in "iuf"
     _require(fits and not np.isnan(scores).any(), "the scores are not numbers of the stated type")
     in_range = not scale.probabilities or ((scores >= 0) & (scores <= 1)).all()
     _require(in_range, "a probability is outside 0 to 1")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold._arrays import Array, Bools, Ints
+from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold.tallies._threads import run_all, spans, threads_for
 
 CHUNK = 1 << 16  # rows whose temporaries stay in the processor's cache
@@ -77,3 +77,14 @@ def count_pairs(actual: Ints, predicted: Ints, classes: int) -> Ints:
         neither = len(actual) - both - only_actual - only_predicted
         return np.array([neither, only_predicted, only_actual, both], np.int64)
     return np.bincount(actual.astype(np.intp) * classes + predicted, minlength=classes**2)
+
+
+def sums_by(codes: Ints, values: Array, size: int = 0) -> Floats:
+    """The sum of the values that have each code, for at least `size` codes."""
+    return np.bincount(codes, values, size).astype(float, copy=False)
+
+
+def distinct_pairs(first: Ints, second: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """The pairs of codes that occur, where `second` is below `size`, and which one each row has."""
+    keys, pair = np.unique(first.astype(np.int64) * size + second, return_inverse=True)
+    return keys // size, keys % size, pair

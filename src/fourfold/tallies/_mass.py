@@ -45,7 +45,7 @@ class Mass:
     def apply(self, change: Callable[[Array], Array]) -> "Mass":
         return Mass(*(change(array) for array in self.arrays))
 
-    def take(self, index: Array | slice) -> "Mass":
+    def take(self, index: Array | slice | int) -> "Mass":
         return self.apply(lambda array: array[index])
 
     def gather(self, cell: Ints, cells: int) -> "Mass":

@@ -8,8 +8,8 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold.errors import InputError
-from fourfold.tallies._classes import merge_classes
-from fourfold.tallies._joint import AnyTally, JointTally
+from fourfold.tallies._classes import merge_classes, sorted_labels
+from fourfold.tallies._joint import AnyTally, LabelSetTally, WholeRows
 from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._pairs import PairTally
 
@@ -28,9 +28,10 @@ def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
     parts: list[Any] = list(filled.values())
     if sum(part.rows for part in parts) > MOST_ROWS:
         raise InputError(f"These tallies cannot be merged: they hold over {MOST_ROWS:.1e} rows.")
-    if isinstance(parts[0], JointTally):
+    if isinstance(parts[0], WholeRows) and parts[0].cluster is not None:
         _require_exact_keys([part.cluster_keys for part in parts])
-    classes = merge_classes([tally.classes for tally in tallies])
+    two = not isinstance(parts[0], PairTally) and parts[0].scale and not _columns(parts[0])
+    classes = merge_classes([tally.classes for tally in tallies], bool(two))
     merged: AnyTally = type(parts[0]).merge(parts, classes, dropped)
     return merged
 
@@ -69,14 +70,24 @@ def _require_alike(tallies: dict[int, AnyTally]) -> None:
                 )
 
 
+def _columns(tally: AnyTally) -> int:
+    """Of a matrix of scores."""
+    return tally.output.shape[1] if isinstance(tally, WholeRows) and tally.output.ndim > 1 else 0
+
+
 def _traits(tally: AnyTally) -> list[str]:
     traits = ["weights" if tally.weighted else "no weights", "no clusters"]
-    if isinstance(tally, JointTally):
+    traits.append("sets of labels" if isinstance(tally, LabelSetTally) else "one class per row")
+    if isinstance(tally, WholeRows) and tally.cluster_keys is not None:
         is_text = tally.cluster_keys.dtype.kind == "U"
         traits[1] = "clusters named by " + ("text" if is_text else "numbers")
     scale = None if isinstance(tally, PairTally) else tally.scale
     if scale is None:
         return [*traits, "predicted labels"]
+    if columns := _columns(tally):
+        traits.append(f"{columns} columns of scores")
+        is_sorted = tally.classes.labels == sorted_labels(tally.classes.labels)
+        traits.append("columns in " + ("sorted order" if is_sorted else "the order of labels"))
     return [
         *traits,
         "probabilities" if scale.probabilities else "scores",

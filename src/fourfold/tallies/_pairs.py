@@ -14,6 +14,7 @@ from fourfold.tallies._mass import Mass, group
 # "clustered" cells have lost their clusters, and "expected" ones were computed, not counted.
 # Neither can support an interval.
 Origin: TypeAlias = Literal["observed", "clustered", "expected"]
+_CELLS_TO_COUNT_DENSELY = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +33,16 @@ class PairTally:
         cls, classes: Classes, actual: Ints, predicted: Ints, mass: Mass | None, dropped: int = 0
     ) -> "PairTally":
         size = max(len(classes.labels), 1)
+        if size**2 > max(len(actual), _CELLS_TO_COUNT_DENSELY):
+            mass = mass or Mass.of_rows(len(actual), None, None)
+            pairs, mass = group(actual.astype(np.int64) * size + predicted, mass)
+            return cls(classes, pairs // size, pairs % size, mass, dropped)
         if mass is None:
-            counts = count_pairs(actual, predicted, size)
-            pairs, mass = np.arange(size**2), Mass(counts)
+            mass = Mass(count_pairs(actual, predicted, size))
         else:
-            pairs = np.arange(size**2)
             mass = mass.gather(actual.astype(np.intp) * size + predicted, size**2)
-        seen = np.flatnonzero(mass.rows)
-        return cls(classes, pairs[seen] // size, pairs[seen] % size, mass.take(seen), dropped)
+        pairs = np.flatnonzero(mass.amounts)
+        return cls(classes, pairs // size, pairs % size, mass.take(pairs), dropped)
 
     @classmethod
     def merge(cls, parts: Sequence["PairTally"], classes: Classes, dropped: int) -> "PairTally":

@@ -98,32 +98,9 @@ class Ranking:
     def sides(self) -> tuple[Ranked, Ranked]:
         return self.positives, self.negatives
 
-    def cut(self, threshold: float) -> Array | None:
-        """The threshold in the scores' own dtype, or None if no score can reach it."""
-        if math.isnan(threshold):
-            return None
-        dtype, lower = np.dtype(self.scale.dtype), self.scale.lower_is_positive
-        if dtype.kind == "f":
-            with np.errstate(over="ignore"):
-                cut = np.array(threshold).astype(dtype)
-            if np.isinf(cut) and math.isfinite(threshold) and (threshold > 0) == lower:
-                cut = np.nextafter(cut, dtype.type(0))  # overflow must not take in infinite scores
-            return cut
-        least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
-        if threshold < least if lower else threshold > most:
-            return None
-        within = min(max(threshold, least), most)
-        return np.array(math.floor(within) if lower else math.ceil(within), dtype)
-
-    def flags(self, scores: Array, threshold: float) -> Bools:
-        cut = self.cut(threshold)
-        if cut is None:
-            return np.zeros(len(scores), bool)
-        return scores <= cut if self.scale.lower_is_positive else scores >= cut
-
     def ranks_at(self, threshold: float) -> tuple[int, int]:
         """How many entries of the positives and of the negatives this threshold flags."""
-        cut = self.cut(threshold)
+        cut = self.scale.cut(threshold)
         if cut is None:
             return 0, 0
         return int(self.positives.flagged(cut)), int(self.negatives.flagged(cut))

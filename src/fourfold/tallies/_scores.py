@@ -1,11 +1,12 @@
 """The tally of scores: each class's scores in ascending order."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold._arrays import Array, Ints
+from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._kernels import sort_in_place, split
 from fourfold.tallies._mass import Mass, group, run_starts
@@ -18,6 +19,29 @@ class Scale:
     dtype: str
     lower_is_positive: bool
     probabilities: bool
+
+    def cut(self, threshold: float) -> Array | None:
+        """The threshold in the scores' own dtype, or None if no score can reach it."""
+        if math.isnan(threshold):
+            return None
+        dtype, lower = np.dtype(self.dtype), self.lower_is_positive
+        if dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                cut = np.array(threshold).astype(dtype)
+            if np.isinf(cut) and math.isfinite(threshold) and (threshold > 0) == lower:
+                cut = np.nextafter(cut, dtype.type(0))  # overflow must not take in infinite scores
+            return cut
+        least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+        if threshold < least if lower else threshold > most:
+            return None
+        within = min(max(threshold, least), most)
+        return np.array(math.floor(within) if lower else math.ceil(within), dtype)
+
+    def flags(self, scores: Array, threshold: float) -> Bools:
+        cut = self.cut(threshold)
+        if cut is None:
+            return np.zeros(scores.shape, bool)
+        return scores <= cut if self.lower_is_positive else scores >= cut
 
 
 @dataclass(frozen=True, eq=False)

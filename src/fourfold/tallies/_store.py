@@ -17,7 +17,7 @@ from fourfold._wording import printable
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._integrity import check_integrity
-from fourfold.tallies._joint import AnyTally, JointTally
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._merge import require_evidence
 from fourfold.tallies._pairs import PairTally
@@ -112,9 +112,10 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
         for code, part in enumerate(part.compact() for part in tally.by_class):
             arrays |= {f"scores.{code}": part.scores, **named(part.mass, f".{code}")}
     else:
-        kind, scale = "joint", tally.scale
+        kind, scale = "joint" if isinstance(tally, JointTally) else "label_sets", tally.scale
         arrays = {"actual": tally.actual, "output.0": tally.output, **named(tally.mass)}
-        arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
+        if tally.cluster is not None and tally.cluster_keys is not None:
+            arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
     header = {"format": FORMAT, "version": VERSION, "kind": kind, **asdict(tally.classes)}
     header |= {"scale": scale and asdict(scale), "weighted": tally.weighted}
     return header | {"dropped": tally.dropped, "arrays": list(arrays)}, arrays
@@ -124,7 +125,8 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
     def mass(suffix: str = "") -> Mass:
         return Mass(*(arrays[name + suffix] for name in _MASS[: 3 if header["weighted"] else 1]))
 
-    classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"])
+    order = tuple(header.get("order", ())), header.get("ordered", False)
+    classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
     match header["kind"]:
         case "pairs":
@@ -136,8 +138,9 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
                 scores = arrays[f"scores.{code}"]
                 by_class.append(SortedScores(scores, mass(f".{code}") if has_mass else None))
             return ScoreTally(classes, scale, tuple(by_class), header["weighted"], dropped)
-        case "joint":
+        case "joint" | "label_sets":
+            kind = JointTally if header["kind"] == "joint" else LabelSetTally
             rows = arrays["actual"], arrays["output.0"], mass()
-            clusters = arrays["cluster"], arrays["cluster_keys"]
-            return JointTally(classes, scale, *rows, *clusters, dropped)
+            clusters = arrays.get("cluster"), arrays.get("cluster_keys")
+            return kind(classes, scale, *rows, *clusters, dropped)
     raise ValueError("its kind is unknown")

@@ -13,6 +13,7 @@ from fourfold.uncertainty._design_effect import Spread, spread
 from fourfold.uncertainty._proportions import (
     Binomial,
     Interval,
+    agresti_coull,
     mover,
     normal_quantile,
     wilson_limit,
@@ -51,9 +52,29 @@ def curve_interval(
             return method, _auc.newcombe(value, error, level)
         case "redrawn":
             return method, _redrawn(request, value, stairs, error, level)
+        case "agresti_coull":
+            return method, _of_share(request, value, stairs, error, level)
         case "kolmogorov":
             return method, _kolmogorov(stairs, error, level)
     return method, _propagated_crossing(stairs, error, level)
+
+
+def _effective_trials(share: float, rows: float, variance: float) -> float:
+    """The trials that would give a share its error, where one of its `rows` has this variance."""
+    return rows * (rows * share * (1 - share) + _PRIOR_ROWS) / (rows * variance + _PRIOR_ROWS)
+
+
+def _of_share(
+    request: Request, share: float, stairs: Staircase, error: Spread, level: float
+) -> Interval:
+    """For a share of the top cases. It is often next to 1, where Wilson's interval dips."""
+    assert isinstance(request.measure, ScoreMeasure)
+    assert request.measure.trials is not None
+    row_weights = np.r_[stairs.positives, stairs.negatives] / error.sizes
+    rows = request.measure.trials(stairs, row_weights, **request.arguments)
+    variance = (error.variances / error.sizes).sum() + error.mixture
+    trials = _effective_trials(share, rows, rows * variance)
+    return agresti_coull(Binomial(share * trials, (1 - share) * trials), level)
 
 
 def _redrawn(
@@ -68,8 +89,7 @@ def _redrawn(
     span, (positives, negatives) = most - least, error.sizes
     share = min(max((value - least) / span, 0), 1)
     variance = (error.variances[0] + positives * error.mixture) / span**2
-    trials = positives * (positives * share * (1 - share) + _PRIOR_ROWS)
-    trials /= positives * variance + _PRIOR_ROWS
+    trials = _effective_trials(share, positives, variance)
 
     def redraw(z: float) -> float:
         total = stairs.negatives

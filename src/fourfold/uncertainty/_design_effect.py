@@ -72,7 +72,7 @@ def spread(sample: Sample, gradient: Floats, free: bool, span: float, level: flo
 
 
 def expected_weights(table: Mass) -> Floats:
-    """For tp, fn, fp and tn, what a row may weigh, going by the other three cells.
+    """For tp, fn, fp and tn on the last axis, what a row may weigh, going by the other three cells.
 
     It is the typical weight on the same side of the threshold, times the ratio of the classes'
     weights on the other side. That is right if weight goes by class, by score, or by both.
@@ -81,16 +81,19 @@ def expected_weights(table: Mass) -> Floats:
     assert table.squares is not None
     typical = typical_weight(table.weights, table.squares)
     means = table.weights / np.maximum(table.rows, 1)
-    expected = np.empty(4)
-    for cell in range(4):
-        same_class, same_flag, opposite = cell ^ 1, cell ^ 2, cell ^ 3
-        if typical[same_class] and typical[same_flag]:
-            # Weights that vary within a cell can hide in either average, so the larger is taken.
-            ratio = max(x[same_class] / (x[opposite] or x[same_flag]) for x in (means, typical))
-            expected[cell] = min(typical[same_flag] * ratio, typical.max())
-        else:
-            expected[cell] = typical[same_class] or typical[cell] or typical.max()
-    return expected
+    same_class, same_flag, opposite = (np.arange(4) ^ flip for flip in (1, 2, 3))
+    heaviest = typical.max(axis=-1, keepdims=True)
+
+    def first(*options: Floats) -> Floats:
+        return np.select([option > 0 for option in options[:-1]], options[:-1], options[-1])
+
+    # Weights that vary within a cell can hide in either average, so the larger is taken.
+    ratios = (
+        x[..., same_class] / first(x[..., opposite], x[..., same_flag], np.ones(4))
+        for x in (means, typical)
+    )
+    predicted = np.minimum(typical[..., same_flag] * np.maximum(*ratios), heaviest)
+    return first(predicted, typical[..., same_class], typical, heaviest)
 
 
 def cluster_inflation(sample: Sample, gradient: Floats, stray: Floats, level: float) -> float:
@@ -99,8 +102,6 @@ def cluster_inflation(sample: Sample, gradient: Floats, stray: Floats, level: fl
     `stray` is, per class, the squared influence of the imagined row. It counts as though its
     whole cluster erred with it.
     """
-    from scipy.special import stdtrit
-
     assert sample.clusters is not None
     clusters, totals = sample.clusters, np.maximum(sample.totals, _TINY)
     squares = sample.weights if sample.squares is None else sample.squares
@@ -127,5 +128,11 @@ def cluster_inflation(sample: Sample, gradient: Floats, stray: Floats, level: fl
 
     counts = 1 / np.maximum((shares**2).sum(axis=1), np.finfo(float).eps)
     freedom = min(1 / (parts**2 / np.maximum(counts - 1, 1)).sum(), max(clusters.size - 1, 1))
-    student = float(stdtrit(freedom, (1 + level) / 2))
-    return design_effect * (student / normal_quantile(level)) ** 2
+    return design_effect * student_allowance(freedom, level)
+
+
+def student_allowance(freedom: float, level: float) -> float:
+    """(t / z)²: what to multiply a variance by, if it rests on few degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return (float(stdtrit(freedom, (1 + level) / 2)) / normal_quantile(level)) ** 2

@@ -42,6 +42,14 @@ def wilson(counts: Binomial, level: float) -> Interval:
     return low, high
 
 
+def agresti_coull(counts: Binomial, level: float) -> Interval:
+    """Wald's interval after z² / 2 more successes and failures (Agresti and Coull 1998)."""
+    z = normal_quantile(level)
+    padded = Binomial(*(count + z**2 / 2 for count in counts))
+    margin = z * math.sqrt(padded.share * (1 - padded.share) / padded.trials)
+    return padded.share - margin, padded.share + margin
+
+
 def _beta_limits(counts: Binomial, level: float, inward: float) -> Interval:
     from scipy.special import betainccinv, betaincinv
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fourfold._arrays import Bools, Floats, Ints
 from fourfold.tallies._joint import JointTally
+from fourfold.tallies._kernels import sums_by
 from fourfold.tallies._mass import Mass
 
 
@@ -19,11 +20,17 @@ class Clusters:
     is_positive: Bools  # per row
 
     @property
+    def of_row(self) -> Ints:
+        assert self.tally.cluster is not None
+        return self.tally.cluster
+
+    @property
     def size(self) -> int:
+        assert self.tally.cluster_keys is not None
         return len(self.tally.cluster_keys)
 
     def sums(self, per_row: Floats) -> Floats:
-        return np.bincount(self.tally.cluster, per_row, self.size).astype(float, copy=False)
+        return sums_by(self.of_row, per_row, self.size)
 
     def _by_class(self, per_row: Any) -> Floats:
         return np.array(
@@ -94,8 +101,8 @@ class Sample:
 
         assert self.clusters is not None
         assert self.row_cells is not None
-        tally = self.clusters.tally
-        entries = tally.mass.amounts.astype(float), (self.row_cells, tally.cluster)
+        amounts = self.clusters.tally.mass.amounts
+        entries = amounts.astype(float), (self.row_cells, self.clusters.of_row)
         return csr_array(entries, shape=(len(self.weights), self.clusters.size))
 
 

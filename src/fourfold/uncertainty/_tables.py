@@ -10,6 +10,7 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold.measures._cells import Cells
 from fourfold.measures._records import CountMeasure, Proportion
+from fourfold.tallies._mass import Mass
 from fourfold.uncertainty._design_effect import IMAGINED_ROW, cluster_inflation, expected_weights
 from fourfold.uncertainty._proportions import (
     BINOMIAL_METHODS,
@@ -42,7 +43,7 @@ class EffectiveTable:
     def of(
         cls, measure: CountMeasure, statistic: Statistic, sample: Sample, level: float
     ) -> "EffectiveTable":
-        scales = _scales(sample)
+        scales = _scales(sample.weights, sample.squares, sample.table)
         counts = sample.weights / scales
         if sample.clusters is not None:
             # A step along the imaginary axis gives the gradient, exact to rounding.
@@ -62,36 +63,54 @@ class EffectiveTable:
         z = normal_quantile(self.level)
         if method == "propagated":
             return _propagated(self, z)
-        (first, odds_factor), *others = map(self._binomial, self.measure.proportions)
+        (first, odds_factor), *others = (
+            _binomial(self.counts, self.scales, one) for one in self.measure.proportions
+        )
         if method == "koopman":
             return koopman(first, others[0][0], self.level)
         if method == "mover":
             low, high = mover(first, others[0][0], z, z)
         else:
             limits = BINOMIAL_METHODS[method](first, self.level)
-            low, high = (odds_factor * p / (odds_factor * p + (1 - p)) for p in limits)
+            low, high = (_with_odds(odds_factor, limit) for limit in limits)
         return self.measure.link(low), self.measure.link(high)
 
-    def _binomial(self, proportion: Proportion) -> tuple[Binomial, float]:
-        """A proportion's effective counts, and the factor that turns their odds into its own."""
-        inside = [cell in proportion.part.cells for cell in Cells._fields]
-        whole = [cell in proportion.whole.cells for cell in Cells._fields]
-        counts, scales = [], []
-        for cells in (np.array(inside), np.logical_xor(whole, inside)):
-            count, scale = self.counts[cells], self.scales[cells]
-            padded = count + IMAGINED_ROW
-            scales.append(padded @ scale**2 / (padded @ scale))
-            counts.append(float(count @ scale / scales[-1]))
-        return Binomial(*counts), float(scales[0] / scales[1])
+
+def wilson_for_each(measure: CountMeasure, tables: Mass, level: float) -> tuple[Floats, Floats]:
+    """A proportion's default limits for many tables at once, of rows that are not clustered."""
+    weights = tables.amounts.astype(float)
+    scales = _scales(weights, tables.squares, tables)
+    counts, odds_factor = _binomial(weights / scales, scales, measure.proportions[0])
+    z = normal_quantile(level)
+    with np.errstate(invalid="ignore"):
+        low, high = (wilson_limit(counts.share, counts.trials, side) for side in (-z, z))
+    return measure.link(_with_odds(odds_factor, low)), measure.link(_with_odds(odds_factor, high))
 
 
-def _scales(sample: Sample) -> Floats:
+def _with_odds(factor: Any, share: Any) -> Any:
+    return factor * share / (factor * share + (1 - share))
+
+
+def _binomial(counts: Floats, scales: Floats, proportion: Proportion) -> tuple[Binomial, Any]:
+    """A proportion's effective counts, and the factor that turns their odds into its own."""
+    inside = [cell in proportion.part.cells for cell in Cells._fields]
+    whole = [cell in proportion.whole.cells for cell in Cells._fields]
+    effective, typical = [], []
+    for cells in (np.array(inside), np.logical_xor(whole, inside)):
+        count, scale = counts[..., cells], scales[..., cells]
+        padded = (count + IMAGINED_ROW) * scale
+        typical.append((padded * scale).sum(axis=-1) / padded.sum(axis=-1))
+        effective.append((count * scale).sum(axis=-1) / typical[-1])
+    return Binomial(*effective), typical[0] / typical[1]
+
+
+def _scales(weights: Floats, squares: Floats | None, table: Mass) -> Floats:
     """What one row weighs in each cell, allowing for heavy rows that a sparse cell has not met."""
-    if sample.squares is None:
+    if squares is None:
         return np.ones(4)
-    expected = expected_weights(sample.table)
-    padded = (sample.squares + expected**2) / (sample.weights + expected)
-    return np.maximum(typical_weight(sample.weights, sample.squares), padded)
+    expected = expected_weights(table)
+    padded = (squares + expected**2) / (weights + expected)
+    return np.maximum(typical_weight(weights, squares), padded)
 
 
 def _propagated(table: EffectiveTable, z: float) -> Interval:

@@ -38,7 +38,7 @@ def tally(
     >>> tally([1, 1, 0], [1, 0, 0])
     Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    return _public(tally_rows(Rows(**locals())))
+    return _public(tally_rows(Rows(**locals()), is_whole=False))
 
 
 def merge(tallies: Iterable[Tally], /, *more: Tally) -> Tally:

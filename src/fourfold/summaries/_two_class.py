@@ -1,26 +1,22 @@
-"""A result as plain data: the command line's JSON, and the renderers' input.
+"""A two-class result, and a choice of threshold, as plain data."""
 
-`docs/command-line.md` specifies it. Keys may be added within a format, but never change.
-"""
-
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from fourfold.analysis._baselines import baselines
 from fourfold.analysis._choice import Choice
-from fourfold.analysis._estimates import applicable, estimate
+from fourfold.analysis._estimates import applicable
 from fourfold.analysis._findings import findings
+from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._out_of_bag import RESAMPLES
+from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
-from fourfold.measures._cells import GLOSSARY
-from fourfold.measures._records import CountMeasure, Measure
-from fourfold.measures._registry import Request, example, request
-from fourfold.uncertainty._estimate import Estimate
+from fourfold.measures._forecasts import BINS
+from fourfold.measures._records import CountMeasure
+from fourfold.measures._registry import Request, request
+from fourfold.summaries._entries import FORMAT, estimate_entry, measure_entry
 
-FORMAT = 1
-ESTIMATE_FIELDS = ("value", "low", "high", "method", "note")
 _OF_LABELS = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
 _OF_A_CHOICE = ("recall", "precision", "specificity", "flag_rate")
 _QUICK_TO_RESAMPLE = 100_000  # rows
@@ -34,7 +30,7 @@ def headline(study: Study) -> list[Request]:
     last = (
         ("roc_auc", "average_precision") if study.evidence.ranking else ("balanced_accuracy", "mcc")
     )
-    return [request(name) for name in (*_OF_LABELS, *last)]
+    return [request(name) for name in (*_OF_LABELS, *last, *["brier"] * study.has_probabilities)]
 
 
 def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
@@ -42,6 +38,7 @@ def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
     is_sampled = evidence.origin != "expected"
     return {
         "format": FORMAT,
+        "kind": "two_class",
         "rows": {"used": evidence.rows, "dropped": evidence.dropped} if is_sampled else None,
         "labels": {"positive": evidence.sides.positive, "negative": evidence.sides.negative},
         "weighted": evidence.weighted and is_sampled,
@@ -53,7 +50,7 @@ def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
         "confidence_level": study.confidence_level,
         "seed": study.seed,
         "confusion": study.cells._asdict() if study.has_table else None,
-        "measures": {one.key: measure_entry(one, estimate(study, one)) for one in requests},
+        "measures": {one.key: measure_entry(one, estimate_any(study, one)) for one in requests},
         "baselines": baselines(study),
         "findings": [asdict(finding) for finding in findings(study)],
     }
@@ -111,42 +108,7 @@ def _population(study: Study) -> dict[str, float] | None:
     return None
 
 
-def estimate_entry(found: Estimate) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in ESTIMATE_FIELDS}
-
-
-def measure_entry(asked: Request, found: Estimate) -> dict[str, Any]:
-    return estimate_entry(found) | {"meaning": asked.measure.gist}
-
-
-def glossary(measures: Sequence[Measure]) -> dict[str, Any]:
-    cells = {
-        cell: {"name": name, "meaning": meaning, "aliases": list(aliases)}
-        for cell, (name, meaning, aliases) in GLOSSARY.items()
-    }
-    entries = {
-        measure.name: {
-            "aliases": list(measure.aliases),
-            "from": "counts" if isinstance(measure, CountMeasure) else "scores",
-            "meaning": measure.meaning,
-            "formula": measure.formula,
-            "range": list(measure.bounds),
-            "better": measure.better,
-            "methods": [*measure.intervals, "bootstrap"],
-            "parameters": list(measure.parameters),
-            "example": example(measure).key,
-        }
-        for measure in measures
-    }
-    return {"format": FORMAT, "cells": cells, "measures": entries}
-
-
-def strict(data: Any) -> Any:
-    """The same data within strict JSON, which has no NaN and no infinity."""
-    if isinstance(data, dict):
-        return {key: strict(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [strict(value) for value in data]
-    if isinstance(data, float) and not math.isfinite(data):
-        return None if math.isnan(data) else "Infinity" if data > 0 else "-Infinity"
-    return data
+def reliability_entry(study: Study) -> dict[str, list[Any]] | None:
+    if not study.has_probabilities:
+        return None
+    return {name: x.tolist() for name, x in reliability(study, BINS, "equal_width").items()}

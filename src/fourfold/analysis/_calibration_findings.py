@@ -1,0 +1,107 @@
+"""Findings on probabilities that cannot be taken at their word."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold._wording import counted, decimal, percent, quoted
+from fourfold.analysis._estimates import estimate
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._study import Study
+from fourfold.measures._forecasts import BINS, Forecasts
+from fourfold.measures._probabilities import mean_loss
+from fourfold.measures._registry import request
+from fourfold.tallies._many import ManyClasses
+
+_FALSE_ALARMS = 0.01  # for each of the three measures
+# Per measure: what is right, and the least distance from it that is worth a warning.
+_TARGETS = {
+    "calibration_intercept": (0, 0.2),
+    "calibration_slope": (1, 0.2),
+    "calibration_error": (0.02, 0.02),
+}
+
+
+def calibration_findings(study: Study) -> Iterator[Finding]:
+    mass = study.evidence.distinct_scores[2]
+    yield from _certain_and_wrong(
+        int(mass.rows[study.forecasts(mass.rows.astype(float)).impossible].sum())
+    )
+    yield from _miscalibrated(study, "The probabilities", "positive", _FALSE_ALARMS)
+
+
+def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
+    rows, impossible, sums = study.rows, 0, np.zeros((4, study.evidence.size))
+    design = study.row_design
+    for some, stated, actual in rows.chunks():
+        is_impossible = (stated == 0) & actual
+        is_impossible |= study.is_of_sets & (stated == 1) & ~actual
+        impossible += int(rows.mass.rows[some][is_impossible.any(axis=1)].sum())
+        # Two cheap tests, of level and of spread (Spiegelhalter 1986), pick the class to look at.
+        gaps = design.weights[some, None] * (actual - stated)
+        noise = (design.weights * design.each)[some, None] * stated * (1 - stated)
+        lean = 2 * stated - 1
+        sums += [term.sum(axis=0) for term in (gaps, gaps * lean, noise, noise * lean**2)]
+    yield from _certain_and_wrong(impossible)
+    if isinstance(rows, ManyClasses):
+        top = rows.two_class(rows.actual == rows.predicted, rows.of_class(rows.predicted))
+        subject = "The top class's probabilities"
+        if found := next(_miscalibrated(Study(top), subject, "right", _FALSE_ALARMS), None):
+            yield found
+            return
+    code = int((sums[:2] ** 2 / np.maximum(sums[2:], 1e-300)).max(axis=0).argmax())
+    subject = f"The probabilities of {quoted(rows.labels[code])}"
+    yield from _miscalibrated(study.for_class(code), subject, "positive", _FALSE_ALARMS / rows.size)
+
+
+def _certain_and_wrong(rows: int) -> Iterator[Finding]:
+    if rows:
+        yield Finding(
+            "certain_and_wrong",
+            f"In {counted(rows, 'row')}, what happened was given a probability of 0, so log loss "
+            "is infinite. If the probabilities were rounded, save more digits.",
+        )
+
+
+def _miscalibrated(study: Study, subject: str, outcome: str, error: float) -> Iterator[Finding]:
+    sample, strict = study.by_score, replace(study, confidence_level=1 - error)
+    if not sample.totals.all():
+        return
+    forecasts = study.forecasts(sample.in_population(sample.weights))
+    rough = forecasts.rough
+
+    def departure(name: str) -> float | None:
+        """The measure's value, if it is clearly off and by enough to matter."""
+        (target, least), asked = _TARGETS[name], request(name)
+        if not abs(asked.compute(rough) - target) >= least:
+            return None
+        found = estimate(strict, asked)
+        return found.value if found.low > target or found.high < target else None
+
+    faults = []
+    if (intercept := departure("calibration_intercept")) is not None:
+        faults.append(_level(forecasts, forecasts.weights, intercept < 0, "cases", outcome))
+    if (slope := departure("calibration_slope")) is not None:
+        shape = "too timid, and should lie further apart" if slope > 1 else "too extreme"
+        shape = "the wrong way round" if slope < 0 else shape
+        faults.append(f"{shape}: the calibration slope is {decimal(slope)}, where 1 is right")
+    if not faults and (departure("calibration_error") or -math.inf) > 0.02:
+        worst = int(abs(forecasts.gaps).argmax())
+        weights = forecasts.weights * (forecasts.even_bins == worst)
+        subject += f" from {worst / BINS:g} to {(worst + 1) / BINS:g}"
+        faults.append(_level(forecasts, weights, forecasts.gaps[worst] < 0, "those cases", outcome))
+    if faults:
+        yield Finding("miscalibrated", f"{subject} are {'. They are also '.join(faults)}.")
+
+
+def _level(forecasts: Forecasts, weights: Floats, is_high: bool, cases: str, outcome: str) -> str:
+    stated = mean_loss(weights, forecasts.probabilities)
+    observed = weights[: forecasts.positive_cells].sum() / weights.sum()
+    return (
+        f"too {'high' if is_high else 'low'}: they average {percent(stated)}, but "
+        f"{percent(observed)} of {cases} are {outcome}"
+    )

@@ -1,0 +1,48 @@
+"""A way in which a result can mislead. `docs/findings.md` explains each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fourfold._wording import amount, counted, decimal, percent
+from fourfold.uncertainty._estimate import Estimate
+
+FEW_CLUSTERS = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that a reader of the result should know. Programs can rely on the `code`.
+
+    >>> import fourfold as ff
+    >>> ff.evaluate(ff.Confusion(tp=0, fn=230, fp=0, tn=900)).findings[0].code
+    'flags_nothing'
+    """
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def settled(found: Iterable[Finding], rows: int, dropped: int) -> tuple[Finding, ...]:
+    """The first of each code, and last of all any dropped rows."""
+    first_of_each: dict[str, Finding] = {}
+    for finding in found:
+        first_of_each.setdefault(finding.code, finding)
+    if not dropped:
+        return tuple(first_of_each.values())
+    total = dropped + rows
+    message = (
+        f"Missing values led to dropping {amount(dropped)} of {counted(total, 'row')} "
+        f"({percent(dropped / total)}). If they differ from the rest, the results are biased."
+    )
+    return *first_of_each.values(), Finding("rows_dropped", message)
+
+
+def span(estimate: Estimate) -> str:
+    if np.isnan(estimate.low):
+        return decimal(estimate.value)
+    return f"{decimal(estimate.value)} ({decimal(estimate.low)} to {decimal(estimate.high)})"

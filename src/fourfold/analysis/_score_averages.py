@@ -1,0 +1,168 @@
+"""A measure of scores or probabilities over many classes, from each class's own two-class study."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Array, Bools, Floats, Ints
+from fourfold.analysis._estimates import estimate
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._study import Study
+from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._pooling import mean_terms
+from fourfold.measures._records import ProbabilityMeasure, ScoreMeasure
+from fourfold.measures._registry import Request
+from fourfold.measures._staircase import Staircase
+from fourfold.tallies._kernels import sums_by
+from fourfold.tallies._many import Many
+from fourfold.uncertainty._design_effect import centre
+from fourfold.uncertainty._estimate import NoIntervalError
+from fourfold.uncertainty._influence import Influence, linear_reach
+from fourfold.uncertainty._proportions import Interval, normal_quantile
+from fourfold.uncertainty._question import Question
+
+
+class _Part(NamedTuple):
+    """A class against the rest, or all the classes pooled, with a column for each."""
+
+    study: Study
+    is_positive: Bools
+    scores: Array
+
+    def cells(self, question: Question) -> Ints:
+        evidence, rows = self.study.evidence, (self.is_positive.ravel(), self.scores.ravel())
+        is_ranked = isinstance(question.request.measure, ScoreMeasure)
+        cells = self.study.ranking.step_cells(*rows) if is_ranked else evidence.score_cells(*rows)
+        return cells.reshape(len(self.scores), -1)
+
+
+class _Sums(NamedTuple):
+    values: Floats  # per part
+    gradients: Floats  # per entry: plain, and scaled so as to give the lower and the upper margins
+    unexplained: Floats  # the squared margins of the parts that have no gradient
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreAverage:
+    study: ManyStudy
+    request: Request  # of the two-class measure
+    average: str
+
+    @cached_property
+    def _rows(self) -> Many:
+        """As if independent. Clusters are allowed for once, on the sum."""
+        rows = self.study.rows
+        return rows if rows.cluster is None else replace(rows, cluster=None)
+
+    def _parts(self) -> Iterator[_Part]:
+        study, rows = self.study, self._rows
+        assert rows.scores is not None
+        if self.average != "micro":
+            for code in np.flatnonzero(study.included).tolist():
+                yield _Part(
+                    study.for_class(code, rows), rows.holds(rows.actual, code), rows.scores[:, code]
+                )
+            return
+        is_positive, scores = rows.indicators(slice(0, rows.entries)), rows.scores
+        each = replace(rows, mass=rows.mass.apply(lambda array: np.repeat(array, rows.size)))
+        evidence = each.two_class(is_positive.ravel(), scores.ravel())
+        yield _Part(Study(evidence, study.confidence_level), is_positive, scores)
+
+    def _mean(self, values: Floats, support: Floats) -> tuple[float, Floats]:
+        """The average, and each part's weight in it before they are scaled to add up to 1."""
+        terms, weights = mean_terms(values, support, self.average)
+        return float(terms.sum() / weights.sum()) if weights.any() else math.nan, weights
+
+    @cached_property
+    def _support(self) -> Floats:
+        return np.ones(1) if self.average == "micro" else self.study.support[self.study.included]
+
+    @cached_property
+    def _sums(self) -> _Sums:
+        """One pass, which keeps no class's study."""
+        design, z = self.study.row_design, normal_quantile(self.study.confidence_level)
+        values, gradients, unexplained = [], np.zeros((3, self._rows.entries)), np.zeros(2)
+        for part, support in zip(self._parts(), self._support, strict=True):
+            found = estimate(part.study, self.request)
+            values.append(found.value)
+            weight = support if self.average == "weighted" else 1
+            if not (math.isfinite(found.value) and weight):
+                continue
+            margins = weight * np.array([found.value - found.low, found.high - found.value])
+            by_cell = self._gradient(part)
+            error = math.sqrt(((design.weights * design.each)[:, None] * by_cell**2).sum())
+            if error > 1e-12:
+                gradients += np.r_[weight, margins / (z * error)][:, None] * by_cell.sum(axis=1)
+            else:
+                unexplained += margins**2
+        return _Sums(np.array(values), gradients, unexplained)
+
+    def _gradient(self, part: _Part) -> Floats:
+        question = part.study.question(self.request)
+        measure, observed, sample = self.request.measure, question.observed, question.sample
+        if isinstance(measure, ProbabilityMeasure):
+            assert isinstance(observed, Forecasts)
+            gradient = measure.gradient(observed, observed)
+        else:
+            assert isinstance(measure, ScoreMeasure)
+            assert isinstance(observed, Staircase)
+            gradient = measure.gradient(observed, **self.request.arguments)
+        if not measure.depends_on_prevalence:
+            centre(sample, gradient)
+        scale = 1 if sample.prevalence is None else 1 / sample.totals.sum()
+        return np.asarray(scale * gradient[part.cells(question)])
+
+    @property
+    def values(self) -> Floats:
+        return self._sums.values
+
+    @cached_property
+    def value(self) -> float:
+        return self._mean(self.values, self._support)[0]
+
+    def margins(self, level: float) -> Interval:
+        """The classes' own margins, added as their errors are correlated (Zou and Donner 2008).
+
+        Those margins are lopsided and a mean of many is not, so neither is let below z errors.
+        """
+        design, rows, (values, gradients, unexplained) = (
+            self.study.row_design,
+            self._rows,
+            self._sums,
+        )
+        if not np.isfinite(gradients).all() or not np.isfinite(unexplained).all():
+            raise NoIntervalError(f"No interval: a {self.study.noun} has none.")
+        weights = self._mean(values, self._support)[1]
+        if self.average == "weighted":  # a row also adds to its class's weight
+            excess = np.zeros(rows.size)
+            excess[self.study.included] = np.where(weights > 0, values - self.value, 0)
+            entry, label, cell = rows.marks
+            gradients = gradients + sums_by(entry, excess[label] * (cell < 2), rows.entries)
+        gradients = gradients / weights.sum()
+        typical = abs(gradients[0]).max() or 1 / design.total
+        reach = linear_reach(design, np.array([[-typical, typical]]))
+        plain, below, above = (Influence(design, gradient, reach) for gradient in gradients)
+        z, own = plain.z(level), unexplained / (weights.sum() * normal_quantile(level)) ** 2
+        return (
+            z * math.sqrt(max(plain.variance, below.variance + own[0])),
+            z * math.sqrt(max(plain.variance, above.variance + own[1])),
+        )
+
+    @cached_property
+    def _placed(self) -> list[tuple[Question, Ints]]:
+        questions = ((part, part.study.question(self.request)) for part in self._parts())
+        return [(question, part.cells(question)) for part, question in questions]
+
+    def statistic(self, weights: Floats) -> float:
+        """The value for other weights of the entries."""
+        values, support = [], []
+        for (question, cells), observed in zip(self._placed, self.values, strict=True):
+            sample = question.sample
+            sums = sums_by(cells.ravel(), np.repeat(weights, cells.shape[1]), len(sample.weights))
+            values.append(math.nan if math.isnan(observed) else question.statistic(sums))
+            support.append(sums[: sample.positive_cells].sum())
+        return self._mean(np.array(values), np.array(support))[0]

@@ -1,0 +1,91 @@
+"""Matrices with a column per label, for rows that may have any number of labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array, Ints
+from fourfold._wording import argument, counted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column
+from fourfold.inputs._headings import is_numbered, match, names_any, readings
+from fourfold.inputs._labels import as_label
+from fourfold.inputs._matrices import refuse_headings
+from fourfold.inputs._numbers import check_probabilities
+from fourfold.tallies._classes import Classes, Label
+
+
+def label_sets(
+    actual: Column,
+    output: Column,
+    role: str,
+    pos_label: Label | None,
+    declared: tuple[Label, ...] | None,
+) -> tuple[Classes, Ints, Array]:
+    """The labels, and the `actual` and `output` of a `LabelSetTally`."""
+    width = actual.values.shape[1]
+    shape = f"{actual.given.name} has {width:,} columns, so each row has a set of labels"
+    if pos_label is not None:
+        raise InputError(f"{shape}, and {argument('pos_label')} cannot apply: 1 is positive.")
+    found = output.values.shape[1] if output.values.ndim > 1 else 1
+    for name, size, noun in (
+        (output.given.name, found, "column"),
+        (argument("labels"), len(declared or range(width)), "label"),
+    ):
+        if size != width:
+            raise InputError(
+                f"{shape}, but {name} has {counted(size, noun)}. Give one per label, or give "
+                f"{actual.given.name} as one column of classes."
+            )
+    named = next((one for one in (actual, output) if not is_numbered(one.names)), None)
+    headings: Sequence[Any] = named.names if named and named.names else range(width)
+    labels = declared or tuple(as_label(heading, "A column's name") for heading in headings)
+    aliases = _aliases(labels)
+    actual_places = _places(actual, aliases, may_rename=declared is not None)
+    # Renamed columns may still be named alike in the two matrices.
+    if named is actual and declared:
+        aliases += _aliases([str(headings[place]) for place in actual_places])
+    places = _places(output, aliases, may_rename=declared is not None)
+    classes = Classes(labels, declared=True)
+    classes.check()
+    if role == "y_pred":
+        return classes, _switched_on(actual, actual_places), _switched_on(output, places)
+    scores = output.values[:, places]
+    if role == "y_proba":
+        check_probabilities(output)
+        scores = scores if scores.dtype.kind == "f" else scores.astype(float)
+    return classes, _switched_on(actual, actual_places), np.ascontiguousarray(scores)
+
+
+def _aliases(labels: Sequence[Label]) -> list[Sequence[Label]]:
+    """The labels, and what is left of names such as `true_cat`."""
+    return [labels, *list(readings(labels))[1:]] if isinstance(labels[0], str) else [labels]
+
+
+def _places(column: Column, aliases: list[Sequence[Label]], may_rename: bool) -> list[int]:
+    """The column of each label."""
+    headings, labels = column.names or [], aliases[0]
+    if not is_numbered(headings):
+        if found := next(filter(None, (match(headings, alias) for alias in aliases)), None):
+            return found[1]
+        if not may_rename or any(names_any(headings, alias) for alias in aliases):
+            refuse_headings(column, tuple(labels))
+    return list(range(len(labels)))
+
+
+def _switched_on(column: Column, places: list[int]) -> Ints:
+    values = column.values
+    rows, columns = (
+        values.nonzero() if values.dtype.kind in "biuf" else np.indices(values.shape).reshape(2, -1)
+    )
+    stored = np.asarray(values[rows, columns]) if len(rows) else np.empty(0)
+    if (faulty := stored != 1).any():
+        first = int(faulty.argmax())
+        column.refuse_at(
+            (int(rows[first]), int(columns[first])),
+            "a column per label holds 1 where the row has the label, and 0 where not. Give scores "
+            f"as {argument('y_score')} and probabilities as {argument('y_proba')}.",
+        )
+    keys: Ints = np.sort(rows.astype(np.int64) * len(places) + np.argsort(places)[columns])
+    return keys

@@ -1,0 +1,128 @@
+"""Scores and probabilities, and which class each of their columns is for."""
+
+from dataclasses import replace
+from typing import NoReturn
+
+from fourfold._arrays import Array
+from fourfold._wording import argument, listed
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column
+from fourfold.inputs._headings import (
+    counts_up,
+    is_numbered,
+    match,
+    names_any,
+    places_in,
+    readings,
+    whole_number,
+)
+from fourfold.inputs._numbers import check_probabilities, check_sums, one_dimensional
+from fourfold.tallies._classes import Classes, Label, sorted_labels
+
+
+def class_scores(column: Column, classes: Classes, probabilities: bool) -> tuple[Classes, Array]:
+    """One score per row for two classes, and else a column per label, in the labels' order.
+
+    The columns' names may add labels that no row has.
+    """
+    values = column.values
+    if probabilities:
+        check_probabilities(column)
+    if values.ndim > 1:
+        is_pair = classes.pos_label is not None or (classes.is_two_class and values.shape[1] == 2)
+        if is_pair and not probabilities:
+            one_dimensional(column)
+        if probabilities:
+            check_sums(column, is_pair)
+        if is_pair:
+            # Once a column is picked, the tally can mean no other class.
+            classes = classes.with_positive(classes.sides().positive)
+            values = values[:, _positive_column(column, classes)]
+        else:
+            classes, values = _in_label_order(column, classes)
+    return classes, values.astype(float) if probabilities and values.dtype.kind != "f" else values
+
+
+def _in_label_order(column: Column, classes: Classes) -> tuple[Classes, Array]:
+    """Match by name, else follow `labels`, else sorted label order."""
+    headings, labels = column.names or [], classes.labels
+    found = match(headings, labels) if headings else None
+    if is_numbered(headings):
+        is_misleading = found and classes.declared and found[1] != sorted(found[1])
+        if is_misleading and len(headings) == len(labels):
+            _refuse_numbered(column, classes)
+        return classes, column.values
+    if found is None:
+        are_text = all(isinstance(label, str) for label in labels)
+        if names_any(headings, labels) or not (
+            classes.declared or (are_text and counts_up(headings))
+        ):
+            refuse_headings(column, labels)
+        return classes, column.values
+    reading, places = found
+    column_of = dict(zip(labels, places, strict=True))
+    is_text = any(isinstance(label, str) for label in labels)
+    for place in set(range(len(headings))) - set(places):
+        unseen: Label | None = (
+            reading[place] if is_text or not labels else whole_number(reading[place])
+        )
+        if classes.declared or unseen is None or column_of.setdefault(unseen, place) != place:
+            refuse_headings(column, labels)
+    if not classes.declared:
+        classes = replace(classes, labels=sorted_labels(column_of))
+    return classes, column.values[:, [column_of[label] for label in classes.labels]]
+
+
+def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
+    headings = column.names or []
+    places = max(
+        (places_in(reading, labels) for reading in readings(headings)),
+        key=lambda places: len(set(places) - {None}),
+    )
+    lacking = [label for label, place in zip(labels, places, strict=True) if place is None]
+    taken = set(places)
+    spare = [heading for place, heading in enumerate(headings) if place not in taken]
+    faults = [f" No column is named after {listed(lacking)}."] * bool(lacking)
+    faults += [f" No label goes with {listed(spare)}."] * bool(spare)
+    raise InputError(
+        f"The columns of {column.given.name} do not match the labels {listed(labels)}."
+        f"{''.join(faults)} Name each column after its label, or give the labels in the columns' "
+        f"order as {argument('labels')}."
+    )
+
+
+def _refuse_numbered(column: Column, classes: Classes) -> NoReturn:
+    raise InputError(
+        f"The columns of {column.given.name} are headed {listed(column.names or ())}, but "
+        f"{argument('labels')} is {listed(classes.labels)}. Name the columns, or give them as a "
+        "plain array."
+    )
+
+
+def _positive_column(column: Column, classes: Classes) -> int:
+    name, sides, headings = column.given.name, classes.sides(), column.names or []
+    if column.values.shape[1] != 2:
+        raise InputError(
+            f"{name} has {column.values.shape[1]} columns, but there are two classes. "
+            "Give one column per class, or the positive class's alone."
+        )
+    position, is_unnamed = classes.positive_position(), is_numbered(headings)
+    options = [] if is_unnamed and headings != [0, 1] else list(readings(headings))
+    named = [[sides.side_of(text) for text in reading] for reading in options]
+    if both := next((one for one in named if set(one) == {True, False}), None):
+        if is_unnamed and classes.declared and both.index(True) != position:
+            _refuse_numbered(column, classes)
+        return both.index(True)
+    if position is None:
+        raise InputError(
+            f"The columns of {name} cannot be matched, as only {listed(classes.labels)} occurs. "
+            f"Give their order as {argument('labels')}."
+        )
+    agrees = all(x in (None, place == position) for one in named for place, x in enumerate(one))
+    if not agrees and not is_unnamed:
+        raise InputError(
+            f"The columns of {name}, {listed(headings)}, do not match the labels "
+            f"{listed(classes.labels)}. Name them after the labels, or give the positive class's "
+            "column alone."
+        )
+    return position

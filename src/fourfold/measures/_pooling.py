@@ -1,0 +1,44 @@
+"""Makes one number of the four cells of every class."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.measures._cells import Cells
+
+AVERAGES = {
+    "macro": "mean over the {}",
+    "weighted": "mean by support",
+    "micro": "all {} pooled",
+}
+
+
+class Pooling(NamedTuple):
+    """`terms` are added up over the classes, and `combine` takes those sums."""
+
+    terms: Callable[[Cells], tuple[Any, ...]]
+    combine: Callable[..., Any] = np.divide
+
+    def sums(self, cells: Cells) -> list[Any]:
+        return [term.sum(axis=-1) for term in self.terms(cells)]
+
+    def compute(self, cells: Cells) -> Any:
+        with np.errstate(all="ignore"):
+            return self.combine(*self.sums(cells))
+
+    def of_one(self, cells: Cells) -> Any:
+        """For a single table, whose terms need no adding."""
+        return self.combine(*self.terms(cells))
+
+
+def averaged(compute: Callable[[Cells], Any], average: str) -> Pooling:
+    """A two-class measure over many classes. A mean leaves out those where it is undefined."""
+    if average == "micro":
+        return Pooling(tuple, lambda *sums: compute(Cells(*sums)))
+    return Pooling(lambda cells: mean_terms(compute(cells), cells.positives, average))
+
+
+def mean_terms(values: Any, support: Any, average: str) -> tuple[Any, Any]:
+    weights = np.where(np.isnan(values), 0, support if average == "weighted" else 1)
+    return np.where(weights == 0, 0, values) * weights, weights

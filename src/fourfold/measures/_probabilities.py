@@ -1,0 +1,141 @@
+"""The measures of how far probabilities can be taken at their word."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold.measures._cells import ALL, NEGATIVES, POSITIVES
+from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._logistic import Fit
+from fourfold.measures._records import ProbabilityMeasure
+from fourfold.measures._scores import dot
+
+INFINITE_LOSS = "Infinite: an outcome was given a probability of 0, and nothing is clipped."
+
+
+def _per_resample(compute: Callable[[Forecasts], float]) -> Callable[[Forecasts], Any]:
+    def over_leading_axis(forecasts: Forecasts) -> Any:
+        if forecasts.weights.ndim == 1:
+            return compute(forecasts)
+        return np.array([compute(replace(forecasts, weights=one)) for one in forecasts.weights])
+
+    return over_leading_axis
+
+
+def mean_loss(weights: Floats, losses: Floats) -> Any:
+    """Along the last axis. A cell that has no weight adds nothing, even if its loss is infinite."""
+    if np.isfinite(losses.max()):
+        return dot(weights, losses) / weights.sum(axis=-1)
+    return (np.where(weights > 0, losses, 0) * weights).sum(axis=-1) / weights.sum(axis=-1)
+
+
+def _mean_of(loss: Callable[[Forecasts], Floats], **traits: Any) -> ProbabilityMeasure:
+    def compute(forecasts: Forecasts) -> Any:
+        return mean_loss(forecasts.weights, loss(forecasts))
+
+    return ProbabilityMeasure(
+        compute=compute,
+        gradient=lambda forecasts, at: (loss(at) - compute(forecasts)) / forecasts.total,
+        better="lower",
+        intervals=("linearized",),
+        needs=(ALL,),
+        **traits,
+    )
+
+
+def _log_losses(forecasts: Forecasts) -> Floats:
+    positives, negatives = (forecasts.probabilities[cells] for cells in forecasts.classes)
+    return -np.concatenate([np.log(positives), np.log1p(-negatives)])
+
+
+def _term_of(fit: Callable[[Forecasts], Fit], term: int, **traits: Any) -> ProbabilityMeasure:
+    def gradient(forecasts: Forecasts, at: Forecasts) -> Floats:
+        leverage, residuals = fit(forecasts).influence(at.logits, at.positive_cells)
+        return leverage * residuals
+
+    def remark(forecasts: Forecasts) -> str | None:
+        if fault := fit(forecasts).fault:
+            return f"Undefined: {fault}."
+        is_certain = np.isinf(forecasts.logits).any()
+        return "Probabilities of exactly 0 or 1 have no part in it." if is_certain else None
+
+    return ProbabilityMeasure(
+        compute=_per_resample(lambda forecasts: fit(forecasts).line[term]),
+        gradient=gradient,
+        fit=fit,
+        remark=remark,
+        bounds=(-inf, inf),
+        better=None,
+        intervals=("sandwich",),
+        needs=(POSITIVES, NEGATIVES),
+        **traits,
+    )
+
+
+def _calibration_error(forecasts: Forecasts) -> float:
+    return float(abs(forecasts.gaps).sum())
+
+
+def _calibration_error_gradient(forecasts: Forecasts, at: Forecasts) -> Floats:
+    # A gap of exactly 0 could open either way, and both make it larger.
+    signs = np.where(forecasts.gaps < -1e-14, -1, 1)
+    by_cell = signs[at.even_bins] * at.residuals() - _calibration_error(forecasts)
+    return np.asarray(by_cell / forecasts.total)
+
+
+PROBABILITY_MEASURES = (
+    _mean_of(
+        lambda forecasts: forecasts.residuals() ** 2,
+        name="brier",
+        aliases=("brier_score",),
+        gist="mean squared error",
+        meaning="The mean squared gap between the probability and what happened (Brier 1950).",
+        formula="mean of (y - p)^2, where y is 1 for a positive and 0 for a negative",
+    ),
+    _mean_of(
+        _log_losses,
+        name="log_loss",
+        aliases=("cross_entropy",),
+        gist="mean surprise",
+        meaning="The mean surprise at what happened. Nothing is clipped, so it is infinite if an "
+        "outcome was given a probability of 0.",
+        formula="mean of -ln(the probability given to the actual class)",
+        remark=lambda forecasts: INFINITE_LOSS if forecasts.impossible.any() else None,
+        bounds=(0, inf),
+    ),
+    _term_of(
+        lambda forecasts: forecasts.with_slope,
+        1,
+        name="calibration_slope",
+        gist="1 is right; less, too sure",
+        meaning="Below 1 the probabilities are too extreme, and above 1 too timid (Cox 1958).",
+        formula="b in the logistic regression of y on a + b logit(p)",
+    ),
+    _term_of(
+        lambda forecasts: forecasts.with_unit_slope,
+        0,
+        name="calibration_intercept",
+        aliases=("calibration_in_the_large",),
+        gist="0 is right; less, too high",
+        meaning="Below 0 the probabilities are too high on the whole, and above 0 too low.",
+        formula="a in the logistic regression of y on a + logit(p), the slope held at 1",
+    ),
+    ProbabilityMeasure(
+        name="calibration_error",
+        aliases=("ece", "expected_calibration_error"),
+        gist="stated against observed",
+        meaning="How far the share of positives lies from the mean probability, over ten bins of "
+        "equal width. Chance alone keeps it above 0.",
+        formula="sum of (a bin's share of the cases) abs(its mean y - its mean p)",
+        compute=_per_resample(_calibration_error),
+        gradient=_calibration_error_gradient,
+        is_flattered_by_resampling=True,
+        better="lower",
+        intervals=("debiased",),
+        needs=(ALL,),
+    ),
+)

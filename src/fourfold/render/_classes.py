@@ -1,0 +1,137 @@
+"""A summary of many classes or labels as lines of text."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from fourfold._wording import amount, counted, percent
+from fourfold.render._terminal import Summary, finding_lines, measure_lines, size_of_sample
+from fourfold.render._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
+
+_WIDEST_MATRIX = 15  # classes
+_CONFUSED_SHOWN = 5
+
+
+def many_lines(summary: Summary) -> list[Line]:
+    lines = [*_heading_lines(summary), Line()]
+    if summary["kind"] == "multiclass":
+        matrix = square_lines(summary["labels"], summary["confusion"])
+        lines += matrix or _confused_lines(summary)
+        lines += [Line()] * (lines[-1] != Line())
+    lines += [*_class_lines(summary), Line()]
+    lines += measure_lines(summary["measures"], summary["confidence_level"])
+    return lines + _baseline_lines(summary) + finding_lines(summary["findings"])
+
+
+def _noun(summary: Summary) -> str:
+    return "class" if summary["kind"] == "multiclass" else "label"
+
+
+def _heading_lines(summary: Summary) -> list[Line]:
+    facts = [size_of_sample(summary), counted(len(summary["labels"]), _noun(summary))]
+    facts.append(
+        summary["rule"]
+        or (summary["positive_when"] and f"{summary['positive_when']} scores mean positive")
+    )
+    lines = paragraph("; ".join(filter(None, facts)), "heading")
+    if population := summary["population"]:
+        text = f"Expected in {amount(population['size'])} cases at the stated shares of the classes"
+        lines += paragraph(text, "heading")
+    return lines
+
+
+def _narrowed(rows_for: Callable[[int], list[str]], least: int) -> list[Line]:
+    """A table with its labels cut as little as will fit it on the screen."""
+    for most in range(30, least - 1, -1):
+        rows = rows_for(most)
+        if max(map(columns_taken, rows)) <= WIDTH:
+            break
+    return [Line(rows[0], "quiet"), *map(Line, rows[1:])]
+
+
+def _names(labels: Sequence[Any], most: int) -> list[str]:
+    """Labels that would look alike, or blank, are quoted."""
+    return [
+        shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
+        for x in labels
+    ]
+
+
+def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> list[Line]:
+    """The k by k matrix with its totals, or nothing if no screen holds it."""
+    size = len(labels)
+    if size > _WIDEST_MATRIX:
+        return []
+    table = [[0] * (size + 1) for _ in range(size + 1)]
+    for row, column, count in zip(cells["actual"], cells["predicted"], cells["count"], strict=True):
+        for down, across in ((row, column), (row, size), (size, column), (size, size)):
+            table[down][across] += count
+
+    def rows_for(most: int) -> list[str]:
+        stubs, heads = _names(labels, max(most, 12)), _names(labels, most)
+        if len(set(heads)) < size:  # cut so short that they cannot be told apart
+            heads = [f"#{place}" for place in range(1, size + 1)]
+            stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
+        body = (
+            [stub, *map(amount, row)] for stub, row in zip([*stubs, "total"], table, strict=True)
+        )
+        return grid([["actual", *heads, "total"], *body], "<" + ">" * (size + 1))
+
+    lines = _narrowed(lambda most: rows_for(most if most > 6 else 0), least=6)
+    if max(columns_taken(line.text) for line in lines) > WIDTH:
+        return []
+    return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
+
+
+def _limits(entry: Mapping[str, float]) -> str:
+    return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])}-{figure(entry['high'])}"
+
+
+def _confused_lines(summary: Summary) -> list[Line]:
+    pairs = summary["most_confused"][:_CONFUSED_SHOWN]
+    if not pairs:
+        return []
+    interval = f"{percent(summary['confidence_level'])} interval"
+
+    def rows_for(most: int) -> list[str]:
+        rows = [
+            [
+                *_names([x["actual"], x["predicted"]], most),
+                amount(x["count"]),
+                figure(x["share"]),
+                _limits(x),
+            ]
+            for x in pairs
+        ]
+        return grid([["actual", "predicted", "count", "of actual", interval], *rows], "<<>><")
+
+    return [Line("The most confused pairs:", "quiet"), *_narrowed(rows_for, least=6)]
+
+
+def _class_lines(summary: Summary) -> list[Line]:
+    classes, noun = summary["classes"], _noun(summary)
+    level = percent(summary["confidence_level"])
+
+    def rows_for(most: int) -> list[str]:
+        names = _names([one["label"] for one in classes], most)
+        rows = [[noun, "support", *(f"{key} ({level})" for key in classes[0]["measures"])]]
+        for name, one in zip(names, classes, strict=True):
+            found = (f"{figure(x['value'])} {_limits(x)}" for x in one["measures"].values())
+            rows.append([name, amount(one["support"]), *found])
+        return grid(rows, "<>" + "<" * (len(rows[0]) - 2))
+
+    lines = _narrowed(rows_for, least=6)
+    if len(classes) == len(summary["labels"]):
+        return lines
+    which = "weakest, by F1" if summary["confusion"] else "commonest"
+    total = counted(len(summary["labels"]), noun)
+    return [Line(f"Of the {total}, the {len(classes)} {which}:", "quiet"), *lines]
+
+
+def _baseline_lines(summary: Summary) -> list[Line]:
+    if not summary["confusion"]:
+        return paragraph("Give a threshold to see precision and recall.", "quiet")
+    baselines = summary["baselines"]
+    measure = next(iter(next(iter(baselines.values()))))
+    rules = [f"{name.replace('_', ' ')} {figure(x[measure])}" for name, x in baselines.items()]
+    return paragraph(f"Baseline {measure}: {', '.join(rules)}", "quiet")

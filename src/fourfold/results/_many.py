@@ -1,0 +1,170 @@
+"""The results of evaluating many classes, or many labels per row."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fourfold._wording import listed
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._many_estimates import estimate_many, many_applicable
+from fourfold.analysis._many_findings import many_findings
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._per_class import per_class, usual_per_class
+from fourfold.errors import _NotForThisResultError
+from fourfold.inputs._settings import whole
+from fourfold.measures._registry import Request, request
+from fourfold.render._classes import many_lines
+from fourfold.render._text import Line
+from fourfold.results._confusion import Confusion
+from fourfold.results._evaluation import Evaluation
+from fourfold.results._frames import Backend, frame_of
+from fourfold.results._result import Result, flattened
+from fourfold.summaries._many import (
+    MOST_LISTED,
+    MOST_SHOWN,
+    confused_entries,
+    many_headline,
+    summarize_many,
+)
+from fourfold.tallies._classes import Label
+from fourfold.uncertainty._estimate import Estimate
+
+
+class ManyResult(Result):
+    def __init__(self, study: ManyStudy) -> None:
+        self._study = study
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """In the order of `labels=` or of a categorical, and else sorted or as the columns are."""
+        return self._study.evidence.labels
+
+    def for_class(self, label: Label) -> Evaluation:
+        """This class or label against all the rest, as a two-class result.
+
+        With scores, it has that column's curves and calibration. Among classes, a row is flagged
+        when this is its top class, until `at_threshold` says otherwise.
+
+        >>> import fourfold as ff
+        >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).for_class("c").confusion
+        Confusion(tp=2, fn=0, fp=1, tn=1)
+        """
+        return Evaluation(self._study.for_class(self._study.code_of(label)))
+
+    def per_class(self, *measures: str, backend: Backend = "polars") -> Any:
+        """A frame of `label`, `support` and, for each two-class measure, its value and limits.
+
+        With no names, it has recall, precision and F1. Support is the amount of actual rows.
+
+        >>> import fourfold as ff
+        >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).per_class("recall").columns
+        ['label', 'support', 'recall', 'recall_low', 'recall_high']
+        """
+        study = self._study
+        columns = {"label": list(self.labels), "support": study.support.copy()}
+        for asked in [*map(request, flattened(measures))] or usual_per_class(study):
+            found = per_class(study, asked, np.arange(len(self.labels)))
+            columns |= {asked.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
+        return frame_of(columns, backend)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which this result could mislead. A sound one has none."""
+        return many_findings(self._study)
+
+    def _estimate(
+        self, asked: Request, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        return estimate_many(self._study, asked, method, resamples)
+
+    def _applicable(self) -> list[Request]:
+        return many_applicable(self._study)
+
+    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+        return summarize_many(self._study, requests, MOST_LISTED)
+
+    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+        most = MOST_LISTED if everything else MOST_SHOWN
+        return many_lines(summarize_many(self._study, requests or many_headline(self._study), most))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(Evaluation, name):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        raise _NotForThisResultError(
+            f"{name} is for two classes, and this result has {listed(self.labels)}. "
+            f"Use for_class(label).{name}."
+        )
+
+
+class MulticlassEvaluation(ManyResult):
+    """What `evaluate` returns when each row is of one class among many.
+
+    It answers the many-class measures, and any two-class one with `_macro`, `_weighted` or
+    `_micro`.
+
+    >>> import fourfold as ff
+    >>> many = ff.evaluate(["cat", "cat", "dog", "emu"], ["cat", "dog", "dog", "emu"])
+    >>> many["accuracy"].value, round(many["f1_macro"].value, 3)
+    (0.75, 0.778)
+    """
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        """The k by k confusion matrix."""
+        return Confusion._holding(self._study.confusion())
+
+    def most_confused(self, pairs: int = 10, *, backend: Backend = "polars") -> Any:
+        """A frame of the commonest errors: `actual`, `predicted` and `count`.
+
+        `share` is the count's share of the actual class, and `low` and `high` are its limits.
+
+        >>> import fourfold as ff
+        >>> ff.evaluate(["a", "b", "b", "c"], ["a", "c", "b", "c"]).most_confused().row(0)[:4]
+        ('b', 'c', 1, 0.5)
+        """
+        found = confused_entries(self._study, whole(pairs, "pairs", least=1))
+        names = "actual", "predicted", "count", "share", "low", "high"
+        return frame_of({name: [pair[name] for pair in found] for name in names}, backend)
+
+    def at_prevalence(
+        self, shares: Mapping[Any, float], *, population: float | None = None
+    ) -> "MulticlassEvaluation":
+        """The same model where the classes have these shares, which add up to 1.
+
+        Each class is assumed to be predicted as it was in the sample. The intervals keep the
+        sample's uncertainty, and the matrix holds the counts expected among `population` cases,
+        10,000 by default.
+
+        >>> import fourfold as ff
+        >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "a"])
+        >>> round(many.at_prevalence({"a": 0.1, "b": 0.1, "c": 0.8})["accuracy"].value, 3)
+        0.6
+        """
+        return MulticlassEvaluation(self._study.at_prevalence(shares, population))
+
+
+class MultilabelEvaluation(ManyResult):
+    """What `evaluate` returns when each row has any number of labels, given as a column for each.
+
+    It answers `hamming_loss`, `subset_accuracy`, and any two-class measure with `_macro`,
+    `_weighted` or `_micro`.
+
+    >>> import fourfold as ff
+    >>> tags = ff.evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], labels=["sport", "news"])
+    >>> tags["hamming_loss"].value, tags.for_class("sport")["recall"].value
+    (0.25, 0.5)
+    """
+
+    @property
+    def threshold(self) -> float | None:
+        """A label is flagged when its score is at or beyond this. None if there is no threshold."""
+        return self._study.threshold
+
+    def at_threshold(self, threshold: float) -> "MultilabelEvaluation":
+        """The same scores, with every label flagged at this threshold."""
+        return MultilabelEvaluation(self._study.at_threshold(threshold))
+
+
+AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation

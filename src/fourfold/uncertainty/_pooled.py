@@ -1,0 +1,131 @@
+"""How each row moves a measure that pools the four cells of every class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fourfold._arrays import Bools, Floats, Ints
+from fourfold.measures._cells import Cells
+from fourfold.measures._pooling import Pooling
+from fourfold.tallies._kernels import distinct_pairs, sums_by
+from fourfold.tallies._many import Many
+from fourfold.uncertainty._design import Design
+from fourfold.uncertainty._influence import Influence
+from fourfold.uncertainty._proportions import Interval
+
+_STEP = 1e-30  # along the imaginary axis, which gives a derivative that is exact to rounding
+_SLIGHT = 1e-6  # of a class's rows: deleting so few has no effect beyond the gradient's
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """`is_mean` says that it is a mean over the classes, in which small ones count in full."""
+
+    pooling: Pooling
+    evidence: Many
+    included: Bools
+    is_mean: bool
+
+    @cached_property
+    def tables(self) -> Floats:
+        return self.evidence.tables.amounts.astype(float)
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.pooling.compute(Cells.along_last_axis(self.tables[self.included])))
+
+    def statistic(self, weights: Floats) -> float:
+        """The value for other weights of the entries."""
+        entry, label, cell = self.evidence.marks
+        tables = sums_by(4 * label + cell, weights[entry], self.tables.size).reshape(-1, 4)
+        rest = weights.sum() - tables.sum(axis=1)
+        tables = np.c_[tables[:, :3], np.where(rest > 1e-12 * weights.sum(), rest, 0)]
+        return float(self.pooling.compute(Cells.along_last_axis(tables[self.included])))
+
+    def _terms(self, tables: Floats, label: Ints | slice = slice(None)) -> Floats:
+        """A row per term. A class that is left out has none."""
+        with np.errstate(all="ignore"):
+            terms = np.array(self.pooling.terms(Cells.along_last_axis(tables)))
+        return np.where(self.included[label], terms, 0)
+
+    @cached_property
+    def _own_terms(self) -> Floats:
+        return self._terms(self.tables)
+
+    @cached_property
+    def _sums(self) -> Floats:
+        return np.asarray(self._own_terms.sum(axis=1))
+
+    def _moved(self, changes: Floats) -> Floats:
+        """The change in the value when the sums change by each column."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self.pooling.combine(*(self._sums[:, None] + changes)) - self.value)
+
+    @cached_property
+    def _by_term(self) -> Floats:
+        steps = _STEP * np.maximum(abs(self._sums), abs(self._sums).max())
+        return np.asarray(self._moved(1j * np.diag(steps)).imag / steps)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        """The derivative by each class's four cells. No row is in an empty one."""
+        step = _STEP * self.tables[0].sum()
+        terms = (self._terms(self.tables + 1j * step * cell).imag / step for cell in np.eye(4))
+        slopes = np.stack([np.einsum("t,tk->k", self._by_term, term) for term in terms], axis=1)
+        return np.where(self.tables > 0, slopes, 0)
+
+    def influence(self, design: Design) -> Influence:
+        entry, label, cell = self.evidence.marks
+        slopes = self._slopes
+        gradient = sums_by(entry, slopes[label, cell] - slopes[label, 3], self.evidence.entries)
+
+        def bend(of_clusters: bool) -> Floats:
+            return self._bend(design, of_clusters)
+
+        return Influence(
+            design, gradient + slopes[:, 3].sum(), self._reach, bend if self.is_mean else None
+        )
+
+    def _reach(self, added: Floats) -> Interval:
+        """Unseen rows of one class are all right, or are all taken for one other class."""
+        hits, misses, alarms = (
+            self._added(cell, amounts) for cell, amounts in enumerate((added, added, added.max()))
+        )
+        fall = min(hits.min(), min(misses.min(), 0) + min(alarms.min(), 0))
+        rise = max(hits.max(), max(misses.max(), 0) + max(alarms.max(), 0))
+        return -fall, rise
+
+    def _added(self, cell: int, amounts: Floats) -> Floats:
+        """Per class, the change when rows come that are in this cell of it, and tn for the rest."""
+        amounts = np.broadcast_to(amounts, len(self.tables))
+        tables = self.tables.copy()
+        tables[:, cell] += amounts
+        changes = self._terms(tables) - self._own_terms
+        as_tn = self.tables + amounts.max() * np.eye(4)[3]
+        others = (self._terms(as_tn) - self._own_terms) * self._is_defined
+        changes += (others.sum(axis=1, keepdims=True) - others) * amounts / amounts.max()
+        return np.nan_to_num(self._moved(changes * self._is_defined), posinf=np.inf, neginf=-np.inf)
+
+    @cached_property
+    def _is_defined(self) -> Bools:
+        return np.asarray(self._own_terms[1] > 0) if self.is_mean else self.included
+
+    def _bend(self, design: Design, of_clusters: bool) -> Floats:
+        """The jackknife less the gradient, class by class. One row can be all of a small class."""
+        entry, label, cell = self.evidence.marks
+        unit, amounts, whole = entry, design.each[entry], design.each
+        piece: Ints = np.arange(len(entry))
+        if of_clusters:
+            assert design.cluster is not None
+            unit, label, piece = distinct_pairs(design.cluster[entry], label, self.evidence.size)
+            amounts, whole = design.weights[entry], sums_by(design.cluster, design.weights)
+        gone = sums_by(4 * piece + cell, amounts, 4 * len(unit)).reshape(-1, 4)
+        gone[:, 3] = whole[unit] - gone.sum(axis=1)
+        tables = self.tables[label]
+        matters = (gone > _SLIGHT * tables).any(axis=1) & self._is_defined[label]
+        unit, label, gone, tables = unit[matters], label[matters], gone[matters], tables[matters]
+        left = np.where(gone > tables * (1 - 1e-9), 0, tables - gone)
+        lost = -self._moved(self._terms(left, label) - self._own_terms[:, label])
+        linear = (self._slopes[label] * gone).sum(axis=1)
+        return sums_by(unit, np.where(np.isfinite(lost), lost - linear, 0), len(whole))

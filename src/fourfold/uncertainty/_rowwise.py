@@ -1,0 +1,80 @@
+"""How each row moves a mean over the rows, and a weighted kappa."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold.measures._probabilities import mean_loss
+from fourfold.measures._records import OrderedMeasure, RowMeasure
+from fourfold.tallies._kernels import sums_by
+from fourfold.tallies._many import ManyClasses
+from fourfold.uncertainty._design import Design
+from fourfold.uncertainty._influence import Influence, linear_reach
+
+
+@dataclass(frozen=True, eq=False)
+class RowMean:
+    measure: RowMeasure
+    per_entry: Floats
+    weights: Floats
+
+    @cached_property
+    def value(self) -> float:
+        return self.statistic(self.weights)
+
+    def statistic(self, weights: Floats) -> float:
+        return float(mean_loss(weights, self.per_entry))
+
+    def influence(self, design: Design) -> Influence:
+        extremes = np.array([[0, self.measure.worst(design.counts.sum() + 2)]])
+        gradient, unseen = ((x - self.value) / design.total for x in (self.per_entry, extremes))
+        return Influence(design, gradient, linear_reach(design, unseen))
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedKappa:
+    measure: OrderedMeasure
+    evidence: ManyClasses
+
+    @cached_property
+    def _ranks(self) -> Floats:
+        assert self.evidence.ranks is not None
+        return self.evidence.ranks.astype(float)
+
+    @cached_property
+    def _steps(self) -> Floats:
+        return np.abs(self._ranks[self.evidence.actual] - self._ranks[self.evidence.predicted])
+
+    @cached_property
+    def _costs(self) -> Floats:
+        return np.asarray(self._steps**self.measure.power)
+
+    def _by_chance(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Per entry, the mean cost of its actual and of its predicted class beside any row."""
+        ascending = np.argsort(self._ranks)
+        place = np.argsort(ascending)
+        actual, predicted = place[self.evidence.actual], place[self.evidence.predicted]
+        shares = (sums_by(x, weights, len(place)) / weights.sum() for x in (predicted, actual))
+        first, second = (self.measure.compute(self._ranks[ascending], one) for one in shares)
+        return first[actual], second[predicted]
+
+    @cached_property
+    def value(self) -> float:
+        return self.statistic(self.evidence.weights)
+
+    def statistic(self, weights: Floats) -> float:
+        chance = mean_loss(weights, self._by_chance(weights)[0])
+        return float(1 - mean_loss(weights, self._costs) / chance) if chance > 0 else np.nan
+
+    def influence(self, design: Design) -> Influence:
+        """It gives the variance of Fleiss, Cohen and Everitt (1969)."""
+        first, second = self._by_chance(design.weights)
+        chance = mean_loss(design.weights, first)
+        gradient = (1 - self.value) * (first + second - chance) - self._costs
+        # An unseen row is right, or one step further out than any that was seen.
+        steps = min(self._steps.max() + 1, np.ptp(self._ranks))
+        unseen = (1 - self.value) * chance - np.array([[0, steps**self.measure.power]])
+        scale = chance * design.total
+        return Influence(design, gradient / scale, linear_reach(design, unseen / scale))
