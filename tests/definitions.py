@@ -2,7 +2,10 @@
 
 import math
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, permutations
+
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 
 def ratio(top, bottom):
@@ -94,3 +97,151 @@ def curve_measures(curve):
         "ks": max(abs(y - x) for x, y in curve),
         "equal_error_rate": equal_error,
     }
+
+
+def top_measures(rows, cases, k=3):
+    """From rows of (is positive, score, weight), whose weights stand for so many cases."""
+    total = sum(Fraction(w) for _, _, w in rows)
+    rows = [(y, s, Fraction(w) * cases / total) for y, s, w in rows]
+    found, room = 0, k
+    for score in sorted({s for _, s, _ in rows}, reverse=True):
+        tied = sum(w for _, s, w in rows if s == score)
+        found += sum(w for y, s, w in rows if y and s == score) * min(room, tied) / tied
+        room -= min(room, tied)
+    recall = ratio(found, sum(w for y, _, w in rows if y))
+    return {"precision_at_k(k=3)": float(found / k), "recall_at_k(k=3)": float(recall)}
+
+
+def mean(pairs):
+    """Of (value, weight)."""
+    pairs = [(value, weight) for value, weight in pairs if weight]
+    return ratio(sum(value * w for value, w in pairs), sum(w for _, w in pairs))
+
+
+def surprise(probability):
+    return -math.log(probability) if probability else math.inf
+
+
+def probability_measures(rows):
+    """From rows of (is positive, probability, weight)."""
+    gaps = [0] * 10
+    for y, p, w in rows:
+        gaps[max(k for k in range(10) if p >= k / 10)] += w * (y - p)
+    return calibration_line(rows) | {
+        "brier": mean(((y - p) ** 2, w) for y, p, w in rows),
+        "log_loss": mean((surprise(p if y else 1 - p), w) for y, p, w in rows),
+        "calibration_error": sum(map(abs, gaps)) / sum(w for _, _, w in rows),
+    }
+
+
+def calibration_line(rows):
+    """The roots of the likelihood's equations, one inside the other."""
+    found = dict.fromkeys(["calibration_intercept", "calibration_slope"], math.nan)
+    points = [(y, logit(p), w) for y, p, w in rows if p != y]
+    ours, theirs = ([x for y, x, _ in points if y == side] for side in (1, 0))
+    if not (ours and theirs) or any(math.isinf(x) for _, x, _ in points):
+        return found
+
+    def score(a, b, power):
+        return sum(
+            w * (expit(-a - b * x) if y else -expit(a + b * x)) * x**power for y, x, w in points
+        )
+
+    def intercept(b):
+        return brentq(score, -1e4, 1e4, (b, 0), xtol=1e-14, maxiter=500)
+
+    found["calibration_intercept"] = intercept(1)
+    if min(ours) < max(theirs) and min(theirs) < max(ours):
+        reach = 1
+        while not score(intercept(-reach), -reach, 1) > 0 > score(intercept(reach), reach, 1):
+            reach *= 2
+        found["calibration_slope"] = brentq(
+            lambda b: score(intercept(b), b, 1), -reach, reach, xtol=1e-14
+        )
+    return found
+
+
+def two_class_measures(rows, cases):
+    """From rows of (is positive, is flagged, probability, weight)."""
+    scored = [(y, p, w) for y, _, p, w in rows]
+    found = count_measures(*table_at([(y, flag, w) for y, flag, _, w in rows], 1))
+    return (
+        found | score_measures(scored) | top_measures(scored, cases) | probability_measures(scored)
+    )
+
+
+def averages(by_class, cases):
+    """From each class's rows, as `two_class_measures` takes them."""
+    each = [two_class_measures(rows, cases) for rows in by_class]
+    support = [sum(w for y, _, _, w in rows if y) for rows in by_class]
+    pooled = two_class_measures([row for rows in by_class for row in rows], cases * len(by_class))
+    found = {}
+    for key, micro in pooled.items():
+        name, bracket, rest = key.partition("(")
+        defined = [(x[key], w) for x, w in zip(each, support, strict=True) if x[key] == x[key]]
+        values = {
+            "macro": mean((x, 1) for x, _ in defined),
+            "weighted": mean(defined),
+            "micro": micro,
+        }
+        found |= {f"{name}_{average}{bracket}{rest}": value for average, value in values.items()}
+    return found
+
+
+def class_measures(rows, cases):
+    """From rows of (class, the probability of each class, weight)."""
+    rows = [(y, p.index(max(p)), p, Fraction(w)) for y, p, w in rows]
+    present = sorted({y for y, *_ in rows})
+    seen = sorted({*present, *(guess for _, guess, *_ in rows)})
+    by_class = [[(y == c, g == c, p[c], w) for y, g, p, w in rows] for c in range(len(rows[0][2]))]
+    found = averages([by_class[c] for c in seen], cases)
+    of_probabilities = ("brier", "log_loss", "calibration")
+    found |= {x: y for x, y in averages(by_class, cases).items() if x.startswith(of_probabilities)}
+
+    def kappa(cost):
+        chance = mean((cost(a[0], b[1]), a[3] * b[3]) for a in rows for b in rows)
+        return 1 - ratio(mean((cost(y, g), w) for y, g, _, w in rows), chance)
+
+    def covariance(first, second):
+        agree = mean((row[first] == row[second], row[3]) for row in rows)
+        return agree - mean((a[first] == b[second], a[3] * b[3]) for a in rows for b in rows)
+
+    def auc(ours, theirs):
+        pair = [(y == ours, p[ours], w) for y, _, p, w in rows if y in (ours, theirs)]
+        return score_measures(pair)["roc_auc"]
+
+    def in_top_two(y, p):
+        orders = [
+            x for x in permutations(range(len(p))) if all(p[a] >= p[b] for a, b in pairwise(x))
+        ]
+        return mean((y in order[:2], 1) for order in orders)
+
+    found |= {
+        "accuracy": mean((y == g, w) for y, g, _, w in rows),
+        "error_rate": mean((y != g, w) for y, g, _, w in rows),
+        "balanced_accuracy": mean(
+            (mean((g == c, w) for y, g, _, w in rows if y == c), 1) for c in present
+        ),
+        "mcc": ratio(covariance(0, 1), math.sqrt(covariance(0, 0) * covariance(1, 1))),
+        "kappa": kappa(lambda y, g: y != g),
+        "kappa_linear": kappa(lambda y, g: abs(y - g)),
+        "kappa_quadratic": kappa(lambda y, g: (y - g) ** 2),
+        "top_k_accuracy(k=2)": mean((in_top_two(y, p), w) for y, _, p, w in rows),
+        "roc_auc_ovr": found["roc_auc_macro"],
+        "roc_auc_ovo": mean((auc(*pair), 1) for pair in permutations(present, 2)),
+        "brier": mean(
+            (sum(((c == y) - x) ** 2 for c, x in enumerate(p)), w) for y, _, p, w in rows
+        ),
+        "log_loss": mean((surprise(p[y]), w) for y, _, p, w in rows),
+    }
+    return {name: float(value) for name, value in found.items()}
+
+
+def label_measures(rows, cases):
+    """From rows of (0 or 1 for each label, the probability of each, weight)."""
+    labels = range(len(rows[0][0]))
+    found = averages([[(y[c], p[c] >= 0.5, p[c], w) for y, p, w in rows] for c in labels], cases)
+    errors = [(sum(y[c] != (p[c] >= 0.5) for c in labels), w) for y, p, w in rows]
+    found["hamming_loss"] = mean(errors) / len(labels)
+    found["subset_accuracy"] = mean((not wrong, w) for wrong, w in errors)
+    return {name: float(value) for name, value in found.items()}

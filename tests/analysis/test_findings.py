@@ -103,3 +103,32 @@ def test_every_code_is_in_the_docs():
     raised = set(re.findall(r'Finding\(\s*"(\w+)"', source))
     page = (Path(__file__).parents[2] / "docs/findings.md").read_text("utf-8")
     assert raised == set(re.findall(r"^\| `(\w+)`", page, re.MULTILINE))
+
+
+SOUND = ["cat", "dog", "emu"] * 40
+
+
+@pytest.mark.parametrize(
+    ("given", "code", "words"),
+    [
+        (dict(y_pred=["Cat", *SOUND[1:]]), "similar_labels", "'Cat' and 'cat'"),
+        (dict(y_true=["yes", "no", "yes "], y_pred=["no"] * 3), "similar_labels", "'yes '"),
+        (dict(y_pred=["N/A", *SOUND[1:]]), "label_looks_missing", "'N/A'"),
+        (dict(y_pred=["cat", "dog", "dog"] * 40), "never_predicted", "'emu'"),
+        (dict(y_pred=sorted(SOUND)), "no_better_than_chance", "kappa is"),
+        (dict(y_pred=["dog", "emu", "cat"] * 40), "accuracy_below_majority", "33.3% of always"),
+        (dict(y_score=np.ones((120, 3)), count=[2] * 120), "tied_top_class", "240 rows"),
+        (dict(y_true=SOUND[:60], y_pred=SOUND[:60]), "small_sample", "'cat', 'dog' and 'emu'"),
+        (
+            dict(y_pred=SOUND, sample_weight=[99] + [1] * 119),
+            "small_effective_sample",
+            "of 'cat' tell",
+        ),
+        (dict(y_pred=SOUND, cluster=np.arange(120) // 12), "few_clusters", "worth 10 clusters"),
+        (dict(y_pred=[None, *SOUND[1:]], missing="drop"), "rows_dropped", "1 of 120"),
+        (dict(y_true=np.eye(40), y_pred=np.eye(40)), "looks_one_hot", "one column"),
+    ],
+)
+def test_findings_on_many_classes(given, code, words):
+    assert not ff.evaluate(SOUND, SOUND).findings
+    assert words in message(ff.evaluate(**{"y_true": SOUND} | given), code)

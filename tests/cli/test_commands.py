@@ -202,3 +202,64 @@ def test_a_pipe_that_cannot_encode_a_label_gets_an_escape(folder):
         command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True
     )
     assert rb"s\xfc\xdf" in done.stdout
+
+
+PETS = """kind,guess,p_emu,p_cat,p_dog,is_a,is_b,say_b,say_a
+cat,cat,0.1,0.8,0.1,True,False,0,1
+dog,cat,0.2,0.5,0.3,True,True,1,0
+emu,emu,0.7,0.2,0.1,False,True,1,0
+dog,dog,0.1,0.1,0.8,False,False,0,0
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "name", "expected"),
+    [
+        ("--actual kind --predicted guess", "f1_macro", 7 / 9),
+        ("--actual kind --probability-prefix p_", "roc_auc_ovo", 1),
+        (
+            "--actual kind --probability p_dog --probability p_cat --probability p_emu",
+            "brier",
+            0.26,
+        ),
+        ("--actual kind --score-prefix p_", "top_k_accuracy(k=2)", 1),
+        ("--actual kind --predicted guess --labels 'cat, emu,dog'", "kappa_linear", 1 / 2),
+        ("--actual kind --predicted guess --for-class cat --prevalence 25%", "precision", 1 / 2),
+        ("--actual kind --score-prefix p_ --for-class dog --threshold 0.3", "recall", 1),
+        (
+            "--actual kind --predicted guess --prevalence cat=.1 --prevalence dog=80% "
+            "--prevalence emu=.1",
+            "accuracy",
+            0.6,
+        ),
+        ("--actual kind --probability p_dog --positive dog", "precision_at_k(k=3)", 2 / 3),
+        ("--actual-prefix is_ --predicted-prefix say_", "hamming_loss", 1 / 8),
+        ("--actual is_a --actual is_b --probability-prefix say_ --for-class is_a", "recall", 1 / 2),
+    ],
+)
+def test_many_classes_and_labels(folder, flags, name, expected):
+    (folder / "pets.csv").write_text(PETS)
+    command = f"evaluate pets.csv {flags} --measure '{name}'"
+    assert data_from(command)["measures"][name]["value"] == approx(expected)
+    assert name in run(f"{command} --all").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--probability-prefix q_", "finds 0 columns"),
+        ("--probability-prefix p_ --probability p_cat", "conflict"),
+        ("--probability p_cat --probability p_dog", "add up to 0.9, not 1, at line 2"),
+        ("--probability-prefix p_ --positive emu", "leave out --positive and use --for-class"),
+        ("--predicted guess --labels cat,dog", "'emu' at line 4"),
+        ("--predicted guess --prevalence 1%", "a share for each class"),
+        ("--predicted guess --prevalence cat=50%,dog=50%", "once for each class"),
+        ("--predicted guess --measure recall", "'recall_macro'"),
+        ("--probability p_cat --positive cat --for-class cat", "cannot apply"),
+    ],
+)
+def test_bad_input_on_many_classes(folder, flags, words):
+    (folder / "pets.csv").write_text(PETS)
+    result = run(f"evaluate pets.csv --actual kind {flags}")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert words in result.stderr

@@ -40,7 +40,9 @@ REFUSED = {
     "3 columns, but there are two classes": dict(
         y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2, pos_label=1
     ),
-    "3 columns cannot be matched to 2 labels": dict(y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2),
+    "3 columns of y_proba cannot be matched to 2 labels": dict(
+        y_true=[0, 1], y_proba=[[0.5, 0.5, 0]] * 2
+    ),
     "cannot be matched": dict(y_true=["a"], y_proba=[[0.5, 0.5]], pos_label="a"),
     "do not match the labels": dict(
         y_true=["a", "b"], y_proba=pl.DataFrame({"b": [1, 0], "c": [0, 1]}), pos_label="a"

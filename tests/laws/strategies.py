@@ -8,7 +8,8 @@ import fourfold as ff
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import MEASURES, example
 
-NAMES = [example(measure).key for measure in MEASURES]
+ALL_NAMES = [example(measure).key for measure in MEASURES]
+NAMES = [example(measure).key for measure in MEASURES if measure.source != "probabilities"]
 COUNT_NAMES = [example(measure).key for measure in MEASURES if isinstance(measure, CountMeasure)]
 SCORES = st.sampled_from([-np.inf, -2.5, -0.0, 0.0, 1e-300, 0.5, 1.0, 3.0, np.inf]) | st.floats(
     -4, 4
@@ -27,11 +28,22 @@ class Case(NamedTuple):
     rows: list[Row]
     threshold: float
     design: frozenset[str]
+    output: str = "y_score"
+
+    @property
+    def names(self):
+        return ALL_NAMES if self.output == "y_proba" else NAMES
+
+    @property
+    def cases(self):
+        return sum(row.count if "count" in self.design else 1 for row in self.rows)
 
     def arguments(self):
         actual, score, *rest = map(list, zip(*self.rows, strict=True)) if self.rows else [[]] * 5
         extras = zip(("count", "sample_weight", "cluster"), rest, strict=True)
-        return dict(y_true=actual, y_score=score) | {k: v for k, v in extras if k in self.design}
+        return {"y_true": actual, self.output: score} | {
+            k: v for k, v in extras if k in self.design
+        }
 
     def evaluate(self, **changes):
         return ff.evaluate(**self.arguments() | dict(threshold=self.threshold) | changes)
@@ -48,23 +60,29 @@ class Case(NamedTuple):
         return len({row.actual for row in self.rows}) == 2
 
 
-ROWS = st.builds(
-    Row,
-    st.integers(0, 1),
-    SCORES,
-    st.integers(1, 4),
-    st.integers(1, 64).map(lambda x: x / 8),
-    st.integers(0, 7),
-)
-CASES = st.builds(
-    Case,
-    st.lists(ROWS, min_size=1, max_size=6) | st.lists(ROWS, min_size=7, max_size=25),
-    SCORES,
-    st.frozensets(st.sampled_from(["count", "sample_weight", "cluster"])),
+def cases(actual, scores, thresholds, output):
+    weights = st.integers(1, 64).map(lambda x: x / 8)
+    rows = st.builds(Row, actual, scores, st.integers(1, 4), weights, st.integers(0, 7))
+    return st.builds(
+        Case,
+        st.lists(rows, min_size=1, max_size=6) | st.lists(rows, min_size=7, max_size=25),
+        thresholds,
+        st.frozensets(st.sampled_from(["count", "sample_weight", "cluster"])),
+        st.just(output),
+    )
+
+
+PROBABILITIES = st.integers(1, 19).map(lambda x: x / 20)
+SCORE_CASES = cases(st.integers(0, 1), SCORES, SCORES, "y_score")
+CASES = st.one_of(
+    SCORE_CASES,
+    cases(st.integers(0, 1), PROBABILITIES, PROBABILITIES, "y_proba"),
+    cases(st.integers(0, 1), st.sampled_from([0, 1e-9, 0.3, 0.7, 1]), PROBABILITIES, "y_proba"),
 )
 
 
-def figures(evaluation, names=NAMES, **options):
+def figures(evaluation, names=None, **options):
+    names = names or (ALL_NAMES if evaluation._study.has_probabilities else NAMES)
     found = {name: evaluation.estimate(name, **options) for name in names}
     return {
         (name, end): getattr(one, end)

@@ -11,24 +11,33 @@ from sklearn import metrics
 
 import fourfold as ff
 from fourfold.measures._registry import request
-from tests.definitions import count_measures, score_measures, table_at
+from tests.definitions import (
+    count_measures,
+    probability_measures,
+    score_measures,
+    table_at,
+    top_measures,
+)
 from tests.helpers import cells
-from tests.laws.strategies import CASES, COUNT_NAMES, NAMES, figures, same
+from tests.laws.strategies import CASES, COUNT_NAMES, SCORE_CASES, figures, same
 
 BOOTSTRAP = dict(method="bootstrap", resamples=20)
 
 
-def values(evaluation):
-    return {name: evaluation[name].value for name in NAMES}
+def values(evaluation, names):
+    return {name: evaluation[name].value for name in names}
 
 
-def by_definition(rows, threshold):
-    return count_measures(*table_at(rows, threshold)) | score_measures(rows)
+def by_definition(case, rows, threshold, cases):
+    found = count_measures(*table_at(rows, threshold)) | score_measures(rows)
+    found |= top_measures(rows, cases)
+    return found | (probability_measures(rows) if case.output == "y_proba" else {})
 
 
 @given(CASES)
 def test_values_follow_their_definitions(case):
-    assert values(case.evaluate()) == same(by_definition(case.weighted_rows(), case.threshold))
+    expected = by_definition(case, case.weighted_rows(), case.threshold, case.cases)
+    assert values(case.evaluate(), case.names) == same(expected)
 
 
 @given(CASES, st.sampled_from([0.001, 0.25, 0.9]))
@@ -38,8 +47,10 @@ def test_a_prevalence_reweighs_the_classes(case, prevalence):
     totals = [sum(w for y, _, w in rows if y == actual) for actual in (0, 1)]
     shares = 1 - prevalence, prevalence
     reweighed = [(y, s, w / totals[y] * shares[y]) for y, s, w in rows]
-    expected = by_definition(reweighed, case.threshold)
-    assert values(case.evaluate().at_prevalence(prevalence)) == same(expected, 1e-9)
+    expected = by_definition(case, reweighed, case.threshold, 20)
+    assert values(case.evaluate().at_prevalence(prevalence, population=20), case.names) == same(
+        expected, 1e-9
+    )
 
 
 @given(CASES)
@@ -81,7 +92,7 @@ def test_an_interval_holds_its_value_or_a_note_says_why_not(case, prevalence, op
     evaluation = case.evaluate()
     if prevalence and case.has_both_classes:
         evaluation = evaluation.at_prevalence(prevalence)
-    for name in NAMES:
+    for name in case.names:
         found, (least, most) = evaluation.estimate(name, **options), request(name).bounds
         if math.isnan(found.low):
             assert found.note
@@ -94,8 +105,10 @@ def test_an_interval_holds_its_value_or_a_note_says_why_not(case, prevalence, op
 @given(CASES)
 def test_independent_rows_give_every_defined_measure_an_interval(case):
     evaluation = case._replace(design=case.design - {"cluster"}).evaluate()
-    for found in map(evaluation.estimate, NAMES):
-        assert math.isnan(found.low) == math.isnan(found.value)
+    for name in case.names:
+        found = evaluation[name]
+        is_lost = name == "log_loss" and found.value == math.inf
+        assert math.isnan(found.low) == (math.isnan(found.value) or is_lost)
 
 
 @given(CASES, st.randoms(), st.sampled_from([{}, BOOTSTRAP]))
@@ -147,7 +160,7 @@ def test_clusters_of_one_row_are_no_clusters(case):
     assert figures(case.evaluate(cluster=range(len(case.rows)))) == same(figures(case.evaluate()))
 
 
-@given(CASES)
+@given(SCORE_CASES)
 def test_lower_is_higher_with_the_sign_changed(case):
     negated = [-row.score for row in case.rows]
     lower = case.evaluate(y_score=negated, threshold=-case.threshold, positive_when="lower")
@@ -157,7 +170,7 @@ def test_lower_is_higher_with_the_sign_changed(case):
 @given(CASES)
 def test_predicted_labels_equal_scores_at_a_threshold(case):
     predicted = [int(row.score >= case.threshold) for row in case.rows]
-    labelled = case.evaluate(y_pred=predicted, y_score=None, threshold=None)
+    labelled = case.evaluate(y_pred=predicted, y_score=None, y_proba=None, threshold=None)
     assert figures(labelled, COUNT_NAMES) == same(figures(case.evaluate(), COUNT_NAMES))
 
 
@@ -165,7 +178,7 @@ MIRRORS = {"recall": "specificity", "precision": "npv", "fnr": "fpr", "fdr": "fa
 SYMMETRIC = "accuracy error_rate balanced_accuracy mcc kappa youden_j diagnostic_odds_ratio"
 
 
-@given(CASES)
+@given(SCORE_CASES)
 def test_swapping_the_classes(case):
     below = np.nextafter(case.threshold, -np.inf)
     assume(below < case.threshold)
@@ -173,7 +186,7 @@ def test_swapping_the_classes(case):
     swapped = case.evaluate(pos_label=0, positive_when="lower", threshold=below)
     assert cells(swapped) == cells(original)[::-1]
     rows = [(not y, -s, w) for y, s, w in case.weighted_rows()]
-    assert values(swapped) == same(by_definition(rows, -below))
+    assert values(swapped, case.names) == same(by_definition(case, rows, -below, case.cases))
     for name in ("roc_auc", "ks", "equal_error_rate"):
         assert swapped[name].value == same(original[name].value)
     for name, mirror in [*MIRRORS.items(), *((name, name) for name in SYMMETRIC.split())]:

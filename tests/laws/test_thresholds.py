@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import fourfold as ff
 from fourfold.analysis import _search
 from tests.definitions import count_measures, table_at
-from tests.laws.strategies import CASES, COUNT_NAMES
+from tests.laws.strategies import COUNT_NAMES, SCORE_CASES
 
 LIMITS = st.dictionaries(
     st.sampled_from(["precision", "recall", "flag_rate", "f1", "mcc", "npv"]),
@@ -34,7 +34,14 @@ def full_scan(rows, name, sign, at_least, at_most):
 
 
 @settings(max_examples=10 * settings().max_examples)
-@given(CASES, st.sampled_from(COUNT_NAMES), st.sampled_from([1, -1]), LIMITS, LIMITS, st.booleans())
+@given(
+    SCORE_CASES,
+    st.sampled_from(COUNT_NAMES),
+    st.sampled_from([1, -1]),
+    LIMITS,
+    LIMITS,
+    st.booleans(),
+)
 def test_the_search_finds_every_optimum(case, name, sign, at_least, at_most, lower):
     assume(case.has_both_classes and not at_least.keys() & at_most.keys())
     rows = case.weighted_rows()
@@ -53,7 +60,7 @@ def test_the_search_finds_every_optimum(case, name, sign, at_least, at_most, low
     assert choice.apparent.confusion == evaluation.at_threshold(choice.threshold).confusion
 
 
-@given(CASES, st.sampled_from(COUNT_NAMES), LIMITS, st.sampled_from([None, 0.05]))
+@given(SCORE_CASES, st.sampled_from(COUNT_NAMES), LIMITS, st.sampled_from([None, 0.05]))
 def test_a_guarantee_is_met_in_the_sample_or_refused(case, name, at_least, prevalence):
     assume(case.has_both_classes and at_least)
     evaluation = case.evaluate(count=[30 * row.count for row in case.rows])

@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import fourfold as ff
@@ -13,6 +14,8 @@ ACTUAL, SCORES = ["ill", "ill", "ill", "süß", "süß", "süß", "süß", None]
 COMMON = dict(y_true=ACTUAL, pos_label="ill", missing="drop")
 PREDICTED = ["ill" if score >= 5 else "süß" for score in SCORES]
 WEIGHTS, CLUSTERS = [1, 2, 0.5, 3, 1, 1, 4, 1], list("aabbccdd")
+GRADES, SCALE = ["low", "top", "mid", "low"], pl.Enum(["low", "mid", "high", "top"])
+MATRIX = np.array([[5, 3, 1], [2, 2, 7], [6, 9, 0], [3, 4, 8]])
 
 # The files in saved/v1 were made from these rows. Neither may ever change.
 SAMPLES = {
@@ -23,6 +26,15 @@ SAMPLES = {
     "scores-weighted": COMMON | dict(y_score=[np.inf, *SCORES[1:]], sample_weight=WEIGHTS),
     "joint-pairs": COMMON | dict(y_pred=PREDICTED, cluster=[1, 1, 2, 2, 3, 3, 4, 4]),
     "joint-scores": COMMON | dict(y_score=SCORES, cluster=CLUSTERS, sample_weight=WEIGHTS),
+    "pairs-ordered": dict(y_true=pl.Series(GRADES, dtype=SCALE), y_pred=GRADES[::-1]),
+    "joint-matrix": dict(y_true=GRADES, y_score=MATRIX, count=[1, 2, 3, 4]),
+    "label-sets": dict(y_true=MATRIX > 4, y_pred=MATRIX > 2, labels=list("zyx")),
+    "label-sets-scores": dict(
+        y_true=MATRIX > 4,
+        y_proba=MATRIX[::-1] / 10,
+        cluster=CLUSTERS[:4],
+        sample_weight=WEIGHTS[:4],
+    ),
 }
 
 

@@ -42,8 +42,9 @@ def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
         is_impossible |= study.is_of_sets & (stated == 1) & ~actual
         impossible += int(rows.mass.rows[some][is_impossible.any(axis=1)].sum())
         # Two cheap tests, of level and of spread (Spiegelhalter 1986), pick the class to look at.
-        gaps = design.weights[some, None] * (actual - stated)
-        noise = (design.weights * design.each)[some, None] * stated * (1 - stated)
+        shares = design.weights[some, None] / design.total
+        gaps = shares * (actual - stated)
+        noise = shares * (design.each[some, None] / design.total) * stated * (1 - stated)
         lean = 2 * stated - 1
         sums += [term.sum(axis=0) for term in (gaps, gaps * lean, noise, noise * lean**2)]
     yield from _certain_and_wrong(impossible)
@@ -53,7 +54,8 @@ def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
         if found := next(_miscalibrated(Study(top), subject, "right", _FALSE_ALARMS), None):
             yield found
             return
-    code = int((sums[:2] ** 2 / np.maximum(sums[2:], 1e-300)).max(axis=0).argmax())
+    squared_z = np.divide(sums[:2] ** 2, sums[2:], out=0 * sums[2:], where=sums[2:] > 1e-200)
+    code = int(squared_z.max(axis=0).argmax())
     subject = f"The probabilities of {quoted(rows.labels[code])}"
     yield from _miscalibrated(study.for_class(code), subject, "positive", _FALSE_ALARMS / rows.size)
 
@@ -69,8 +71,6 @@ def _certain_and_wrong(rows: int) -> Iterator[Finding]:
 
 def _miscalibrated(study: Study, subject: str, outcome: str, error: float) -> Iterator[Finding]:
     sample, strict = study.by_score, replace(study, confidence_level=1 - error)
-    if not sample.totals.all():
-        return
     forecasts = study.forecasts(sample.in_population(sample.weights))
     rough = forecasts.rough
 

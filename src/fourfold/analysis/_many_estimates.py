@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from fourfold.analysis._estimates import (
     within,
 )
 from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._per_class import class_values
 from fourfold.analysis._score_averages import ScoreAverage
 from fourfold.analysis._study import Study, require_probabilities, require_scores
 from fourfold.errors import InputError
-from fourfold.measures._cells import POSITIVES, Cells
+from fourfold.measures._cells import POSITIVES
 from fourfold.measures._pooling import AVERAGES, averaged, mean_terms
 from fourfold.measures._records import (
     AverageMeasure,
@@ -237,27 +238,30 @@ def _remarks(study: ManyStudy, asked: Request, statistic: Statistic) -> list[str
     if isinstance(measure, ManyMeasure):
         if not math.isfinite(value):
             return [measure.infinite if math.isinf(value) else f"Undefined: {measure.undefined}."]
+        if isinstance(statistic, RowMean) and "wilson" in measure.intervals:
+            is_split = (statistic.per_entry % 1).any()
+            return ["Classes that tie share the places that are left."] * bool(is_split)
         return _spacing_remarks(evidence) if isinstance(measure, OrderedMeasure) else []
     if math.isnan(value):
         where = "in the pooled cells" if asked.average == "micro" else f"for every {study.noun}"
         return [f"Undefined: {measure.name} is undefined {where}."]
     if asked.average == "micro":
         return [f"Infinite: so is {measure.name} when pooled."] * math.isinf(value)
-    values: Any = np.full(evidence.size, np.nan)
+    assert isinstance(statistic, Pooled | ScoreAverage)
+    values, included = np.full(evidence.size, np.nan), statistic.included
     if isinstance(statistic, ScoreAverage):
-        values[study.included] = statistic.values
+        values[included] = statistic.values
     else:
-        cells = Cells.along_last_axis(study.tables.amounts[study.included].astype(float))
-        values[study.included] = replace(asked, average=None).compute(cells)
+        values[included] = class_values(study, replace(asked, average=None))[included]
     counts = (study.support > 0) | (asked.average == "macro")
     return [
-        text.format(listed([evidence.labels[code] for code in np.flatnonzero(codes).tolist()]))
-        for codes, text in (
+        text.format(study.named(chosen))
+        for chosen, text in (
             (np.isinf(values) & counts, f"Infinite: so is {measure.name} for {{}}."),
-            (np.isnan(values) & study.included & counts, "Left out, as undefined: {}."),
-            (~study.included & counts, "Left out, as in no row: {}."),
+            (np.isnan(values) & included & counts, "Left out, as undefined: {}."),
+            (~included & counts, "Left out, as in no row: {}."),
         )
-        if codes.any()
+        if chosen.any()
     ]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold._arrays import Bools
 from fourfold._wording import amount, argument, counted, listed, percent, quoted
 from fourfold.analysis._baselines import many_baselines
 from fourfold.analysis._calibration_findings import many_calibration_findings
@@ -28,8 +27,9 @@ def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
         cells = study.tables.amounts
         if (unused := (study.support > 0) & (cells[:, 0] + cells[:, 2] == 0)).any():
             message = (
-                f"Nothing is ever predicted to be {_named(study, unused)}. Such a {study.noun} has "
-                "no precision, so the averages of precision leave it out, and look the better."
+                f"There are rows, but no predictions, of {study.named(unused)}. Such a "
+                f"{study.noun} has no precision, so the averages of precision leave it out, and "
+                "look the better."
             )
             found.append(Finding("never_predicted", message))
     if evidence.has_probabilities:
@@ -39,17 +39,13 @@ def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
     return settled(found, evidence.mass.total_rows, evidence.dropped)
 
 
-def _named(study: ManyStudy, chosen: Bools) -> str:
-    return listed([study.evidence.labels[code] for code in np.flatnonzero(chosen).tolist()], most=5)
-
-
 def _of_names(study: ManyStudy) -> Iterator[Finding]:
     spellings: dict[str, list[Label]] = {}
     for label in study.evidence.labels:
         if isinstance(label, str):
             spellings.setdefault("".join(tidied(label).split()), []).append(label)
     if alike := [labels for labels in spellings.values() if len(labels) > 1]:
-        others = f" So do {counted(len(alike) - 1, 'other group')}." * (len(alike) > 1)
+        others = f" There are {len(alike):,} such groups." * (len(alike) > 1)
         yield Finding(
             "similar_labels",
             f"The labels {listed(alike[0])} differ only in case or spacing, but are counted "
@@ -115,7 +111,7 @@ def _of_sample(study: ManyStudy) -> Iterator[Finding]:
     if (small := included & (tables.rows < FEW_ROWS)).any():
         yield Finding(
             "small_sample",
-            f"There are fewer than {FEW_ROWS} rows of {_named(study, small)}. Such a {study.noun} "
+            f"There are fewer than {FEW_ROWS} rows of {study.named(small)}. Such a {study.noun} "
             "has wide intervals, and counts in full in a macro average.",
         )
     elif tables.weights is not None and tables.squares is not None:
@@ -123,7 +119,7 @@ def _of_sample(study: ManyStudy) -> Iterator[Finding]:
         if (uneven := included & (worth < FEW_ROWS - 1e-6)).any():
             yield Finding(
                 "small_effective_sample",
-                f"A few heavy weights dominate: the rows of {_named(study, uneven)} tell less "
+                f"A few heavy weights dominate: the rows of {study.named(uneven)} tell less "
                 f"than {FEW_ROWS} equal rows would.",
             )
     if evidence.cluster is not None:

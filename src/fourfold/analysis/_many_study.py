@@ -97,7 +97,7 @@ class ManyStudy:
             (~is_seen & (stated > 0), "No row is actually of {}, so it can be given no share."),
         ):
             if faulty.any():
-                raise InputError(fault.format(listed([labels[x] for x in np.flatnonzero(faulty)])))
+                raise InputError(fault.format(self.named(faulty)))
         stated = np.nan_to_num(stated)
         if abs(stated.sum() - 1) > _ROUNDING:
             raise InputError(f"The shares of the classes add up to {stated.sum():.4g}, not 1.")
@@ -126,6 +126,9 @@ class ManyStudy:
                 f"{suggestion(checked, labels[:1000])}"
             )
         return self._codes[checked]
+
+    def named(self, chosen: Bools) -> str:
+        return listed([self.evidence.labels[x] for x in np.flatnonzero(chosen).tolist()], most=5)
 
     @cached_property
     def _support(self) -> Floats:
@@ -190,8 +193,8 @@ class ManyStudy:
             study = replace(study, evidence=replace(evidence, is_weighed_by_class=True))
         total = float(self.amounts.sum())
         prevalence = float(self.amounts[code] / total)
-        return (
-            replace(study, prevalence=prevalence, population=total) if 0 < prevalence < 1 else study
+        return replace(
+            study, prevalence=prevalence if 0 < prevalence < 1 else None, population=total
         )
 
     def confusion(self) -> PairTally:

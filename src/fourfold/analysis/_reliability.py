@@ -58,13 +58,12 @@ def reliability(study: Study, bins: object, binning: object) -> dict[str, Array]
 
 
 def _quantile_edges(forecasts: Forecasts, bins: int) -> Floats:
-    """A bin starts at the first probability with k/n of the weight below it. Ties stay together."""
-    order = np.argsort(forecasts.stated, kind="stable")
-    ascending = forecasts.probabilities[order]
-    through = np.cumsum(forecasts.weights[order]) / forecasts.total
-    last_below = ascending[through.searchsorted(even_edges(bins)[1:-1] - 1e-12)]
-    starts = np.unique(ascending.searchsorted(last_below, "right"))
-    return np.concatenate([[0], ascending[starts[starts < len(ascending)]], [1]])
+    """Each is the probability with the nearest to k/n of the weight below it."""
+    distinct, cell = np.unique(forecasts.probabilities, return_inverse=True)
+    below = np.cumsum(sums_by(cell, forecasts.weights))[:-1] / forecasts.total
+    halfway = (below[1:] + below[:-1]) / 2
+    nearest = np.unique(halfway.searchsorted(even_edges(bins)[1:-1] - 1e-12))
+    return np.concatenate([[0], distinct[1:][nearest[nearest < len(below)]], [1]])
 
 
 def _band(study: Study, mass: Mass, row_cells: Ints | None, number: int) -> tuple[float, float]:

@@ -44,6 +44,7 @@ class _Sums(NamedTuple):
     values: Floats  # per part
     gradients: Floats  # per entry: plain, and scaled so as to give the lower and the upper margins
     unexplained: Floats  # the squared margins of the parts that have no gradient
+    widest: Floats  # the margins of any one part, which others could cancel only by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,19 +59,28 @@ class ScoreAverage:
         rows = self.study.rows
         return rows if rows.cluster is None else replace(rows, cluster=None)
 
+    @cached_property
+    def included(self) -> Bools:
+        """The probabilities of a class can be judged even if it is in no row."""
+        return self.study.included | isinstance(self.request.measure, ProbabilityMeasure)
+
     def _parts(self) -> Iterator[_Part]:
         study, rows = self.study, self._rows
         assert rows.scores is not None
         if self.average != "micro":
-            for code in np.flatnonzero(study.included).tolist():
+            for code in np.flatnonzero(self.included).tolist():
                 yield _Part(
                     study.for_class(code, rows), rows.holds(rows.actual, code), rows.scores[:, code]
                 )
             return
         is_positive, scores = rows.indicators(slice(0, rows.entries)), rows.scores
-        each = replace(rows, mass=rows.mass.apply(lambda array: np.repeat(array, rows.size)))
+        if not self.included.all():
+            is_positive, scores = is_positive[:, self.included], scores[:, self.included]
+        columns = scores.shape[1]
+        each = replace(rows, mass=rows.mass.apply(lambda array: np.repeat(array, columns)))
         evidence = each.two_class(is_positive.ravel(), scores.ravel())
-        yield _Part(Study(evidence, study.confidence_level), is_positive, scores)
+        cases = 0 if study.amounts is None else columns * study.amounts.sum()
+        yield _Part(Study(evidence, study.confidence_level, population=cases), is_positive, scores)
 
     def _mean(self, values: Floats, support: Floats) -> tuple[float, Floats]:
         """The average, and each part's weight in it before they are scaled to add up to 1."""
@@ -79,13 +89,14 @@ class ScoreAverage:
 
     @cached_property
     def _support(self) -> Floats:
-        return np.ones(1) if self.average == "micro" else self.study.support[self.study.included]
+        return np.ones(1) if self.average == "micro" else self.study.support[self.included]
 
     @cached_property
     def _sums(self) -> _Sums:
         """One pass, which keeps no class's study."""
         design, z = self.study.row_design, normal_quantile(self.study.confidence_level)
-        values, gradients, unexplained = [], np.zeros((3, self._rows.entries)), np.zeros(2)
+        values, gradients = [], np.zeros((3, self._rows.entries))
+        unexplained, widest = np.zeros((2, 2))
         for part, support in zip(self._parts(), self._support, strict=True):
             found = estimate(part.study, self.request)
             values.append(found.value)
@@ -93,13 +104,13 @@ class ScoreAverage:
             if not (math.isfinite(found.value) and weight):
                 continue
             margins = weight * np.array([found.value - found.low, found.high - found.value])
-            by_cell = self._gradient(part)
+            widest, by_cell = np.maximum(widest, margins), self._gradient(part)
             error = math.sqrt(((design.weights * design.each)[:, None] * by_cell**2).sum())
             if error > 1e-12:
                 gradients += np.r_[weight, margins / (z * error)][:, None] * by_cell.sum(axis=1)
             else:
                 unexplained += margins**2
-        return _Sums(np.array(values), gradients, unexplained)
+        return _Sums(np.array(values), gradients, unexplained, widest)
 
     def _gradient(self, part: _Part) -> Floats:
         question = part.study.question(self.request)
@@ -129,28 +140,24 @@ class ScoreAverage:
 
         Those margins are lopsided and a mean of many is not, so neither is let below z errors.
         """
-        design, rows, (values, gradients, unexplained) = (
-            self.study.row_design,
-            self._rows,
-            self._sums,
-        )
+        design, rows = self.study.row_design, self._rows
+        values, gradients, unexplained, widest = self._sums
         if not np.isfinite(gradients).all() or not np.isfinite(unexplained).all():
             raise NoIntervalError(f"No interval: a {self.study.noun} has none.")
         weights = self._mean(values, self._support)[1]
         if self.average == "weighted":  # a row also adds to its class's weight
             excess = np.zeros(rows.size)
-            excess[self.study.included] = np.where(weights > 0, values - self.value, 0)
+            excess[self.included] = np.where(weights > 0, values - self.value, 0)
             entry, label, cell = rows.marks
             gradients = gradients + sums_by(entry, excess[label] * (cell < 2), rows.entries)
         gradients = gradients / weights.sum()
-        typical = abs(gradients[0]).max() or 1 / design.total
-        reach = linear_reach(design, np.array([[-typical, typical]]))
-        plain, below, above = (Influence(design, gradient, reach) for gradient in gradients)
-        z, own = plain.z(level), unexplained / (weights.sum() * normal_quantile(level)) ** 2
-        return (
-            z * math.sqrt(max(plain.variance, below.variance + own[0])),
-            z * math.sqrt(max(plain.variance, above.variance + own[1])),
-        )
+        reach = linear_reach(design, abs(gradients[0]).max() * np.array([[-1, 1]]))
+        plain, *sides = (Influence(design, gradient, reach) for gradient in gradients)
+        unit = (weights.sum() * normal_quantile(level)) ** 2
+        variances = [side.variance for side in sides] + unexplained / unit
+        variances = np.maximum(np.maximum(variances, widest**2 / unit), plain.variance)
+        below, above = plain.z(level) * np.sqrt(variances)
+        return below, above
 
     @cached_property
     def _placed(self) -> list[tuple[Question, Ints]]:

@@ -23,7 +23,7 @@ from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._two_class import TwoClass, expected_tally, table_tally
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._question import Question
-from fourfold.uncertainty._sample import Clusters, Sample, rescaled
+from fourfold.uncertainty._sample import Clusters, Sample, rescaled, typical_weight
 
 _POPULATION = 10_000
 
@@ -60,7 +60,7 @@ class Study:
     score_name: str = "score"
     threshold: float | None = None
     prevalence: float | None = None
-    population: float = _POPULATION
+    population: float = 0  # the cases, if they are not the rows
     clusters: Clusters | None = None  # a field, so that every view shares its cached sums
 
     def __post_init__(self) -> None:
@@ -138,7 +138,8 @@ class Study:
         """The table from which to guess what an unseen row weighs."""
         if not self.evidence.is_weighed_by_class:
             return table
-        return table.apply(lambda cells: np.repeat(cells.reshape(2, 2).sum(axis=1), 2))
+        sums = (cells.reshape(2, 2).sum(axis=1) for cells in table.arrays[1:])
+        return Mass.of_rows(4, None, np.repeat(typical_weight(*sums), 2))
 
     @cached_property
     def cells(self) -> Cells:
@@ -176,8 +177,8 @@ class Study:
         self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
     ) -> Sample:
         positives = self.ranking.positives
-        median = positives.scores[positives.size // 2].item() if positives.size else None
-        halved = self._weight_hint(self.evidence.table_at(median))
+        median = positives.scores[positives.size // 2].item() if positives.size else np.nan
+        halved = self._weight_hint(self.ranking.mass_at(median))
         design = self.prevalence, self.clusters, cells
         return Sample(weights, squares, positive_cells, halved, *design)
 
@@ -201,7 +202,7 @@ class Study:
             return Question.of(request, self.table)
         if isinstance(request.measure, ProbabilityMeasure):
             return Question.of(request, self.by_score, self.forecasts)
-        cases = self.evidence.rows if self.prevalence is None else self.population
+        cases = self.population or self.evidence.rows
         return Question.of(request, self.steps, partial(Staircase.of, cases=cases))
 
     def cells_at(self, hits: Ints, alarms: Ints) -> Cells:

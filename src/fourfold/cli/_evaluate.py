@@ -112,8 +112,9 @@ def _view(
     pairs = [text.rpartition("=") for text in prevalences if "=" in text]
     shares = {label: options.rate_in(share, "prevalence") for label, _, share in pairs}
     single = [text for text in prevalences if "=" not in text]
-    if len(shares) < len(pairs) or len(single) > 1:
-        raise InputError("--prevalence is given twice for one class.")
+    is_joined = any("," in label.partition("=")[2] for label in shares)
+    if len(shares) < len(pairs) or len(single) > 1 or is_joined:
+        raise InputError("Give --prevalence once for each class, as in --prevalence cat=50%.")
     if isinstance(result, Evaluation):
         if shares or for_class is not None:
             raise InputError(

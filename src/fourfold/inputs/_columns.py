@@ -14,6 +14,8 @@ from fourfold._arrays import Array, Bools
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 
+_AS_MATRIX = "If a row has several labels, give a matrix of 0 and 1 with a column for each."
+
 
 def _position(row: int) -> str:
     return f"row {row} (counting from 0)"
@@ -38,6 +40,7 @@ class Column:
     missing: Bools | None = None
     categories: list[Any] | None = None
     names: list[Any] | None = None  # of the columns, where `values` is a matrix from a frame
+    gap_in: Callable[[int], int] | None = None  # the first column of a matrix that a row lacks
     kept: Bools | None = None  # which of the given rows these are
 
     @property
@@ -54,6 +57,9 @@ class Column:
         original = row if self.kept is None else int(np.flatnonzero(self.kept)[row])
         return self.given.locate(original)
 
+    def heading(self, column: int) -> str:
+        return f" in column {quoted(self.names[column] if self.names else column)}"
+
     def refuse(self, faulty: Bools, fault: str) -> NoReturn:
         """Raise an error that names the first faulty value and its place."""
         self.refuse_at(np.unravel_index(faulty.argmax(), faulty.shape), fault)
@@ -61,8 +67,7 @@ class Column:
     def refuse_at(self, index: tuple[Any, ...], fault: str) -> NoReturn:
         value = self.values[index]
         shown = quoted(value if self.categories is None else self.categories[value])
-        if len(index) > 1:
-            shown += f" in column {quoted(self.names[index[1]] if self.names else index[1])}"
+        shown += "".join(map(self.heading, index[1:]))
         raise InputError(f"{self.given.name} has {shown} at {self.place(int(index[0]))}: {fault}")
 
 
@@ -141,7 +146,12 @@ def _from_array(given: Given, values: Array) -> Column:
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype.kind == "f" and array.size and np.isnan(array.min()):
         missing = np.isnan(array) if missing is None else missing | np.isnan(array)
-    return Column(given, array, None if missing is None else _any(missing))
+    return Column(given, array) if missing is None else _with_gaps(given, array, missing)
+
+
+def _with_gaps(given: Given, values: Array, gaps: Bools) -> Column:
+    gap_in = (lambda row: int(gaps[row].argmax())) if gaps.ndim > 1 else None
+    return Column(given, values, _any(gaps), gap_in=gap_in)
 
 
 def _from_sparse(given: Given) -> Column:
@@ -151,7 +161,12 @@ def _from_sparse(given: Given) -> Column:
     matrix.sum_duplicates()
     missing = np.zeros(matrix.shape[0], bool)
     missing[matrix.indptr.searchsorted(np.flatnonzero(np.isnan(matrix.data)), "right") - 1] = True
-    return Column(given, matrix, _any(missing))
+    return Column(
+        given,
+        matrix,
+        _any(missing),
+        gap_in=lambda row: int(np.isnan(matrix[[row]].toarray()).argmax()),
+    )
 
 
 def _is_missing(value: object) -> bool:
@@ -175,7 +190,9 @@ def _from_objects(given: Given, values: list[Any]) -> Column:
     try:
         code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
     except TypeError:
-        raise InputError(f"{given.name} holds lists or the like among single values.") from None
+        raise InputError(
+            f"{given.name} holds lists or the like among single values. {_AS_MATRIX}"
+        ) from None
     codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
     return Column(given, codes, categories=list(code_of))
 
@@ -200,7 +217,9 @@ def _from_rows(given: Given, rows: list[Any]) -> Column:
     if shapes == {None}:
         return _from_objects(given, [row[()] for row in rows])
     if len(shapes) > 1 or shapes == {0}:
-        raise InputError(f"The rows of {given.name} are empty or of different lengths.")
+        raise InputError(
+            f"The rows of {given.name} are empty or of different lengths. {_AS_MATRIX}"
+        )
     parts = [_from_objects(given, list(column)) for column in zip(*rows, strict=True)]
     return side_by_side(given, parts)
 
@@ -214,10 +233,12 @@ def side_by_side(given: Given, parts: list[Column]) -> Column:
     if len(parts) == 1 and parts[0].values.ndim == 1:
         return replace(parts[0], given=given)
     if not parts or any(part.categories is not None or part.values.ndim > 1 for part in parts):
-        raise InputError(f"{given.name} must be one column, or a matrix of numbers.")
-    gaps = [part.missing for part in parts if part.missing is not None]
-    missing = np.logical_or.reduce(gaps) if gaps else None
-    return Column(given, np.column_stack([part.values for part in parts]), missing)
+        raise InputError(f"{given.name} must be one column, or a matrix of numbers. {_AS_MATRIX}")
+    values = np.column_stack([part.values for part in parts])
+    if all(part.missing is None for part in parts):
+        return Column(given, values)
+    gaps = [np.zeros(part.rows, bool) if part.missing is None else part.missing for part in parts]
+    return _with_gaps(given, values, np.column_stack(gaps))
 
 
 def _restore_gaps(present: Column, missing: Bools) -> Column:

@@ -64,7 +64,7 @@ def whole_number(text: str) -> int | None:
 
 def match(headings: Sequence[Any], labels: Sequence[Label]) -> tuple[list[str], list[int]] | None:
     """A reading of the headings that gives each label a column of its own, and those columns."""
-    for reading in readings(headings):
+    for reading in readings(headings) if headings else ():
         places = [place for place in places_in(reading, labels) if place is not None]
         if len(set(places)) == len(labels):
             return reading, places

@@ -1,6 +1,7 @@
 """Matrices with a column per label, for rows that may have any number of labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, counted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column
+from fourfold.inputs._columns import Column, Given
 from fourfold.inputs._headings import is_numbered, match, names_any, readings
 from fourfold.inputs._labels import as_label
-from fourfold.inputs._matrices import refuse_headings
-from fourfold.inputs._numbers import check_probabilities
+from fourfold.inputs._matrices import refuse_headings, refuse_numbered
+from fourfold.inputs._numbers import check_probabilities, read_numbers
 from fourfold.tallies._classes import Classes, Label
+
+_SWITCHES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def label_sets(
@@ -40,13 +43,21 @@ def label_sets(
             )
     named = next((one for one in (actual, output) if not is_numbered(one.names)), None)
     headings: Sequence[Any] = named.names if named and named.names else range(width)
+    if named is output and set(headings) == set(actual.names or ()):
+        headings = actual.names or ()
     labels = declared or tuple(as_label(heading, "A column's name") for heading in headings)
     aliases = _aliases(labels)
-    actual_places = _places(actual, aliases, may_rename=declared is not None)
-    # Renamed columns may still be named alike in the two matrices.
-    if named is actual and declared:
-        aliases += _aliases([str(headings[place]) for place in actual_places])
-    places = _places(output, aliases, may_rename=declared is not None)
+    actual_places = _places(actual, aliases, declared is not None)
+    if declared and actual.names:  # renamed columns may still be named alike in the two matrices
+        aliases += _aliases([str(actual.names[place]) for place in actual_places])
+    places = _places(output, aliases, declared is not None)
+    for plain, other, order in ((actual, output, places), (output, actual, actual_places)):
+        if is_numbered(plain.names) and declared and order != sorted(order):
+            raise InputError(
+                f"The columns of {plain.given.name} have no names, so they could be in the order "
+                f"of {other.given.name} or in that of {argument('labels')}, which differ. Name "
+                "them, or make the two orders agree."
+            )
     classes = Classes(labels, declared=True)
     classes.check()
     if role == "y_pred":
@@ -63,15 +74,30 @@ def _aliases(labels: Sequence[Label]) -> list[Sequence[Label]]:
     return [labels, *list(readings(labels))[1:]] if isinstance(labels[0], str) else [labels]
 
 
-def _places(column: Column, aliases: list[Sequence[Label]], may_rename: bool) -> list[int]:
+def _places(column: Column, aliases: list[Sequence[Label]], is_declared: bool) -> list[int]:
     """The column of each label."""
-    headings, labels = column.names or [], aliases[0]
-    if not is_numbered(headings):
-        if found := next(filter(None, (match(headings, alias) for alias in aliases)), None):
-            return found[1]
-        if not may_rename or any(names_any(headings, alias) for alias in aliases):
-            refuse_headings(column, tuple(labels))
+    headings, labels = column.names or [], tuple(aliases[0])
+    found = next(filter(None, (match(headings, alias) for alias in aliases)), None)
+    if is_numbered(headings):
+        if found and found[1] != sorted(found[1]):
+            refuse_numbered(column, labels)
+    elif found:
+        return found[1]
+    elif not is_declared or any(names_any(headings, alias) for alias in aliases):
+        refuse_headings(column, labels)
     return list(range(len(labels)))
+
+
+def read_switches(given: Given) -> Column:
+    """One label's column, which a text file may write as true and false, or yes and no."""
+    if not given.from_text:
+        return read_numbers(given)
+    spellings = {
+        spell(word): digit
+        for word, digit in _SWITCHES.items()
+        for spell in (str, str.title, str.upper)
+    }
+    return read_numbers(replace(given, values=given.values.replace(spellings)))
 
 
 def _switched_on(column: Column, places: list[int]) -> Ints:

@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -72,15 +72,21 @@ def encode_labels(
     columns: Sequence[Column],
     pos_label: Label | None,
     declared: tuple[Label, ...] | None,
-    two: bool,
+    two: bool = False,
+    with_columns: Set[str] = frozenset(),
 ) -> tuple[Classes, list[Ints]]:
-    """The classes of all the columns together, and each column as codes into them."""
+    """The classes of all the columns together, and each column as codes into them.
+
+    A third label is no stray if it is among `with_columns`, which the table has probabilities for.
+    """
     coded = [as_categories(column) for column in columns]
     found = [_labels_of(column, declared) for column in coded]
     found = _with_numbers_read(columns, found, declared)
     seen = sorted_labels(label for labels in found for label in labels)
     order = agreed_order(_order_of(column.given) for column in columns)
     classes = Classes(declared or seen, pos_label, declared is not None, *order)
+    if with_columns and all(str(label) in with_columns for label in classes.labels):
+        classes = replace(classes, against_rest=True)
     known = set(declared or ())
     for column, labels in zip(coded, found, strict=True):
         if declared and (strays := [label not in known for label in labels]).count(True):

@@ -1,5 +1,6 @@
 """Scores and probabilities, and which class each of their columns is for."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import NoReturn
 
@@ -46,26 +47,21 @@ def class_scores(column: Column, classes: Classes, probabilities: bool) -> tuple
 def _in_label_order(column: Column, classes: Classes) -> tuple[Classes, Array]:
     """Match by name, else follow `labels`, else sorted label order."""
     headings, labels = column.names or [], classes.labels
-    found = match(headings, labels) if headings else None
-    if is_numbered(headings):
+    found = match(headings, labels)
+    if is_numbered(headings) or not labels:
         is_misleading = found and classes.declared and found[1] != sorted(found[1])
         if is_misleading and len(headings) == len(labels):
-            _refuse_numbered(column, classes)
+            refuse_numbered(column, classes.labels)
         return classes, column.values
     if found is None:
-        are_text = all(isinstance(label, str) for label in labels)
-        if names_any(headings, labels) or not (
-            classes.declared or (are_text and counts_up(headings))
-        ):
+        if names_any(headings, labels) or not (classes.declared or counts_up(headings)):
             refuse_headings(column, labels)
         return classes, column.values
     reading, places = found
     column_of = dict(zip(labels, places, strict=True))
     is_text = any(isinstance(label, str) for label in labels)
     for place in set(range(len(headings))) - set(places):
-        unseen: Label | None = (
-            reading[place] if is_text or not labels else whole_number(reading[place])
-        )
+        unseen: Label | None = reading[place] if is_text else whole_number(reading[place])
         if classes.declared or unseen is None or column_of.setdefault(unseen, place) != place:
             refuse_headings(column, labels)
     if not classes.declared:
@@ -80,9 +76,15 @@ def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
         key=lambda places: len(set(places) - {None}),
     )
     lacking = [label for label, place in zip(labels, places, strict=True) if place is None]
-    taken = set(places)
-    spare = [heading for place, heading in enumerate(headings) if place not in taken]
-    faults = [f" No column is named after {listed(lacking)}."] * bool(lacking)
+    users = Counter(places)
+    spare = [heading for place, heading in enumerate(headings) if place not in users]
+    alike = [
+        label
+        for label, place in zip(labels, places, strict=True)
+        if place is not None and users[place] > 1
+    ]
+    faults = [f" {listed(alike)} differ only in case or spacing."] * bool(alike)
+    faults += [f" No column is named after {listed(lacking)}."] * bool(lacking)
     faults += [f" No label goes with {listed(spare)}."] * bool(spare)
     raise InputError(
         f"The columns of {column.given.name} do not match the labels {listed(labels)}."
@@ -91,11 +93,11 @@ def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
     )
 
 
-def _refuse_numbered(column: Column, classes: Classes) -> NoReturn:
+def refuse_numbered(column: Column, labels: tuple[Label, ...]) -> NoReturn:
     raise InputError(
-        f"The columns of {column.given.name} are headed {listed(column.names or ())}, but "
-        f"{argument('labels')} is {listed(classes.labels)}. Name the columns, or give them as a "
-        "plain array."
+        f"The columns of {column.given.name} are headed {listed(column.names or ())}, but labels "
+        f"come in the order {listed(labels)}. Name the columns, put them in that order, or give "
+        "them as a plain array."
     )
 
 
@@ -111,7 +113,7 @@ def _positive_column(column: Column, classes: Classes) -> int:
     named = [[sides.side_of(text) for text in reading] for reading in options]
     if both := next((one for one in named if set(one) == {True, False}), None):
         if is_unnamed and classes.declared and both.index(True) != position:
-            _refuse_numbered(column, classes)
+            refuse_numbered(column, classes.labels)
         return both.index(True)
     if position is None:
         raise InputError(
@@ -119,10 +121,11 @@ def _positive_column(column: Column, classes: Classes) -> int:
             f"Give their order as {argument('labels')}."
         )
     agrees = all(x in (None, place == position) for one in named for place, x in enumerate(one))
-    if not agrees and not is_unnamed:
+    is_known = classes.declared or counts_up(headings) or any(x != [None, None] for x in named)
+    if not (is_unnamed or (agrees and is_known)):
         raise InputError(
             f"The columns of {name}, {listed(headings)}, do not match the labels "
-            f"{listed(classes.labels)}. Name them after the labels, or give the positive class's "
-            "column alone."
+            f"{listed(classes.labels)}. Name them after the labels, give their order as "
+            f"{argument('labels')}, or give the positive class's column alone."
         )
     return position

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold._wording import argument, counted
+from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
 from fourfold.tallies._mass import MOST_ROWS
@@ -86,7 +86,8 @@ def check_sums(column: Column, is_pair: bool) -> None:
         allowed[is_rounded] = min(suspects.shape[1] * 10.0**-places / 2, _MOST_ROUNDING) + 1e-6
     if len(astray := rows[abs(sums[rows] - 1) > allowed]):
         others = f", and {counted(len(astray) - 1, 'other row')} too" * (len(astray) > 1)
-        remedy = f"Give every class's column or, for other scores, use {argument('y_score')}."
+        others += f". Its columns are {listed(column.names)}" if column.names else ""
+        remedy = f"Give just one column per class or, for scores, use {argument('y_score')}."
         raise InputError(
             f"The probabilities in {column.given.name} add up to {sums[astray[0]]:.4g}, not 1, at "
             f"{column.place(int(astray[0]))}{others}. "

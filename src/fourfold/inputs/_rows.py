@@ -11,7 +11,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._clusters import encode_clusters, read_clusters
 from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
 from fourfold.inputs._headings import named_alike
-from fourfold.inputs._label_sets import label_sets
+from fourfold.inputs._label_sets import label_sets, read_switches
 from fourfold.inputs._labels import (
     as_label,
     declared_labels,
@@ -75,9 +75,7 @@ def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
     if is_sets:
         classes, actual, values = label_sets(*given)
     else:
-        classes, actual, values = _classes(
-            *given, _others(source, getattr(rows, output), pos_label)
-        )
+        classes, actual, values = _classes(*given, _others(source, rows.y_proba, pos_label))
     scale = None if output == "y_pred" else Scale(values.dtype.name, lower, output == "y_proba")
     if not (is_sets or values.ndim > 1 or "cluster" in columns):
         if scale is None:
@@ -106,24 +104,17 @@ def _classes(
 ) -> tuple[Classes, Ints, Array]:
     """The labels, and the `actual` and `output` of rows that have one class each."""
     if role == "y_pred":
-        classes, (codes, predicted) = encode_labels([actual, output], pos_label, declared, False)
+        classes, (codes, predicted) = encode_labels([actual, output], pos_label, declared)
         return classes, codes, predicted
-    if len(with_columns) > 2:
-        # A third label is no stray if the table has scores for it too.
-        seen, [codes] = encode_labels([actual], None, declared, two=False)
-        texts = [str(label) for label in seen.labels]
-        if len(texts) > 2 and with_columns.issuperset(texts):
-            names = [x if x == str(pos_label) else f"not {pos_label}" for x in texts]
-            actual = replace(actual, values=codes, categories=names)
-            pos_label, declared = str(pos_label), None
-    seen, [codes] = encode_labels([actual], pos_label, declared, two=output.values.ndim == 1)
+    two = output.values.ndim == 1
+    seen, [codes] = encode_labels([actual], pos_label, declared, two, with_columns)
     classes, scores = class_scores(output, seen, role == "y_proba")
     is_same = classes.labels == seen.labels
     return classes, codes if is_same else classes.codes_of(seen.labels)[codes], scores
 
 
 def _others(source: Source | None, name: Any, pos_label: Label | None) -> set[str]:
-    """If the scores' column is named after the positive class, the labels that have such a one."""
+    """If the probabilities are named after the positive class, the labels with such a column."""
     if source is None or pos_label is None or not isinstance(name, str):
         return set()
     return named_alike(name, str(pos_label), source.columns)
@@ -173,7 +164,8 @@ def _read(rows: Rows, source: Source | None) -> dict[str, Column]:
 
 def _column(role: str, value: Any, source: Source | None) -> Column:
     read = _READERS.get(role, read_numbers)
-    if not names_several(value, source, holds_labels=read is not read_numbers):
+    holds_labels = read is not read_numbers
+    if not names_several(value, source, holds_labels):
         return read(given_for(role, value, source))
     names = list(value)
     if len(set(names)) < len(names):
@@ -181,7 +173,7 @@ def _column(role: str, value: Any, source: Source | None) -> Column:
     parts = [given_for(role, name, source) for name in names]
     if len(parts) == 1:
         return read(parts[0])
-    columns = [read_numbers(part) for part in parts]
+    columns = [(read_switches if holds_labels else read_numbers)(part) for part in parts]
     if len({column.rows for column in columns}) > 1:
         raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
     _require_one_index(parts)
@@ -225,9 +217,10 @@ def _usable_rows(
 
 
 def _refuse_missing(column: Column, gaps: Bools) -> None:
-    gap_count = int(gaps.sum())
+    gap_count, row = int(gaps.sum()), int(gaps.argmax())
+    heading = column.heading(column.gap_in(row)) if column.gap_in else ""
     raise InputError(
         f"{column.given.name} has {counted(gap_count, 'missing value')}, "
-        f"{'the first ' if gap_count > 1 else ''}at {column.place(int(gaps.argmax()))}. "
+        f"{'the first ' if gap_count > 1 else ''}at {column.place(row)}{heading}. "
         f"Fill in such rows, or leave them out with {argument('missing', 'drop')}."
     )

@@ -86,7 +86,7 @@ def _recall_remark(stairs: Staircase, k: int, total_positives: int) -> str | Non
     if total_positives and total_positives < ranked * (1 - 1e-9):
         raise InputError(
             f"total_positives is {total_positives:,}, but {amount(ranked)} of the ranked cases are "
-            "positive. Give the number of all the relevant items, retrieved or not."
+            "positive, counting any weights. Count all the relevant items, retrieved or not."
         )
     return None if ranked or total_positives else "Undefined: no row is actually positive."
 

@@ -10,6 +10,7 @@ from fourfold.render._text import WIDTH, Line, columns_taken, figure, grid, para
 
 _WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
+_SHORTEST = 6  # columns for a label
 
 
 def many_lines(summary: Summary) -> list[Line]:
@@ -40,9 +41,9 @@ def _heading_lines(summary: Summary) -> list[Line]:
     return lines
 
 
-def _narrowed(rows_for: Callable[[int], list[str]], least: int) -> list[Line]:
+def _narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
     """A table with its labels cut as little as will fit it on the screen."""
-    for most in range(30, least - 1, -1):
+    for most in range(30, _SHORTEST - 1, -1):
         rows = rows_for(most)
         if max(map(columns_taken, rows)) <= WIDTH:
             break
@@ -69,7 +70,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
 
     def rows_for(most: int) -> list[str]:
         stubs, heads = _names(labels, max(most, 12)), _names(labels, most)
-        if len(set(heads)) < size:  # cut so short that they cannot be told apart
+        if most == _SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
             heads = [f"#{place}" for place in range(1, size + 1)]
             stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
         body = (
@@ -77,7 +78,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
         )
         return grid([["actual", *heads, "total"], *body], "<" + ">" * (size + 1))
 
-    lines = _narrowed(lambda most: rows_for(most if most > 6 else 0), least=6)
+    lines = _narrowed(rows_for)
     if max(columns_taken(line.text) for line in lines) > WIDTH:
         return []
     return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
@@ -105,7 +106,7 @@ def _confused_lines(summary: Summary) -> list[Line]:
         ]
         return grid([["actual", "predicted", "count", "of actual", interval], *rows], "<<>><")
 
-    return [Line("The most confused pairs:", "quiet"), *_narrowed(rows_for, least=6)]
+    return [Line("The most confused pairs:", "quiet"), *_narrowed(rows_for)]
 
 
 def _class_lines(summary: Summary) -> list[Line]:
@@ -120,7 +121,7 @@ def _class_lines(summary: Summary) -> list[Line]:
             rows.append([name, amount(one["support"]), *found])
         return grid(rows, "<>" + "<" * (len(rows[0]) - 2))
 
-    lines = _narrowed(rows_for, least=6)
+    lines = _narrowed(rows_for)
     if len(classes) == len(summary["labels"]):
         return lines
     which = "weakest, by F1" if summary["confusion"] else "commonest"

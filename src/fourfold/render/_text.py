@@ -32,7 +32,7 @@ def shortened(value: object, most: int) -> str:
     """A user's text, cut in the middle, since long labels often differ only at one end."""
     whole = text = printable(value)
     kept = min(most, len(whole))
-    while columns_taken(text) > most:
+    while kept and columns_taken(text) > most:
         kept -= 1
         text = f"{whole[: (kept + 1) // 2]}..{whole[len(whole) - kept // 2 :]}"
     return text

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold.analysis._choice import choose
 from fourfold.analysis._decision_curve import decision_curve
@@ -14,6 +14,7 @@ from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
 from fourfold.analysis._sweep import sweep
+from fourfold.errors import _NotForThisResultError
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import Request
 from fourfold.render._terminal import evaluation_lines
@@ -174,6 +175,16 @@ class Evaluation(Result):
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead. A sound one has none."""
         return findings(self._study)
+
+    if not TYPE_CHECKING:  # or type checkers would accept any name
+
+        def __getattr__(self, name):
+            if name not in ("for_class", "per_class", "most_confused"):
+                raise AttributeError(f"'Evaluation' object has no attribute {name!r}")
+            raise _NotForThisResultError(
+                f"{name} is for many classes, and this result has two. Choose the positive one "
+                "with pos_label or, if there could be more classes, list them all in labels."
+            )
 
     def _estimate(
         self, asked: Request, method: str | None = None, resamples: int | None = None

@@ -65,6 +65,7 @@ class Classes:
     declared: bool = False
     order: tuple[Label, ...] = ()  # a categorical's categories, which may include unused ones
     ordered: bool = False  # whether those are a scale
+    against_rest: bool = False  # whether all the labels but the positive one are known classes
 
     def arrangement(self) -> tuple[Ints, Ints | None]:
         """The codes in the order to show them, and their places on a scale if they are on one."""
@@ -93,7 +94,7 @@ class Classes:
         named = () if self.pos_label is None else (self.pos_label,)
         if convention := _convention((*self.labels, *named)):
             return self._conventional_sides(convention)
-        self.check(two=True)
+        self.check(two=not named)
         if self.pos_label is None:
             raise InputError(
                 f"Which class is positive? The labels are {listed(self.labels)}. "
@@ -101,7 +102,8 @@ class Classes:
             )
         is_positive = [self._is_named(label) for label in self.labels]
         names = dict(zip(is_positive, self.labels, strict=True))
-        return Sides(np.array(is_positive, bool), names.get(True, self.pos_label), names.get(False))
+        negative = f"not {self.pos_label}" if is_positive.count(False) > 1 else names.get(False)
+        return Sides(np.array(is_positive, bool), names.get(True, self.pos_label), negative)
 
     def _conventional_sides(self, convention: tuple[str, str]) -> Sides:
         wanted = convention[1] if self.pos_label is None else _spelling(self.pos_label)
@@ -140,15 +142,16 @@ class Classes:
                 f"The labels mix text with numbers or booleans: {listed(self.labels)}. "
                 "Write the classes in the same way everywhere."
             )
+        if self.against_rest:
+            return
         if self.pos_label is not None and self._lacks_positive():
             raise InputError(
                 f"{argument('pos_label')} is {quoted(self.pos_label)}, which is not among the "
                 f"labels: {listed(self.labels)}.{suggestion(self.pos_label, self.labels[:1000])}"
             )
         if len(self.labels) > 2 and (two or named):
-            as_classes = (
-                "give a column of scores for each" if two else f"leave out {argument('pos_label')}"
-            )
+            as_classes = f"leave out {argument('pos_label')} and use {argument('for_class')}"
+            as_classes = "give a column of scores for each" if two else as_classes
             raise InputError(
                 f"There are {len(self.labels):,} labels where two classes are expected: "
                 f"{listed(self.labels)}. Correct the stray ones or, if all are classes, "
@@ -196,15 +199,17 @@ def merge_classes(parts: Sequence[Classes], two: bool) -> Classes:
     declared = {part.labels for part in parts if part.declared}
     labels = sorted_labels(label for part in parts for label in part.labels)
     if len(declared) > 1 or any(set(labels) != set(given) for given in declared):
+        one, other = (*sorted(declared, key=lambda given: (len(given), str(given))), labels)[:2]
         raise InputError(
-            f"These tallies cannot be merged: together they have the labels {listed(labels)}, "
-            f"but one was declared with labels {listed(min(declared, key=len))}. "
+            f"These tallies cannot be merged: one has the declared or named labels {listed(one)}, "
+            f"but they also have {listed(other)}. "
             "Give every batch the same labels, in the same order."
         )
     named = sorted_labels(part.pos_label for part in parts if part.pos_label is not None)
     order = agreed_order((part.order, part.ordered) for part in parts)
     pos_label = named[0] if named else None
     merged = Classes(next(iter(declared), labels), pos_label, bool(declared), *order)
+    merged = replace(merged, against_rest=all(part.against_rest for part in parts))
     # A batch without pos_label takes the conventional positive class, if there is one.
     implied = [
         part.sides().positive for part in parts if named and part.labels and part.is_two_class

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
-from fourfold.tallies._classes import Classes
+from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
@@ -67,28 +67,27 @@ class JointTally(WholeRows):
             output.append(part.output if part.scale else code[part.output])
         merged = cls(classes, *_end_to_end(parts, actual, output))
         if merged.has_matrix and len(classes.labels) > merged.output.shape[1]:
-            merged.require_column_per_class("These tallies")
+            merged.require_column_per_class("these tallies")
         return replace(merged, dropped=dropped)
 
     @property
     def has_matrix(self) -> bool:
         return self.output.ndim == 2
 
-    def require_column_per_class(self, owner: str) -> None:
+    def require_column_per_class(self, columns_of: str) -> None:
         columns, labels = self.output.shape[1], self.classes.labels
         if columns != len(labels):
             remedy = "Give one column per class."
             if columns > len(labels) and not self.classes.declared:
                 remedy = f"Name every class, in the columns' order, with {argument('labels')}."
             raise InputError(
-                f"{owner}: {columns:,} columns cannot be matched to "
+                f"The {columns:,} columns of {columns_of} cannot be matched to "
                 f"{counted(len(labels), 'label')}, {listed(labels)}. {remedy}"
             )
 
     def positive_column(self, classes: Classes) -> "JointTally":
         """Two columns of probabilities as the one of the class that `classes` makes positive."""
         position = classes.positive_position()
-        self.require_column_per_class("This tally")
         if self.scale is None or not self.scale.probabilities or position is None:
             raise InputError(
                 f"This tally has a column of scores per class, so {argument('pos_label')} cannot "
@@ -112,6 +111,19 @@ class LabelSetTally(WholeRows):
     A set of labels per row is held as the ascending `row * len(labels) + label` of those that are
     on. `actual` is one, and so is `output` unless it is a matrix of scores.
     """
+
+    def in_order(self, labels: tuple[Label, ...]) -> "LabelSetTally":
+        """With its labels in this order, if they are the same ones."""
+        if labels == self.classes.labels or set(labels) != set(self.classes.labels):
+            return self
+        classes = replace(self.classes, labels=labels)
+        code = classes.codes_of(self.classes.labels)
+
+        def moved(keys: Ints) -> Ints:
+            return np.sort(keys - keys % len(code) + code[keys % len(code)])
+
+        output = self.output[:, np.argsort(code)] if self.scale else moved(self.output)
+        return replace(self, classes=classes, actual=moved(self.actual), output=output)
 
     @classmethod
     def merge(

@@ -208,7 +208,7 @@ class ManyClasses(Many):
         code, pairs = self.classes.codes_of(self.labels), self.pairs
         mass, origin = pairs.mass, self.origin if self.cluster is None else "clustered"
         if is_expected:
-            mass, origin = Mass(0 * mass.rows, mass.weights, 0.0 * mass.rows), "expected"
+            mass, origin = Mass(0 * mass.rows, mass.weights, np.zeros(len(mass.rows))), "expected"
         cells = code[pairs.actual], code[pairs.predicted], mass
         return PairTally(self.classes, *cells, self.dropped, origin)
 

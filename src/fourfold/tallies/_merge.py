@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array
 from fourfold.errors import InputError
 from fourfold.tallies._classes import merge_classes, sorted_labels
-from fourfold.tallies._joint import AnyTally, LabelSetTally, WholeRows
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, WholeRows
 from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._pairs import PairTally
 
@@ -19,6 +19,8 @@ def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
         raise InputError("There are no tallies to merge.")
     for tally in tallies:
         require_evidence(tally, "merged")
+    first = tallies[0].classes.labels
+    tallies = [one.in_order(first) if isinstance(one, LabelSetTally) else one for one in tallies]
     # A batch with no rows has no dtype to speak of, so it is not compared.
     filled = {number: tally for number, tally in enumerate(tallies, 1) if tally.rows}
     dropped = sum(tally.dropped for tally in tallies)
@@ -86,6 +88,7 @@ def _traits(tally: AnyTally) -> list[str]:
         return [*traits, "predicted labels"]
     if columns := _columns(tally):
         traits.append(f"{columns} columns of scores")
+    if columns and isinstance(tally, JointTally):
         is_sorted = tally.classes.labels == sorted_labels(tally.classes.labels)
         traits.append("columns in " + ("sorted order" if is_sorted else "the order of labels"))
     return [

@@ -6,7 +6,7 @@ import secrets
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -127,6 +127,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
 
     order = tuple(header.get("order", ())), header.get("ordered", False)
     classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
+    classes = replace(classes, against_rest=header.get("against_rest", False))
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
     match header["kind"]:
         case "pairs":

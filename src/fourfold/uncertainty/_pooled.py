@@ -89,23 +89,25 @@ class Pooled:
 
     def _reach(self, added: Floats) -> Interval:
         """Unseen rows of one class are all right, or are all taken for one other class."""
-        hits, misses, alarms = (
-            self._added(cell, amounts) for cell, amounts in enumerate((added, added, added.max()))
-        )
-        fall = min(hits.min(), min(misses.min(), 0) + min(alarms.min(), 0))
-        rise = max(hits.max(), max(misses.max(), 0) + max(alarms.max(), 0))
+        heaviest, added = added.max(), np.broadcast_to(added, len(self.tables))
+        as_tn = self._change(3, np.full(len(added), heaviest))
+        everywhere = as_tn.sum(axis=1, keepdims=True)
+
+        def marked(cell: int, amounts: Floats) -> Floats:
+            """Per class, for rows that are in this cell of it and are tn for the rest."""
+            changes = self._change(cell, amounts) + (everywhere - as_tn) * amounts / heaviest
+            return np.nan_to_num(self._moved(changes), posinf=np.inf, neginf=-np.inf)
+
+        hits, alarms = marked(0, added), marked(2, np.full(len(added), heaviest))
+        misses = marked(1, added) - np.nan_to_num(self._moved(everywhere)) * added / heaviest
+        fall = min(hits.min(), min(misses.min(), 0) + alarms.min(), 0)
+        rise = max(hits.max(), max(misses.max(), 0) + alarms.max(), 0)
         return -fall, rise
 
-    def _added(self, cell: int, amounts: Floats) -> Floats:
-        """Per class, the change when rows come that are in this cell of it, and tn for the rest."""
-        amounts = np.broadcast_to(amounts, len(self.tables))
-        tables = self.tables.copy()
-        tables[:, cell] += amounts
-        changes = self._terms(tables) - self._own_terms
-        as_tn = self.tables + amounts.max() * np.eye(4)[3]
-        others = (self._terms(as_tn) - self._own_terms) * self._is_defined
-        changes += (others.sum(axis=1, keepdims=True) - others) * amounts / amounts.max()
-        return np.nan_to_num(self._moved(changes * self._is_defined), posinf=np.inf, neginf=-np.inf)
+    def _change(self, cell: int, amounts: Floats) -> Floats:
+        """In each class's terms, when these amounts are added to one of its cells."""
+        changed = self._terms(self.tables + amounts[:, None] * np.eye(4)[cell])
+        return np.where(self._is_defined, changed - self._own_terms, 0)
 
     @cached_property
     def _is_defined(self) -> Bools:

@@ -135,7 +135,7 @@ def _require_rows(tally: AnyTally) -> None:
 
 def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bool:
     if isinstance(tally, JointTally) and tally.has_matrix:
-        tally.require_column_per_class("This tally")
+        tally.require_column_per_class("this tally")
         return pos_label is None
     is_labels = isinstance(tally, PairTally) or tally.scale is None
     return is_labels and not tally.classes.with_positive(pos_label).is_two_class
