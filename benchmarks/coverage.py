@@ -8,7 +8,9 @@ import numpy as np
 
 from fourfold.measures._registry import request
 from fourfold.measures._scores import SCORE_MEASURES
+from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
+from tests.coverage.probabilities import PROBABILITY_SCENARIOS
 from tests.coverage.scenarios import SCENARIOS, SHORTFALLS
 
 SHOWN = ("recall", "precision", "mcc", *(measure.name for measure in SCORE_MEASURES))
@@ -22,6 +24,29 @@ RESAMPLED = (
     "100 rows, lognormal weights",
     "100 clusters of 5",
 )
+AVERAGES = {"roc_auc_macro": "macro AUC", "average_precision_macro": "macro AP"}
+LISTED = {
+    "probabilities": (
+        PROBABILITY_SCENARIOS,
+        {
+            "brier": "Brier",
+            "log_loss": "log loss",
+            "calibration_slope": "slope",
+            "calibration_intercept": "intercept",
+            "calibration_error": "error",
+            "band": "band",
+        },
+    ),
+    "classes": (
+        CLASS_SCENARIOS,
+        {"f1_macro": "macro F1", "balanced_accuracy": "balanced accuracy", "kappa": "kappa"}
+        | AVERAGES,
+    ),
+    "labels": (
+        LABEL_SCENARIOS,
+        {"f1_macro": "macro F1", "f1_micro": "micro F1", "hamming_loss": "Hamming loss"} | AVERAGES,
+    ),
+}
 
 
 def interval_row(name, runs, seed, **options):
@@ -30,6 +55,14 @@ def interval_row(name, runs, seed, **options):
     others = {measure: share for measure, share in held.items() if measure not in SHOWN}
     worst = min(others, key=others.get)
     return name, *(f"{held[measure]:.1f}" for measure in SHOWN), f"{others[worst]:.1f} `{worst}`"
+
+
+def listed_row(name, runs, seed, kind):
+    scenarios, shown = LISTED[kind]
+    held = {key: 100 * share for key, (share, _) in scenarios[name].coverage(runs, seed).items()}
+    worst = min(held.keys() - shown.keys(), key=lambda key: (held[key], key))
+    figures = (f"{held[key]:.1f}" if key in held else "" for key in shown)
+    return name, *figures, f"{held[worst]:.1f} `{worst}`"
 
 
 def promise_row(name, runs, seed):
@@ -54,10 +87,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=LISTED, nargs="+", help="Print just these tables.")
     given = parser.parse_args()
+    listed = [
+        (
+            ("Study", *LISTED[kind][1].values(), "Worst other measure"),
+            partial(listed_row, kind=kind),
+            LISTED[kind][0],
+            given.runs // 2,
+        )
+        for kind in given.only or LISTED
+    ]
     intervals = (*HEADINGS, "Worst other measure")
     tables = [
         (intervals, interval_row, SCENARIOS | SHORTFALLS, given.runs),
+        *listed,
         (
             intervals,
             partial(interval_row, method="bootstrap", resamples=500),
@@ -86,7 +130,7 @@ def main():
         ),
     ]
     with ProcessPoolExecutor() as pool:
-        for headings, row_of, names, runs in tables:
+        for headings, row_of, names, runs in listed if given.only else tables:
             rows = pool.map(partial(row_of, runs=runs, seed=given.seed), names)
             for row in (headings, ["---"] * len(headings), *rows):
                 print("|", " | ".join(row), "|", flush=True)

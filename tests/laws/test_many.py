@@ -33,7 +33,7 @@ OF_LABELS = cases(
     "y_proba",
 )
 CASES = OF_CLASSES | OF_LABELS
-FEW = settings(max_examples=25)
+FEW = settings(max_examples=settings().max_examples // 2)
 
 
 def is_of_sets(case):

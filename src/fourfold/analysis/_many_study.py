@@ -21,6 +21,7 @@ from fourfold.tallies._pairs import PairTally
 from fourfold.uncertainty._design import Design
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._many_design import design_of
+from fourfold.uncertainty._sample import effective_count
 
 _ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
 
@@ -135,6 +136,11 @@ class ManyStudy:
         return np.asarray(self.evidence.counted.tables.amounts[:, :2].sum(axis=1), float)
 
     @cached_property
+    def _is_even_within_classes(self) -> bool:
+        rows, *sums = (x[:, :2].sum(axis=1) for x in self.evidence.counted.tables.arrays)
+        return not sums or np.allclose(effective_count(*sums), rows, rtol=1e-9, atol=0)
+
+    @cached_property
     def _factors(self) -> Floats | None:
         if self.amounts is None:
             return None
@@ -189,7 +195,7 @@ class ManyStudy:
         study = Study(evidence, self.confidence_level, self.seed, name, self.threshold)
         if self.amounts is None:
             return study
-        if self.evidence.mass.weights is None:
+        if self._is_even_within_classes:
             study = replace(study, evidence=replace(evidence, is_weighed_by_class=True))
         total = float(self.amounts.sum())
         prevalence = float(self.amounts[code] / total)

@@ -9,7 +9,7 @@ from fourfold._arrays import Bools, Floats, Ints
 from fourfold.measures._cells import Cells
 from fourfold.measures._pooling import Pooling
 from fourfold.tallies._kernels import distinct_pairs, sums_by
-from fourfold.tallies._many import Many
+from fourfold.tallies._many import Many, ManyClasses
 from fourfold.uncertainty._design import Design
 from fourfold.uncertainty._influence import Influence
 from fourfold.uncertainty._proportions import Interval
@@ -99,7 +99,11 @@ class Pooled:
             return np.nan_to_num(self._moved(changes), posinf=np.inf, neginf=-np.inf)
 
         hits, alarms = marked(0, added), marked(2, np.full(len(added), heaviest))
-        misses = marked(1, added) - np.nan_to_num(self._moved(everywhere)) * added / heaviest
+        blank = np.nan_to_num(self._moved(everywhere))
+        misses = marked(1, added) - blank * added / heaviest
+        if not isinstance(self.evidence, ManyClasses):  # a row may have no label, or several
+            hits, misses = np.r_[hits, blank], np.r_[misses, hits - blank]
+            alarms = np.r_[alarms, blank]
         fall = min(hits.min(), min(misses.min(), 0) + alarms.min(), 0)
         rise = max(hits.max(), max(misses.max(), 0) + alarms.max(), 0)
         return -fall, rise
