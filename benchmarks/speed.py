@@ -95,6 +95,26 @@ def thresholds(rows, runs):
     report(jobs, runs)
 
 
+def segments(rows, runs):
+    actual, score = sample(rows, 0.1)
+    segment, predicted = np.random.default_rng(1).integers(1000, size=rows), score >= 1
+    found = ff.evaluate_by(segment, actual, y_score=score)[7]["roc_auc"].value
+    expected = sklearn.metrics.roc_auc_score(actual[segment == 7], score[segment == 7])
+    np.testing.assert_allclose(found, expected, rtol=1e-10)
+    for name, output in (
+        ("roc_auc", {"y_score": score}),
+        ("balanced_accuracy", {"y_pred": predicted}),
+    ):
+        print(f"{name} of {rows:,} rows, 10% positive, with intervals")
+        jobs = {
+            "one evaluation": lambda x=name, y=output: ff.evaluate(actual, **y)[x],
+            "1,000 segments, each tested against the rest": lambda y=output: ff.evaluate_by(
+                segment, actual, **y
+            ).to_frame(),
+        }
+        report(jobs, runs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
@@ -105,6 +125,7 @@ def main():
     for prevalence in (0.1, 0.5):
         auc(given.rows, prevalence, given.runs)
     thresholds(given.rows, given.runs)
+    segments(given.rows, given.runs)
 
 
 if __name__ == "__main__":

@@ -58,10 +58,12 @@ def test_console_examples(page):
 
 
 def test_the_readmes_other_commands_run():
-    Path("results.csv").write_text("outcome,risk\n" + "sick,0.9\nwell,0.2\n" * 100)
+    Path("results.csv").write_text(
+        "outcome,risk,old,site\n" + "sick,0.9,0.4,a\nwell,0.2,0.3,a\n" * 100
+    )
     lines = "".join(blocks(PAGES[0], "sh")).replace("\\\n", "").splitlines()
     outputs = [run(line) for line in lines if line.startswith("fourfold")]
-    assert len(outputs) == 4
+    assert len(outputs) == 6
     assert all("recall" in output for output in outputs)
 
 

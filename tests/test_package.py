@@ -6,6 +6,13 @@ import fourfold as ff
 
 # Programs rely on these for good. Add to this list, but never take from it.
 PUBLIC = {
+    "Comparison": "at_prevalence difference differences models to_dict to_frame",
+    "CrossValidation": "at_prevalence confusion difference differences estimate findings models "
+    "per_fold predictions to_dict to_frame",
+    "Difference": "adjusted_p_value confidence_level high low method note outcome p_value value "
+    "verdict",
+    "Segments": "against_rest at_prevalence at_threshold get items keys measure overall to_dict "
+    "to_frame values",
     "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized "
     "predicted_totals rows save tn to_frame total tp",
     "DecisionCurve": "net_benefit thresholds to_frame treat_all treat_none",
@@ -32,6 +39,11 @@ PUBLIC = {
     "ThresholdChoice": "apparent guaranteed out_of_bag rule threshold ties to_dict",
     "ThresholdTable": "thresholds to_frame",
     "evaluate": "",
+    "compare": "",
+    "cross_validate": "",
+    "evaluate_by": "",
+    "evaluate_folds": "",
+    "scorer": "",
     "load": "",
     "merge": "",
     "tally": "",

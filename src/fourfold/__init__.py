@@ -7,6 +7,7 @@ from fourfold._version import __version__
 from fourfold.analysis._finding import Finding
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.results._choice import OutOfBag, ThresholdChoice
+from fourfold.results._comparison import Comparison
 from fourfold.results._confusion import Confusion
 from fourfold.results._curves import (
     DecisionCurve,
@@ -18,18 +19,29 @@ from fourfold.results._curves import (
     ThresholdTable,
 )
 from fourfold.results._evaluation import Evaluation
+from fourfold.results._folds import CrossValidation
 from fourfold.results._many import MulticlassEvaluation, MultilabelEvaluation
 from fourfold.results._rates import Rates
 from fourfold.results._reliability import ReliabilityCurve
+from fourfold.results._segments import Segments
 from fourfold.results._tally import Tally
+from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.workflows._compare import compare
+from fourfold.workflows._cross_validate import cross_validate
 from fourfold.workflows._evaluate import evaluate
+from fourfold.workflows._folds import evaluate_folds
+from fourfold.workflows._scorer import scorer
+from fourfold.workflows._segments import evaluate_by
 from fourfold.workflows._tallies import load, merge, tally
 
 __all__ = [
+    "Comparison",
     "Confusion",
+    "CrossValidation",
     "DecisionCurve",
     "DetCurve",
+    "Difference",
     "Estimate",
     "Evaluation",
     "Finding",
@@ -44,12 +56,18 @@ __all__ = [
     "Rates",
     "ReliabilityCurve",
     "RocCurve",
+    "Segments",
     "Tally",
     "ThresholdChoice",
     "ThresholdTable",
     "__version__",
+    "compare",
+    "cross_validate",
     "evaluate",
+    "evaluate_by",
+    "evaluate_folds",
     "load",
     "merge",
+    "scorer",
     "tally",
 ]

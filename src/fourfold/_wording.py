@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from itertools import islice
@@ -21,6 +21,11 @@ def speaking_of(flags: Mapping[str, str]) -> Iterator[None]:
         yield
     finally:
         _flags.reset(token)
+
+
+def naming(name: str, words: str) -> AbstractContextManager[None]:
+    """Make messages call one argument by these words."""
+    return speaking_of({**(_flags.get() or {}), name: words})
 
 
 def argument(name: str, value: object = None) -> str:
@@ -115,3 +120,7 @@ def percent(share: float) -> str:
     while digits < 10 and share != 1 and f"{100 * share:.{digits}g}" == "100":
         digits += 1
     return f"{100 * share:.{digits}g}%"
+
+
+def p_text(p_value: float, equals: str = "") -> str:
+    return "< 0.0001" if p_value < 0.0001 else f"{equals}{p_value:#.2g}"

@@ -16,7 +16,7 @@ FEW_ROWS = 30  # in a class
 _RESAMPLES = 2000
 NOT_EVIDENCE = {
     "expected": "No interval: these are expected counts, which carry no sample size.",
-    "clustered": "No interval: this table has lost the clusters of its rows.",
+    "clustered": "No interval: this table has lost the clusters or the folds of its rows.",
 }
 
 

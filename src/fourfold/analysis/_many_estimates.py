@@ -89,9 +89,8 @@ def resolved(study: ManyStudy, asked: Request) -> Request:
     )
 
 
-def estimate_many(
-    study: ManyStudy, asked: Request, method: str | None = None, resamples: int | None = None
-) -> Estimate:
+def settle(study: ManyStudy, asked: Request) -> tuple[ManyStudy, Request]:
+    """The measure that a name stands for, and the view of the study that it is taken in."""
     asked = resolved(study, asked)
     measure = asked.measure
     if measure.source == "probabilities":
@@ -102,20 +101,36 @@ def estimate_many(
         study.require_table(asked.name)
     if isinstance(measure, AverageMeasure):
         view = study.at_equal_shares if measure.at_equal_shares else study
-        return estimate_many(view, request(measure.formula), method, resamples)
+        return settle(view, request(measure.formula))
     if study.amounts is not None and asked.average == "macro" and _is_within_class(asked):
-        return estimate_many(study.as_sampled, asked, method, resamples)
-    key = asked.completed(), method, checked_resamples(method, resamples)
+        study = study.as_sampled
+    return study, asked.completed()
+
+
+def estimate_many(
+    study: ManyStudy, asked: Request, method: str | None = None, resamples: int | None = None
+) -> Estimate:
+    study, asked = settle(study, asked)
+    key = asked, method, checked_resamples(method, resamples)
     if key not in study.estimates:
         study.estimates[key] = _estimate(study, *key)
     return study.estimates[key]
 
 
+def is_for_many(asked: Request) -> bool:
+    return bool(asked.average) or isinstance(asked.measure, ManyMeasure)
+
+
 def estimate_any(
-    study: Study, asked: Request, method: str | None = None, resamples: int | None = None
+    study: Study | ManyStudy,
+    asked: Request,
+    method: str | None = None,
+    resamples: int | None = None,
 ) -> Estimate:
-    """For two classes, which count measures can be averaged over too."""
-    if not asked.average and not isinstance(asked.measure, ManyMeasure):
+    """For any study. Count measures can be averaged over two classes too."""
+    if isinstance(study, ManyStudy):
+        return estimate_many(study, asked, method, resamples)
+    if not is_for_many(asked):
         return estimate(study, asked, method, resamples)
     if asked.measure.source != "counts" or getattr(asked.measure, "is_of_sets", False):
         plain = f" Ask for {asked.measure.name}." if asked.average else ""
@@ -132,15 +147,13 @@ def _estimate(study: ManyStudy, asked: Request, method: str | None, resamples: i
     measure, level = asked.measure, study.confidence_level
     is_counted = measure.source == "counts"
     rows = study.rows.counted if is_counted else study.rows
-    statistic = _statistic(study, asked, rows)
-    is_share = isinstance(statistic, RowMean) and "wilson" in measure.intervals
-    if isinstance(statistic, RowMean) and is_share and study.amounts is None:
-        outcomes = statistic.per_entry
-        if method != "linearized" and ((outcomes == 0) | (outcomes == 1)).all():
-            check_method(asked, method, measure.intervals)
-            evidence = rows.two_class(np.ones(rows.entries, bool), outcomes == 1)
-            drawn = resamples if method == "bootstrap" else None
-            return estimate(Study(evidence, level, study.seed), request("recall"), method, drawn)
+    statistic = statistic_of(study, asked, rows)
+    is_share = isinstance(statistic, RowMean) and statistic.is_share and study.amounts is None
+    if isinstance(statistic, RowMean) and is_share and method != "linearized":
+        check_method(asked, method, measure.intervals)
+        evidence = rows.two_class(np.ones(rows.entries, bool), statistic.per_entry == 1)
+        drawn = resamples if method == "bootstrap" else None
+        return estimate(Study(evidence, level, study.seed), request("recall"), method, drawn)
     default = _default_method(asked, statistic)
     check_method(asked, method, (default,))
 
@@ -172,7 +185,7 @@ def _estimate(study: ManyStudy, asked: Request, method: str | None, resamples: i
     return Estimate(value, low, high, level, method, " ".join(notes) or None)
 
 
-def _statistic(study: ManyStudy, asked: Request, rows: Many) -> Statistic:
+def statistic_of(study: ManyStudy, asked: Request, rows: Many) -> Statistic:
     measure, plain = asked.measure, replace(asked, average=None)
     if asked.average and isinstance(measure, CountMeasure):
         pooling = averaged(plain.compute, asked.average)
@@ -239,8 +252,7 @@ def _remarks(study: ManyStudy, asked: Request, statistic: Statistic) -> list[str
         if not math.isfinite(value):
             return [measure.infinite if math.isinf(value) else f"Undefined: {measure.undefined}."]
         if isinstance(statistic, RowMean) and "wilson" in measure.intervals:
-            is_split = (statistic.per_entry % 1).any()
-            return ["Classes that tie share the places that are left."] * bool(is_split)
+            return ["Classes that tie share the places that are left."] * (not statistic.is_share)
         return _spacing_remarks(evidence) if isinstance(measure, OrderedMeasure) else []
     if math.isnan(value):
         where = "in the pooled cells" if asked.average == "micro" else f"for every {study.noun}"

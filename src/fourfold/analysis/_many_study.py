@@ -20,7 +20,7 @@ from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.uncertainty._design import Design
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._many_design import design_of
+from fourfold.uncertainty._many_design import design_of, with_caution
 from fourfold.uncertainty._sample import effective_count
 
 _ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
@@ -160,7 +160,9 @@ class ManyStudy:
 
     @cached_property
     def count_design(self) -> Design:
-        return design_of(self.evidence.counted, self._factors)
+        design = design_of(self.evidence.counted, self._factors)
+        is_cells = not self.is_of_sets and self.evidence.cluster is None
+        return with_caution(design) if is_cells else design
 
     def in_population(self, evidence: Many, weights: Floats) -> Floats:
         """Other weights for these entries, with each class rescaled to its share."""

@@ -10,16 +10,15 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold.analysis._estimates import estimate
+from fourfold.analysis._gradients import cell_gradient, row_cells
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._study import Study
-from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._pooling import mean_terms
-from fourfold.measures._records import ProbabilityMeasure, ScoreMeasure
+from fourfold.measures._records import ProbabilityMeasure
 from fourfold.measures._registry import Request
-from fourfold.measures._staircase import Staircase
 from fourfold.tallies._kernels import sums_by
 from fourfold.tallies._many import Many
-from fourfold.uncertainty._design_effect import centre
+from fourfold.uncertainty._design import Design
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
@@ -34,9 +33,9 @@ class _Part(NamedTuple):
     scores: Array
 
     def cells(self, question: Question) -> Ints:
-        evidence, rows = self.study.evidence, (self.is_positive.ravel(), self.scores.ravel())
-        is_ranked = isinstance(question.request.measure, ScoreMeasure)
-        cells = self.study.ranking.step_cells(*rows) if is_ranked else evidence.score_cells(*rows)
+        cells = row_cells(
+            self.study, question.request, self.is_positive.ravel(), self.scores.ravel()
+        )
         return cells.reshape(len(self.scores), -1)
 
 
@@ -114,18 +113,8 @@ class ScoreAverage:
 
     def _gradient(self, part: _Part) -> Floats:
         question = part.study.question(self.request)
-        measure, observed, sample = self.request.measure, question.observed, question.sample
-        if isinstance(measure, ProbabilityMeasure):
-            assert isinstance(observed, Forecasts)
-            gradient = measure.gradient(observed, observed)
-        else:
-            assert isinstance(measure, ScoreMeasure)
-            assert isinstance(observed, Staircase)
-            gradient = measure.gradient(observed, **self.request.arguments)
-        if not measure.depends_on_prevalence:
-            centre(sample, gradient)
-        scale = 1 if sample.prevalence is None else 1 / sample.totals.sum()
-        return np.asarray(scale * gradient[part.cells(question)])
+        scale = 1 if question.sample.prevalence is None else 1 / question.sample.totals.sum()
+        return np.asarray(scale * cell_gradient(question)[part.cells(question)])
 
     @property
     def values(self) -> Floats:
@@ -135,13 +124,9 @@ class ScoreAverage:
     def value(self) -> float:
         return self._mean(self.values, self._support)[0]
 
-    def margins(self, level: float) -> Interval:
-        """The classes' own margins, added as their errors are correlated (Zou and Donner 2008).
-
-        Those margins are lopsided and a mean of many is not, so neither is let below z errors.
-        """
-        design, rows = self.study.row_design, self._rows
-        values, gradients, unexplained, widest = self._sums
+    def _influences(self, design: Design) -> list[Influence]:
+        """Of the three gradients of `_Sums`."""
+        rows, (values, gradients, unexplained, _) = self._rows, self._sums
         if not np.isfinite(gradients).all() or not np.isfinite(unexplained).all():
             raise NoIntervalError(f"No interval: a {self.study.noun} has none.")
         weights = self._mean(values, self._support)[1]
@@ -151,8 +136,22 @@ class ScoreAverage:
             entry, label, cell = rows.marks
             gradients = gradients + sums_by(entry, excess[label] * (cell < 2), rows.entries)
         gradients = gradients / weights.sum()
-        reach = linear_reach(design, abs(gradients[0]).max() * np.array([[-1, 1]]))
-        plain, *sides = (Influence(design, gradient, reach) for gradient in gradients)
+        largest = abs(gradients[0]).max()
+        largest = largest if largest * design.total > 1e-9 else 1 / design.total
+        reach = linear_reach(design, np.array([[-largest, largest]]))
+        return [Influence(design, gradient, reach) for gradient in gradients]
+
+    def influence(self, design: Design) -> Influence:
+        return self._influences(design)[0]
+
+    def margins(self, level: float) -> Interval:
+        """The classes' own margins, added as their errors are correlated (Zou and Donner 2008).
+
+        Those margins are lopsided and a mean of many is not, so neither is let below z errors.
+        """
+        plain, *sides = self._influences(self.study.row_design)
+        values, _, unexplained, widest = self._sums
+        weights = self._mean(values, self._support)[1]
         unit = (weights.sum() * normal_quantile(level)) ** 2
         variances = [side.variance for side in sides] + unexplained / unit
         variances = np.maximum(np.maximum(variances, widest**2 / unit), plain.variance)

@@ -80,6 +80,11 @@ class Study:
         return replace(self, threshold=checked_threshold(threshold, self.has_probabilities))
 
     def at_prevalence(self, prevalence: object, population: object) -> "Study":
+        if hasattr(prevalence, "keys"):
+            raise InputError(
+                f"There are two classes, so {argument('at_prevalence')} takes one number: the "
+                "share of positives."
+            )
         checked = share(prevalence, "prevalence")
         size = population_size(population)
         self.require_both_classes("nothing can be said about a population that has both classes")
@@ -176,9 +181,10 @@ class Study:
     def _of_scores(
         self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
     ) -> Sample:
-        positives = self.ranking.positives
-        median = positives.scores[positives.size // 2].item() if positives.size else np.nan
-        halved = self._weight_hint(self.ranking.mass_at(median))
+        positives, halved = self.ranking.positives, self.mass
+        if squares is not None:
+            median = positives.scores[positives.size // 2].item() if positives.size else np.nan
+            halved = self._weight_hint(self.ranking.mass_at(median))
         design = self.prevalence, self.clusters, cells
         return Sample(weights, squares, positive_cells, halved, *design)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fourfold._version import __version__
+from fourfold.cli._compare import compare
 from fourfold.cli._counts import counts
 from fourfold.cli._demo import demo
 from fourfold.cli._evaluate import evaluate
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (evaluate, counts, threshold, measures, demo):
+for command in (evaluate, counts, threshold, compare, measures, demo):
     app.command()(command)
 
 
@@ -40,7 +41,8 @@ def fourfold(
 ) -> None:
     """How good is a classifier or a diagnostic test, and how sure can you be?
 
-    Try `fourfold demo`. The exit status is 0 for success, and 2 for bad input or usage.
+    Try `fourfold demo`. The exit status is 0 for success, 1 for a --require that failed, and 2
+    for bad input or usage.
     """
 
 

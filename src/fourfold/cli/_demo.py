@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from fourfold.cli import _options as options
-from fourfold.cli._output import in_population, reporting, show, show_evaluation
-from fourfold.render._text import paragraph
+from fourfold.cli._output import in_population, reporting, show, show_evaluation, show_json
+from fourfold.render._text import Line, paragraph
 from fourfold.workflows._evaluate import evaluate
+from fourfold.workflows._folds import evaluate_folds
 
 _CREDIT = (
     "Out-of-fold predictions on the Wisconsin diagnostic breast cancer data (Wolberg, "
@@ -29,6 +30,18 @@ def demo(
     with reporting(), as_file(files("fourfold.cli") / "demo_data" / "breast_cancer.csv") as path:
         study = evaluate("diagnosis", y_proba=model, data=path, pos_label="malignant")
         evaluation = in_population(study, prevalence)
-        if not as_json:
-            show(paragraph(_CREDIT, "quiet"))
+        models = {name: name for name in ("naive_bayes", "logistic")}
+        both = evaluate_folds("fold", "diagnosis", y_proba=models, data=path, pos_label="malignant")
+        both = (
+            both
+            if prevalence is None
+            else both.at_prevalence(options.rate_in(prevalence, "prevalence"))
+        )
+        if as_json:
+            show_json(evaluation.to_dict(*measures or ()) | {"comparison": both.to_dict()})
+            return
+        show(paragraph(_CREDIT, "quiet"))
         show_evaluation(evaluation, everything, measures, as_json)
+        show([Line(), *paragraph("The two models, compared over their folds:", "heading")])
+        for name in measures or ("roc_auc", "accuracy"):
+            show(paragraph(str(both.difference(name, "logistic", "naive_bayes"))))

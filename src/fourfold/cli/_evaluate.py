@@ -7,14 +7,19 @@ from typing import Annotated, Any
 import typer
 
 from fourfold.cli import _options as options
+from fourfold.cli._gate import check_measures, finish, requirements_in
 from fourfold.cli._headers import with_conventional, with_prefixed
 from fourfold.cli._options import option
-from fourfold.cli._output import in_population, reporting, show_evaluation
+from fourfold.cli._output import reporting
 from fourfold.errors import InputError
 from fourfold.inputs._sources import open_source
 from fourfold.results._evaluation import Evaluation
-from fourfold.results._many import AnyEvaluation, MulticlassEvaluation
+from fourfold.results._folds import CrossValidation
+from fourfold.results._many import AnyEvaluation
+from fourfold.results._segments import Segments
 from fourfold.workflows import _evaluate as workflow
+from fourfold.workflows._folds import evaluate_folds
+from fourfold.workflows._segments import evaluate_by
 
 _REPEATED = "Repeat it for a column per class or label."
 Actual = Annotated[
@@ -37,21 +42,17 @@ def _prefix(role: str) -> Any:
     return typer.Option(f"{flag}-prefix", metavar="TEXT", help=text, show_default=False)
 
 
-Labels = Annotated[
-    str | None, option("labels", "A,B,C", "All the classes, in order. Any other is an error.")
-]
 ForClass = Annotated[str | None, option("for_class", "LABEL", "Show this one against the rest.")]
 Threshold = Annotated[
     str | None, option("threshold", "T", "Flag when score >= T. [default: 0.5 for probabilities]")
 ]
-Prevalence = Annotated[
+By = Annotated[
     list[str] | None,
-    option(
-        "prevalence",
-        "P",
-        "The share of positives in your population: 0.01, 1% or '1 in 100'. "
-        "For many classes, LABEL=P once for each.",
-    ),
+    option("by", "COL", "Judge each segment too, by the first --measure. Repeatable."),
+]
+Require = Annotated[
+    list[str] | None,
+    option("require", "TEST", "Exit with 1 unless, say, 'recall.low >= 0.8'. Repeatable."),
 ]
 
 
@@ -66,16 +67,21 @@ def evaluate(
     score_prefix: Annotated[str | None, _prefix("y_score")] = None,
     probability_prefix: Annotated[str | None, _prefix("y_proba")] = None,
     positive: options.Positive = None,
-    labels: Labels = None,
+    labels: options.Labels = None,
     for_class: ForClass = None,
     threshold: Threshold = None,
     positive_when: options.PositiveWhen = "higher",
     count: options.Count = None,
     weight: options.Weight = None,
     cluster: options.Cluster = None,
+    by: By = None,
+    fold: options.Fold = None,
+    repeat: options.Repeat = None,
+    time_series: options.TimeSeries = False,
     missing: options.Missing = "error",
-    prevalence: Prevalence = None,
+    prevalence: options.Prevalences = None,
     confidence_level: options.ConfidenceLevel = "0.95",
+    require: Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
     as_json: options.Json = False,
@@ -88,8 +94,14 @@ def evaluate(
         roles = "y_true", "y_pred", "y_score", "y_proba"
         columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
         prefixes = actual_prefix, predicted_prefix, score_prefix, probability_prefix
+        requirements, folds = (
+            requirements_in(require, False),
+            options.folds_in(fold, repeat, time_series),
+        )
+        if sum(map(bool, (by, folds, for_class is not None))) > 1:
+            raise InputError("--by, --fold and --for-class conflict. Give one of them.")
         cut = None if threshold is None else options.number_in(threshold, "threshold")
-        result = evaluate_files(
+        arguments = file_arguments(
             files,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
             confidence_level,
@@ -100,47 +112,46 @@ def evaluate(
             positive_when=positive_when,
             missing=missing,
         )
-        show_evaluation(
-            _view(result, for_class, cut, prevalence or []), everything, measures, as_json
-        )
-
-
-def _view(
-    result: AnyEvaluation, for_class: str | None, threshold: float | None, prevalences: list[str]
-) -> AnyEvaluation:
-    """At any shares of the classes, then for any one class, then at any prevalence of that one."""
-    pairs = [text.rpartition("=") for text in prevalences if "=" in text]
-    shares = {label: options.rate_in(share, "prevalence") for label, _, share in pairs}
-    single = [text for text in prevalences if "=" not in text]
-    is_joined = any("," in label.partition("=")[2] for label in shares)
-    if len(shares) < len(pairs) or len(single) > 1 or is_joined:
-        raise InputError("Give --prevalence once for each class, as in --prevalence cat=50%.")
-    if isinstance(result, Evaluation):
-        if shares or for_class is not None:
-            raise InputError(
-                "There are two classes, so --for-class and --prevalence LABEL=P cannot apply. "
-                "Pick a class with --positive, and give its share as --prevalence P."
+        result: AnyEvaluation | Segments | CrossValidation
+        if by:
+            for name in by:
+                arguments["data"].find("by", name)
+            result = evaluate_by(by, **arguments, measure=next(iter(measures or ()), None))
+        else:
+            result = (
+                evaluate_folds(**folds, **arguments) if folds else workflow.evaluate(**arguments)
             )
-    else:
-        if shares or (single and for_class is None):
-            result = MulticlassEvaluation(result._study.at_prevalence(shares or None, None))
-        if for_class is None:
-            return result
-        result = result.for_class(for_class)
-        result = result if threshold is None else result.at_threshold(threshold)
-    return in_population(result, next(iter(single), None))
+        if for_class is not None:
+            assert not isinstance(result, Segments | CrossValidation)
+            result = _for_class(result, for_class, cut, prevalence or [])
+        elif (stated := options.population_in(prevalence)) is not None:
+            result = result.at_prevalence(stated)
+        outcomes = check_measures(result, requirements)
+        finish(result, requirements, outcomes, everything, measures, as_json)
 
 
-def evaluate_files(
+def _for_class(
+    result: AnyEvaluation, label: str, threshold: float | None, prevalences: list[str]
+) -> Evaluation:
+    """At any shares of the classes, then for the one class, then at any prevalence of its own."""
+    if isinstance(result, Evaluation):
+        raise InputError("There are two classes, so --for-class cannot apply. Use --positive.")
+    shares = options.population_in([text for text in prevalences if "=" in text])
+    own = options.population_in([text for text in prevalences if "=" not in text])
+    one = (result if shares is None else result.at_prevalence(shares)).for_class(label)
+    one = one if threshold is None else one.at_threshold(threshold)
+    return one if own is None else one.at_prevalence(own)
+
+
+def file_arguments(
     files: list[Path],
     columns: Mapping[str, str | list[str] | None],
     confidence_level: str,
     prefixes: Mapping[str, str | None] | None = None,
     **settings: Any,
-) -> AnyEvaluation:
+) -> dict[str, Any]:
     level = options.rate_in(confidence_level, "confidence_level")
     source = open_source(files)
     assert source is not None
     named = with_prefixed(source, columns, prefixes or {})
-    arguments: dict[str, Any] = with_conventional(source, named) | settings
-    return workflow.evaluate(data=source, confidence_level=level, **arguments)
+    return with_conventional(source, named) | settings | dict(data=source, confidence_level=level)

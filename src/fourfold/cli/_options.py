@@ -27,6 +27,7 @@ FLAGS = {
     name: "--" + name.replace("_", "-")
     for names in (
         ("threshold", "positive_when", "count", "cluster", "missing", "prevalence"),
+        ("by", "fold", "repeat", "time_series", "require"),
         ("labels", "for_class", "confidence_level", "seed", "tp", "fn", "fp", "tn"),
         ("maximize", "minimize", "at_least", "at_most", "guarantee", "out_of_bag"),
     )
@@ -63,6 +64,23 @@ Missing = Annotated[
 Prevalence = Annotated[
     str | None,
     option("prevalence", "P", "The share of positives in your population: 0.01, 1% or '1 in 100'."),
+]
+Prevalences = Annotated[
+    list[str] | None,
+    option(
+        "prevalence",
+        "P",
+        "The share of positives in your population: 0.01, 1% or '1 in 100'. "
+        "For many classes, LABEL=P once for each.",
+    ),
+]
+Labels = Annotated[
+    str | None, option("labels", "A,B,C", "All the classes, in order. Any other is an error.")
+]
+Fold = Annotated[str | None, option("fold", "COL", "The fold, for out-of-fold predictions.")]
+Repeat = Annotated[str | None, option("repeat", "COL", "The repeat, if the rows were split again.")]
+TimeSeries = Annotated[
+    bool, typer.Option("--time-series", help="Each fold's model learnt from earlier rows only.")
 ]
 ConfidenceLevel = Annotated[
     str, option("confidence_level", "P", "Of every interval. [default: 0.95]")
@@ -108,3 +126,21 @@ def labels_in(text: str) -> list[Label]:
         ) from None
     stripped = [label.strip() for label in labels]
     return plain_numbers(stripped) or [*stripped]
+
+
+def population_in(texts: list[str] | None) -> Any:
+    """Read `--prevalence`: one rate, or LABEL=P once for each class."""
+    pairs = [text.rpartition("=") for text in texts or ()]
+    shares = {label: rate_in(share, "prevalence") for label, _, share in pairs}
+    is_joined = any("," in label.partition("=")[2] for label in shares)
+    if len(shares) < len(pairs) or ("" in shares and len(pairs) > 1) or is_joined:
+        raise InputError(
+            "Give --prevalence once, or once for each class as in --prevalence cat=50%."
+        )
+    return shares.get("", shares or None)
+
+
+def folds_in(fold: str | None, repeat: str | None, time_series: bool) -> dict[str, Any]:
+    if fold is None and (repeat is not None or time_series):
+        raise InputError("--repeat and --time-series say how the folds were made. Give --fold too.")
+    return {} if fold is None else dict(fold=fold, repeat=repeat, time_series=time_series)

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import typer
 
@@ -15,11 +15,14 @@ from fourfold.cli._options import FLAGS, rate_in
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.measures._registry import request
 from fourfold.render._text import Line
+from fourfold.results._comparison import RivalsResult
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._many import AnyEvaluation
 from fourfold.results._result import Result
+from fourfold.results._segments import Segments
 from fourfold.summaries._entries import strict
 
+Shown: TypeAlias = Result | Segments | RivalsResult[Any]
 BAD_INPUT = 2
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
 
@@ -77,7 +80,7 @@ def in_population(evaluation: AnyEvaluation, prevalence: str | None) -> Evaluati
 
 
 def show_evaluation(
-    evaluation: Result, everything: bool, measures: list[str] | None, as_json: bool
+    evaluation: Shown, everything: bool, measures: list[str] | None, as_json: bool
 ) -> None:
     if as_json:
         show_json(evaluation.to_dict(*measures or ()))

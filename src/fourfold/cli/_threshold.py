@@ -7,12 +7,13 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
-from fourfold.cli._evaluate import evaluate_files
+from fourfold.cli._evaluate import file_arguments
 from fourfold.cli._options import number_in, option, rate_in
 from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
 from fourfold.render._choice import choice_lines
 from fourfold.summaries._two_class import summarize_choice
+from fourfold.workflows._evaluate import evaluate
 
 Maximize = Annotated[str | None, option("maximize", "MEASURE", "The measure to make highest.")]
 Minimize = Annotated[str | None, option("minimize", "MEASURE", "The measure to make lowest.")]
@@ -69,7 +70,7 @@ def threshold(
     """
     with reporting():
         columns = dict(y_true=actual, y_score=score, y_proba=probability)
-        evaluation = evaluate_files(
+        arguments = file_arguments(
             files,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
             confidence_level,
@@ -78,7 +79,7 @@ def threshold(
             missing=missing,
             seed=seed,
         )
-        choice = in_population(evaluation, prevalence).choose_threshold(
+        choice = in_population(evaluate(**arguments), prevalence).choose_threshold(
             maximize=maximize,
             minimize=minimize,
             costs=_pairs(costs, "costs", "fn=20", number_in),

@@ -14,7 +14,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, categories_of, read_column
 from fourfold.inputs._numbers import MISSING_WORDS, one_dimensional
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
-from fourfold.tallies._kernels import CHUNK
+from fourfold.tallies._kernels import CHUNK, factorize
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 stays text
 
@@ -214,5 +214,5 @@ def _two_values(values: Array) -> tuple[Ints, list[Any]] | None:
 
 
 def _any_values(values: Array) -> tuple[Ints, list[Any]]:
-    distinct, codes = np.unique(values, return_inverse=True)
+    codes, distinct = factorize(values)
     return codes, distinct.tolist()

@@ -1,16 +1,19 @@
 """The gate: checks users' rows and reduces them to a tally."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
-from fourfold._wording import argument, counted, joined, listed
+from fourfold._wording import argument, counted, joined, listed, naming, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._clusters import encode_clusters, read_clusters
 from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
 from fourfold.inputs._headings import named_alike
+from fourfold.inputs._keys import key_columns
 from fourfold.inputs._label_sets import label_sets, read_switches
 from fourfold.inputs._labels import (
     as_label,
@@ -18,23 +21,24 @@ from fourfold.inputs._labels import (
     encode_labels,
     mark_missing_words,
 )
-from fourfold.inputs._matrices import class_scores
+from fourfold.inputs._matrices import class_scores, refuse_headings
 from fourfold.inputs._numbers import (
     counts_in,
     read_numbers,
     weights_in,
 )
-from fourfold.inputs._settings import one_of
+from fourfold.inputs._settings import one_of, per_model
 from fourfold.inputs._sources import Source, given_for, names_several, open_source
+from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
-from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
+from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._mass import Mass
-from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._scores import Scale, ScoreTally
+from fourfold.tallies._scores import Scale
 
 _OUTPUTS = ("y_pred", "y_score", "y_proba")
 _READERS = {"y_true": read_column, "y_pred": read_column, "cluster": read_clusters}
-_COLUMNS = ("y_true", *_OUTPUTS, "count", "sample_weight", "cluster")
+_DEFAULTS = {"positive_when": "higher", "missing": "error"}
+_DESIGN = ("count", "sample_weight", "cluster")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,79 +58,116 @@ class Rows:
     cluster: Any
     missing: str | None
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Rows":
+        return cls(**{field.name: arguments.get(field.name) for field in fields(cls)})
+
+    def given_besides(self, *names: str) -> list[str]:
+        """The other arguments that are not left out, as their user knows them."""
+        return [
+            argument(name)
+            for name, value in vars(self).items()
+            if name not in names and value is not None
+            if not (isinstance(value, str) and value == _DEFAULTS.get(name))
+        ]
+
+
+class Output(NamedTuple):
+    """One model's predictions, unchecked."""
+
+    role: str
+    value: Any
+    positive_when: Any
+    model: Any = None  # its name, if it is one of several
+
 
 def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
     """Unless these rows are the whole, a class that they lack may come in another batch."""
-    output = _output_role(rows)
-    lower = _lower_is_positive(rows, output)
+    return check_rows(rows, [only_output(rows)], is_whole=is_whole)[0][0].tally()
+
+
+def check_rows(
+    rows: Rows,
+    outputs: Sequence[Output],
+    keys: Mapping[str, Any] | None = None,
+    is_whole: bool = True,
+) -> tuple[list[CheckedRows], dict[str, list[Column]]]:
+    """Each output's rows, and the columns of any `keys`. A dropped row goes from them all."""
+    directions = [_lower_is_positive(output) for output in outputs]
     drop = one_of(_default(rows.missing, "error"), "missing", ("error", "drop")) == "drop"
     pos_label = None if rows.pos_label is None else as_label(rows.pos_label, argument("pos_label"))
     declared = None if rows.labels is None else declared_labels(rows.labels)
-
     source = open_source(rows.data)
-    columns = _read(rows, source)
-    labelled = [role for role in ("y_true", "y_pred") if role in columns]
+    columns = _read(rows, outputs, keys or {}, source)
+    labelled = ["y_true", *(place for place, x in enumerate(outputs) if x.role == "y_pred")]
     marked = mark_missing_words([columns[role] for role in labelled], pos_label, declared)
     columns.update(zip(labelled, marked, strict=True))
     columns, mass, dropped = _usable_rows(columns, drop)
 
-    given = columns["y_true"], columns[output], output, pos_label, declared
-    is_sets = columns["y_true"].values.ndim > 1
+    actual, is_sets = columns["y_true"], columns["y_true"].values.ndim > 1
+    given = [(columns[place], output.role) for place, output in enumerate(outputs)]
     if is_sets:
-        classes, actual, values = label_sets(*given)
+        coded = [label_sets(actual, *output, pos_label, declared) for output in given]
     else:
-        classes, actual, values = _classes(*given, _others(source, rows.y_proba, pos_label))
-    scale = None if output == "y_pred" else Scale(values.dtype.name, lower, output == "y_proba")
-    if not (is_sets or values.ndim > 1 or "cluster" in columns):
-        if scale is None:
-            return PairTally.of_rows(classes, actual, values, mass, dropped)
-        return ScoreTally.of_rows(classes, scale, actual, values, mass, dropped)
-
-    mass = mass or Mass.of_rows(columns["y_true"].rows, None, None)
-    cluster, keys = encode_clusters(columns["cluster"]) if "cluster" in columns else (None, None)
-    if is_sets:
-        return LabelSetTally(classes, scale, actual, values, mass, cluster, keys, dropped)
-    # The tally keeps these arrays, so it must not share them with the user's.
-    joint = JointTally(classes, scale, actual.copy(), values.copy(), mass, cluster, keys, dropped)
-    may_grow = not (is_whole or classes.declared) and len(classes.labels) < values.shape[-1]
-    if joint.has_matrix and joint.rows and not may_grow:
-        joint.require_column_per_class(columns[output].given.name)
-    return joint
+        with_columns = set.intersection(*(_others(source, x, pos_label) for x in outputs))
+        coded = _classes(actual, given, pos_label, declared, with_columns)
+    cluster, names = encode_clusters(columns["cluster"]) if "cluster" in columns else (None, None)
+    checked = []
+    for (classes, codes, values), (column, role), lower in zip(
+        coded, given, directions, strict=True
+    ):
+        scale = None if role == "y_pred" else Scale(values.dtype.name, lower, role == "y_proba")
+        design = mass, cluster, names, dropped, actual.rows, is_sets, actual.kept
+        checked.append(CheckedRows(classes, scale, codes, values, *design))
+        may_grow = not (is_whole or classes.declared) and len(classes.labels) < values.shape[-1]
+        if values.ndim > 1 and actual.rows and not (is_sets or may_grow):
+            classes.require_columns(values.shape[1], column.given.name)
+    of_keys = [(place[0], x) for place, x in columns.items() if isinstance(place, tuple)]
+    return checked, {role: [x for key, x in of_keys if key == role] for role in keys or ()}
 
 
 def _classes(
     actual: Column,
-    output: Column,
-    role: str,
+    outputs: list[tuple[Column, str]],
     pos_label: Label | None,
     declared: tuple[Label, ...] | None,
     with_columns: set[str],
-) -> tuple[Classes, Ints, Array]:
-    """The labels, and the `actual` and `output` of rows that have one class each."""
-    if role == "y_pred":
-        classes, (codes, predicted) = encode_labels([actual, output], pos_label, declared)
-        return classes, codes, predicted
-    two = output.values.ndim == 1
-    seen, [codes] = encode_labels([actual], pos_label, declared, two, with_columns)
-    classes, scores = class_scores(output, seen, role == "y_proba")
-    is_same = classes.labels == seen.labels
-    return classes, codes if is_same else classes.codes_of(seen.labels)[codes], scores
+) -> list[tuple[Classes, Ints, Array]]:
+    """For rows that have one class each, the classes and each model's `actual` and `output`."""
+    labelled = [actual, *(column for column, role in outputs if role == "y_pred")]
+    two = any(role != "y_pred" and column.values.ndim == 1 for column, role in outputs)
+    seen, (codes, *predicted) = encode_labels(labelled, pos_label, declared, two, with_columns)
+    read = [
+        (seen, predicted.pop(0))
+        if role == "y_pred"
+        else class_scores(column, seen, role == "y_proba")
+        for column, role in outputs
+    ]
+    # A matrix may name classes that no row has, or settle which of two is positive.
+    classes = max((x for x, _ in read), key=lambda x: (len(x.labels), x.pos_label is not None))
+    if classes.labels == seen.labels:
+        return [(classes, codes, values) for _, values in read]
+    code, coded = classes.codes_of(seen.labels), []
+    for (own, values), (column, role) in zip(read, outputs, strict=True):
+        if role != "y_pred" and own.labels != classes.labels:
+            refuse_headings(column, classes.labels)
+        coded.append((classes, code[codes], code[values] if role == "y_pred" else values))
+    return coded
 
 
-def _others(source: Source | None, name: Any, pos_label: Label | None) -> set[str]:
+def _others(source: Source | None, output: Output, pos_label: Label | None) -> set[str]:
     """If the probabilities are named after the positive class, the labels with such a column."""
-    if source is None or pos_label is None or not isinstance(name, str):
+    if source is None or pos_label is None or output.role != "y_proba":
         return set()
-    return named_alike(name, str(pos_label), source.columns)
+    is_named = isinstance(output.value, str)
+    return named_alike(output.value, str(pos_label), source.columns) if is_named else set()
 
 
 def _default(value: object, default: str) -> object:
     return default if value is None else value
 
 
-def _output_role(rows: Rows) -> str:
-    if rows.y_true is None:
-        raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
+def only_output(rows: Rows) -> Output:
     given = [role for role in _OUTPUTS if getattr(rows, role) is not None]
     if len(given) != 1:
         fault = f"{joined(map(argument, given))} conflict" if given else "There is nothing to judge"
@@ -134,23 +175,60 @@ def _output_role(rows: Rows) -> str:
             f"{fault}. Give one of {argument('y_pred')} for predicted labels, "
             f"{argument('y_score')} for scores or {argument('y_proba')} for probabilities."
         )
-    return given[0]
+    return Output(given[0], getattr(rows, given[0]), rows.positive_when)
 
 
-def _lower_is_positive(rows: Rows, output: str) -> bool:
-    direction = one_of(_default(rows.positive_when, "higher"), "positive_when", ("higher", "lower"))
-    if direction == "lower" and output != "y_score":
+def named_outputs(rows: Rows) -> list[Output]:
+    """Several models, as dicts from their names. They may differ in their kind of output."""
+    outputs: list[Output] = []
+    for role in _OUTPUTS:
+        models = getattr(rows, role)
+        if names_several(models, rows.data, holds_labels=False):
+            models = dict(zip(models, models, strict=True))
+        if not isinstance(models, Mapping | None):
+            raise InputError(
+                f"{argument(role)} must be a dict from each model's name to its predictions, as "
+                "in {'old': ..., 'new': ...}."
+            )
+        outputs += [Output(role, value, None, name) for name, value in (models or {}).items()]
+    names = [output.model for output in outputs]
+    if len(set(names)) < len(names) or None in names:
+        raise InputError(f"Each model needs a name of its own; they are {listed(names)}.")
+    takers = [output.model for output in outputs if output.role == "y_score"]
+    directions = per_model(rows.positive_when, "positive_when", names, takers)
+    return [output._replace(positive_when=directions[output.model]) for output in outputs]
+
+
+def _lower_is_positive(output: Output) -> bool:
+    direction = one_of(
+        _default(output.positive_when, "higher"), "positive_when", ("higher", "lower")
+    )
+    if direction == "lower" and output.role != "y_score":
         raise InputError(
-            f"{argument('positive_when', 'lower')} conflicts with {argument(output)}: only "
+            f"{argument('positive_when', 'lower')} conflicts with {argument(output.role)}: only "
             f"{argument('y_score')} has a direction. To make the other class the positive one, "
             f"use {argument('pos_label')}."
         )
     return direction == "lower"
 
 
-def _read(rows: Rows, source: Source | None) -> dict[str, Column]:
-    arguments = {role: getattr(rows, role) for role in _COLUMNS}
-    columns = {role: _column(role, x, source) for role, x in arguments.items() if x is not None}
+def _read(
+    rows: Rows, outputs: Sequence[Output], keys: Mapping[str, Any], source: Source | None
+) -> dict[Any, Column]:
+    """By role; an output goes by its place, and a key's column by its role and place."""
+    if rows.y_true is None:
+        raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
+    columns: dict[Any, Column] = {"y_true": _column("y_true", rows.y_true, source)}
+    for place, (role, value, _, model) in enumerate(outputs):
+        is_anonymous = model is not None and not isinstance(value, str)
+        with naming(role, f"{argument(role)}[{quoted(model)}]") if is_anonymous else nullcontext():
+            columns[place] = _column(role, value, source)
+    for role in _DESIGN:
+        if (value := getattr(rows, role)) is not None:
+            columns[role] = _column(role, value, source)
+    for role, value in keys.items():
+        for place, part in enumerate(key_columns(value, source)):
+            columns[role, place] = read_column(given_for(role, part, source))
     actual = columns["y_true"]
     for column in columns.values():
         if column.rows != actual.rows:
@@ -191,8 +269,8 @@ def _require_one_index(given: list[Given]) -> None:
 
 
 def _usable_rows(
-    columns: dict[str, Column], drop: bool
-) -> tuple[dict[str, Column], Mass | None, int]:
+    columns: dict[Any, Column], drop: bool
+) -> tuple[dict[Any, Column], Mass | None, int]:
     """The rows that count, their mass, and how many were dropped for a missing value."""
     count = counts_in(columns["count"]) if "count" in columns else None
     weight = weights_in(columns["sample_weight"]) if "sample_weight" in columns else None

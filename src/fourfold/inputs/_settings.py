@@ -1,11 +1,14 @@
 """Checks on the arguments that are single values."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
+from typing import Any
 
-from fourfold._wording import argument, joined, quoted
+import numpy as np
+
+from fourfold._wording import argument, joined, listed, quoted
 from fourfold.errors import InputError
 
 
@@ -49,3 +52,22 @@ def one_of(value: object, name: str, options: Collection[str]) -> str:
         offers = joined(map(quoted, options), "or")
         raise InputError(f"{argument(name)} must be {offers}; it is {quoted(value)}.")
     return value
+
+
+def per_model(
+    value: Any, name: str, models: Sequence[Any], takers: Sequence[Any]
+) -> dict[Any, Any]:
+    """A dict by model, or one value for all the `takers`, as a value or None for every model."""
+    if not isinstance(value, Mapping):
+        return {model: value if model in (takers or models) else None for model in models}
+    for unknown in value.keys() - set(models):
+        raise InputError(
+            f"{argument(name)} names {quoted(unknown)}, but the models are {listed(models)}."
+        )
+    return {model: value.get(model) for model in models}
+
+
+def boolean(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{argument(name)} must be True or False; it is {quoted(value)}.")
+    return bool(value)

@@ -55,7 +55,7 @@ def open_source(data: Any) -> Source | None:
     )
 
 
-def names_several(value: Any, source: Source | None, holds_labels: bool) -> bool:
+def names_several(value: Any, source: Any, holds_labels: bool) -> bool:
     """Whether an argument is a list of columns' names, and not the values of a column."""
     if source is None or not (
         isinstance(value, list | tuple) or instance_of(value, "pandas", "Index")

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold._wording import quoted
 from fourfold.errors import InputError
-from fourfold.inputs._settings import number
+from fourfold.inputs._settings import boolean, number
 from fourfold.measures._cells import NEGATIVES, POSITIVES
 from fourfold.measures._records import Parameter, ScoreMeasure
 from fourfold.measures._staircase import Staircase, crossing
@@ -117,12 +116,6 @@ def _max_fpr(value: object, name: str) -> float:
     return checked
 
 
-def _boolean(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False; it is {quoted(value)}.")
-    return bool(value)
-
-
 SCORE_MEASURES = (
     ScoreMeasure(
         name="roc_auc",
@@ -148,7 +141,7 @@ SCORE_MEASURES = (
         intervals=("redrawn",),
         parameters={
             "max_fpr": Parameter(_max_fpr, example=0.1),
-            "standardized": Parameter(_boolean, example=True, default=True),
+            "standardized": Parameter(boolean, example=True, default=True),
         },
         needs=(POSITIVES, NEGATIVES),
         depends_on_prevalence=False,

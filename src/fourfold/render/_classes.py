@@ -1,16 +1,25 @@
 """A summary of many classes or labels as lines of text."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fourfold._wording import amount, counted, percent
 from fourfold.render._terminal import Summary, finding_lines, measure_lines, size_of_sample
-from fourfold.render._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
+from fourfold.render._text import (
+    SHORTEST,
+    WIDTH,
+    Line,
+    columns_taken,
+    figure,
+    grid,
+    narrowed,
+    paragraph,
+    shortened,
+)
 
 _WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
-_SHORTEST = 6  # columns for a label
 
 
 def many_lines(summary: Summary) -> list[Line]:
@@ -41,15 +50,6 @@ def _heading_lines(summary: Summary) -> list[Line]:
     return lines
 
 
-def _narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
-    """A table with its labels cut as little as will fit it on the screen."""
-    for most in range(30, _SHORTEST - 1, -1):
-        rows = rows_for(most)
-        if max(map(columns_taken, rows)) <= WIDTH:
-            break
-    return [Line(rows[0], "quiet"), *map(Line, rows[1:])]
-
-
 def _names(labels: Sequence[Any], most: int) -> list[str]:
     """Labels that would look alike, or blank, are quoted."""
     return [
@@ -70,7 +70,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
 
     def rows_for(most: int) -> list[str]:
         stubs, heads = _names(labels, max(most, 12)), _names(labels, most)
-        if most == _SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
+        if most == SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
             heads = [f"#{place}" for place in range(1, size + 1)]
             stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
         body = (
@@ -78,7 +78,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
         )
         return grid([["actual", *heads, "total"], *body], "<" + ">" * (size + 1))
 
-    lines = _narrowed(rows_for)
+    lines = narrowed(rows_for)
     if max(columns_taken(line.text) for line in lines) > WIDTH:
         return []
     return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
@@ -106,7 +106,7 @@ def _confused_lines(summary: Summary) -> list[Line]:
         ]
         return grid([["actual", "predicted", "count", "of actual", interval], *rows], "<<>><")
 
-    return [Line("The most confused pairs:", "quiet"), *_narrowed(rows_for)]
+    return [Line("The most confused pairs:", "quiet"), *narrowed(rows_for)]
 
 
 def _class_lines(summary: Summary) -> list[Line]:
@@ -121,7 +121,7 @@ def _class_lines(summary: Summary) -> list[Line]:
             rows.append([name, amount(one["support"]), *found])
         return grid(rows, "<>" + "<" * (len(rows[0]) - 2))
 
-    lines = _narrowed(rows_for)
+    lines = narrowed(rows_for)
     if len(classes) == len(summary["labels"]):
         return lines
     which = "weakest, by F1" if summary["confusion"] else "commonest"

@@ -2,12 +2,13 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from fourfold._wording import decimal, printable
 
 WIDTH = 80
+SHORTEST = 6  # columns for a label
 Role = Literal["plain", "heading", "quiet", "warning"]
 
 
@@ -62,3 +63,12 @@ def grid(rows: Sequence[Sequence[str]], align: str) -> list[str]:
 
 def figure(value: float) -> str:
     return "undefined" if math.isnan(value) else decimal(value)
+
+
+def narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
+    """A table with its labels cut as little as will fit it on the screen."""
+    for most in range(30, SHORTEST - 1, -1):
+        rows = rows_for(most)
+        if max(map(columns_taken, rows)) <= WIDTH:
+            break
+    return [Line(rows[0], "quiet"), *map(Line, rows[1:])]

@@ -1,6 +1,6 @@
 """Builds a frame of the user's library."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from fourfold.errors import InputError
@@ -17,3 +17,7 @@ def frame_of(columns: Mapping[str, Any], backend: Backend) -> Any:
         return nw.from_dict(columns, backend=backend).to_native()
     except ModuleNotFoundError:
         raise InputError(f"{backend} is not installed. Run: pip install {backend}") from None
+
+
+def frame_of_rows(rows: Sequence[Mapping[str, Any]], names: Sequence[str], backend: Backend) -> Any:
+    return frame_of({name: [row[name] for row in rows] for name in names}, backend)

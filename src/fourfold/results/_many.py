@@ -12,6 +12,7 @@ from fourfold.analysis._many_estimates import estimate_many, many_applicable
 from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._per_class import per_class, usual_per_class
+from fourfold.analysis._study import Study
 from fourfold.errors import _NotForThisResultError
 from fourfold.inputs._settings import whole
 from fourfold.measures._registry import Request, request
@@ -19,7 +20,7 @@ from fourfold.render._classes import many_lines
 from fourfold.render._text import Line
 from fourfold.results._confusion import Confusion
 from fourfold.results._evaluation import Evaluation
-from fourfold.results._frames import Backend, frame_of
+from fourfold.results._frames import Backend, frame_of, frame_of_rows
 from fourfold.results._result import Result, flattened
 from fourfold.summaries._many import (
     MOST_LISTED,
@@ -126,7 +127,7 @@ class MulticlassEvaluation(ManyResult):
         """
         found = confused_entries(self._study, whole(pairs, "pairs", least=1))
         names = "actual", "predicted", "count", "share", "low", "high"
-        return frame_of({name: [pair[name] for pair in found] for name in names}, backend)
+        return frame_of_rows(found, names, backend)
 
     def at_prevalence(
         self, shares: Mapping[Any, float], *, population: float | None = None
@@ -168,3 +169,9 @@ class MultilabelEvaluation(ManyResult):
 
 
 AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation
+
+
+def evaluation_of(study: Study | ManyStudy) -> AnyEvaluation:
+    if isinstance(study, Study):
+        return Evaluation(study)
+    return MultilabelEvaluation(study) if study.is_of_sets else MulticlassEvaluation(study)

@@ -33,11 +33,10 @@ def many_headline(study: ManyStudy) -> list[Request]:
     return [applicable[name] for name in names if name in applicable]
 
 
-def summarize_many(study: ManyStudy, requests: Iterable[Request], most: int) -> dict[str, Any]:
-    """It lists the `most` weakest classes, if there are more."""
+def many_facts(study: ManyStudy) -> dict[str, Any]:
+    """What was evaluated, and how."""
     evidence, scale = study.evidence, study.evidence.scale
     is_sampled = evidence.origin != "expected"
-    asked = [resolved(study, one) for one in requests]
     return {
         "format": FORMAT,
         "kind": "multilabel" if study.is_of_sets else "multiclass",
@@ -54,6 +53,13 @@ def summarize_many(study: ManyStudy, requests: Iterable[Request], most: int) -> 
         "confidence_level": study.confidence_level,
         "seed": study.seed,
         "confusion": _confusion(study),
+    }
+
+
+def summarize_many(study: ManyStudy, requests: Iterable[Request], most: int) -> dict[str, Any]:
+    """It lists the `most` weakest classes, if there are more."""
+    asked = [resolved(study, one) for one in requests]
+    return many_facts(study) | {
         "measures": {
             one.key: measure_entry(one, estimate_many(study, one), study.noun) for one in asked
         },

@@ -33,7 +33,8 @@ def headline(study: Study) -> list[Request]:
     return [request(name) for name in (*_OF_LABELS, *last, *["brier"] * study.has_probabilities)]
 
 
-def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
+def facts(study: Study) -> dict[str, Any]:
+    """What was evaluated, and how."""
     evidence, ranking = study.evidence, study.evidence.ranking
     is_sampled = evidence.origin != "expected"
     return {
@@ -50,6 +51,11 @@ def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
         "confidence_level": study.confidence_level,
         "seed": study.seed,
         "confusion": study.cells._asdict() if study.has_table else None,
+    }
+
+
+def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
+    return facts(study) | {
         "measures": {one.key: measure_entry(one, estimate_any(study, one)) for one in requests},
         "baselines": baselines(study),
         "findings": [asdict(finding) for finding in findings(study)],

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fourfold._arrays import Bools, Ints
-from fourfold._wording import argument, listed, quoted, suggestion
+from fourfold._wording import argument, counted, listed, quoted, suggestion
 from fourfold.errors import InputError
 
 Label: TypeAlias = bool | int | float | str
@@ -127,6 +127,17 @@ class Classes:
         if convention := _convention((positive, negative)):
             return convention.index(_spelling(positive))
         return sorted_labels((positive, negative)).index(positive)
+
+    def require_columns(self, columns: int, owner: str) -> None:
+        """A matrix has one for each label."""
+        if columns != len(self.labels):
+            remedy = "Give one column per class."
+            if columns > len(self.labels) and not self.declared:
+                remedy = f"Name every class, in the columns' order, with {argument('labels')}."
+            raise InputError(
+                f"The {columns:,} columns of {owner} cannot be matched to "
+                f"{counted(len(self.labels), 'label')}, {listed(self.labels)}. {remedy}"
+            )
 
     def _is_named(self, label: Label) -> bool:
         # A command line can only give text, so "2" names the label 2.

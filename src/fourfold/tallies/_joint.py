@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fourfold._arrays import Array, Ints
-from fourfold._wording import argument, counted, listed
+from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._mass import Mass
@@ -67,23 +67,12 @@ class JointTally(WholeRows):
             output.append(part.output if part.scale else code[part.output])
         merged = cls(classes, *_end_to_end(parts, actual, output))
         if merged.has_matrix and len(classes.labels) > merged.output.shape[1]:
-            merged.require_column_per_class("these tallies")
+            classes.require_columns(merged.output.shape[1], "these tallies")
         return replace(merged, dropped=dropped)
 
     @property
     def has_matrix(self) -> bool:
         return self.output.ndim == 2
-
-    def require_column_per_class(self, columns_of: str) -> None:
-        columns, labels = self.output.shape[1], self.classes.labels
-        if columns != len(labels):
-            remedy = "Give one column per class."
-            if columns > len(labels) and not self.classes.declared:
-                remedy = f"Name every class, in the columns' order, with {argument('labels')}."
-            raise InputError(
-                f"The {columns:,} columns of {columns_of} cannot be matched to "
-                f"{counted(len(labels), 'label')}, {listed(labels)}. {remedy}"
-            )
 
     def positive_column(self, classes: Classes) -> "JointTally":
         """Two columns of probabilities as the one of the class that `classes` makes positive."""

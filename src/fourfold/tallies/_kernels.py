@@ -88,3 +88,49 @@ def distinct_pairs(first: Ints, second: Ints, size: int) -> tuple[Ints, Ints, In
     """The pairs of codes that occur, where `second` is below `size`, and which one each row has."""
     keys, pair = np.unique(first.astype(np.int64) * size + second, return_inverse=True)
     return keys // size, keys % size, pair
+
+
+def factorize(values: Array) -> tuple[Ints, Array]:
+    """Each value's code, and the distinct values in ascending order."""
+    if values.dtype.kind in "iu" and len(values):
+        least, most = values.min(), values.max()
+        if (span := int(most) - int(least) + 1) <= len(values) and int(most) < 2**63:
+            offsets = values.astype(np.intp, copy=False)
+            offsets = offsets - int(least) if least else offsets
+            used = np.flatnonzero(np.bincount(offsets))
+            code = np.zeros(span, np.min_scalar_type(-len(used)))
+            code[used] = np.arange(len(used))
+            return gather(code, offsets), (used + int(least)).astype(values.dtype)
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, distinct
+
+
+def gather(values: Array, index: Ints | slice) -> Array:
+    """`values[index]`, on threads if there are many."""
+    if isinstance(index, slice) or (threads := threads_for(len(index))) == 1:
+        return values[index]
+    taken = np.empty((len(index), *values.shape[1:]), values.dtype)
+
+    def copy(part: slice) -> None:
+        values.take(index[part], axis=0, out=taken[part], mode="clip")
+
+    run_all(copy, spans(len(index), threads), threads)
+    return taken
+
+
+def partition(codes: Ints, size: int) -> tuple[Ints, Ints]:
+    """An order that puts each code's rows together, and where each begins and the last ends."""
+    threads, small = threads_for(len(codes)), np.min_scalar_type(size)  # NumPy sorts those by radix
+    chunks = spans(len(codes), max(len(codes) // max(2 * CHUNK, 64 * size), 1))
+    counts = np.array(run_all(lambda x: np.bincount(codes[x], minlength=size), chunks, threads))
+    starts = np.r_[0, np.cumsum(counts.sum(axis=0))]
+    shifts = starts[:-1] + counts.cumsum(axis=0) - counts.cumsum(axis=1)
+    order = np.empty(len(codes), np.intp)
+
+    def place_chunk(number: int) -> None:
+        within = np.argsort(codes[chunks[number]].astype(small), kind="stable")
+        places = np.repeat(shifts[number], counts[number]) + np.arange(len(within))
+        order[places] = within + chunks[number].start
+
+    run_all(place_chunk, range(len(chunks)), threads)
+    return order, starts

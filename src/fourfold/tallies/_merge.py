@@ -42,7 +42,7 @@ def require_evidence(tally: AnyTally, action: str) -> None:
     if isinstance(tally, PairTally) and tally.origin != "observed":
         fault = {
             "expected": "holds expected counts for a prevalence, not observed ones",
-            "clustered": "has lost the clusters of its rows",
+            "clustered": "has lost the clusters or the folds of its rows",
         }[tally.origin]
         raise InputError(
             f"This table {fault}, so it cannot be {action} as evidence. "

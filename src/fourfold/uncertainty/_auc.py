@@ -25,6 +25,11 @@ def default_method(auc: float, spread: Spread) -> str:
 
 
 def delong(auc: float, sample: Sample, gradient: Floats, level: float) -> Interval:
+    margin = normal_quantile(level) * _standard_error(delong_variance(sample, gradient))
+    return auc - margin, auc + margin
+
+
+def delong_variance(sample: Sample, gradient: Floats) -> float:
     """DeLong, DeLong and Clarke-Pearson 1988, or Obuchowski 1997 for clusters, as published."""
     centre(sample, gradient)
     if sample.clusters is None:
@@ -37,8 +42,7 @@ def delong(auc: float, sample: Sample, gradient: Floats, level: float) -> Interv
         )
         variance = (sums**2).sum(axis=1) @ _bessel(np.count_nonzero(sample.clusters.rows, axis=1))
         variance += 2 * (sums[0] @ sums[1]) * _bessel(np.array([sample.clusters.size]))[0]
-    margin = normal_quantile(level) * _standard_error(variance)
-    return auc - margin, auc + margin
+    return float(variance)
 
 
 def delong_logit(auc: float, sample: Sample, spread: Spread, level: float) -> Interval:

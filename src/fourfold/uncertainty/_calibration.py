@@ -9,8 +9,7 @@ from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._logistic import Fit
 from fourfold.measures._records import ProbabilityMeasure
 from fourfold.tallies._kernels import sums_by
-from fourfold.uncertainty._design import Design
-from fourfold.uncertainty._design_effect import expected_weights
+from fourfold.uncertainty._design import Design, two_class_design
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 from fourfold.uncertainty._sample import Sample, typical_weight
@@ -22,7 +21,7 @@ _CLEAR_GAP = 3  # standard errors, past which chance could not have turned a bin
 def probability_interval(
     measure: ProbabilityMeasure, value: float, forecasts: Forecasts, sample: Sample, level: float
 ) -> Interval:
-    design = _design(sample, forecasts)
+    design = _design(sample)
     cells = slice(None) if sample.row_cells is None else sample.row_cells
     unseen = measure.gradient(forecasts, forecasts.unseen(design.counts.sum())).reshape(2, 2)
     gradient = measure.gradient(forecasts, forecasts)[cells]
@@ -43,28 +42,13 @@ def probability_interval(
     return value - below, value + above
 
 
-def _design(sample: Sample, forecasts: Forecasts) -> Design:
+def _design(sample: Sample) -> Design:
     """The entries are the cells, or the rows if they are clustered."""
-    weights, squares, cluster = sample.weights, sample.squares, None
-    stratum = (np.arange(len(weights)) >= sample.positive_cells).view(np.uint8)
     if sample.clusters is not None:
-        tally = sample.clusters.tally
-        weights, squares, cluster = (
-            tally.mass.amounts.astype(float),
-            tally.mass.squares,
-            tally.cluster,
-        )
-        stratum = stratum[sample.row_cells]
-    each = np.ones(len(weights)) if squares is None else typical_weight(weights, squares)
-    heaviest = np.ones(2)
-    if sample.squares is not None:
-        typical = sample.totals / np.maximum(sample.sizes, 1)
-        heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
-    counts = weights / each
-    if sample.prevalence is not None:
-        scales = np.array([sample.prevalence, 1 - sample.prevalence]) / sample.totals
-        each, heaviest = each * scales[stratum], heaviest * scales
-    return Design(counts, each, stratum, heaviest, sample.prevalence is not None, cluster)
+        clusters = sample.clusters
+        return two_class_design(sample, clusters.tally.mass, ~clusters.is_positive, clusters.of_row)
+    is_negative = np.arange(len(sample.weights)) >= sample.positive_cells
+    return two_class_design(sample, sample, is_negative, None)
 
 
 def _fitted_variance(fit: Fit, forecasts: Forecasts, design: Design, cells: Ints | slice) -> float:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold._arrays import Floats, Ints
+from fourfold._arrays import Bools, Floats, Ints
 from fourfold.tallies._kernels import distinct_pairs, sums_by
+from fourfold.tallies._mass import Mass
+from fourfold.uncertainty._design_effect import expected_weights
 from fourfold.uncertainty._estimate import NoIntervalError
+from fourfold.uncertainty._sample import Sample, typical_weight
 
 
 class Pieces(NamedTuple):
@@ -28,6 +31,7 @@ class Design:
     heaviest: Floats  # per class, what a row that has not been seen may weigh
     is_fixed: bool  # whether the classes' shares were stated, and so do not vary
     cluster: Ints | None = None
+    caution: Floats | float = 1  # per entry, on its variance, for heavy rows that it has not met
 
     @cached_property
     def weights(self) -> Floats:
@@ -38,7 +42,7 @@ class Design:
         return float(self.weights.sum())
 
     @cached_property
-    def _class_totals(self) -> Floats:
+    def class_totals(self) -> Floats:
         return sums_by(self.stratum, self.weights, len(self.heaviest))
 
     @cached_property
@@ -65,7 +69,7 @@ class Design:
         residuals: Floats = gradient - (self.weights * gradient).sum() / self.total
         if not self.is_fixed:
             return residuals / np.sqrt(np.maximum(1 - unit_weights / self.total, 1e-9))
-        totals = self._class_totals[self.stratum]
+        totals = self.class_totals[self.stratum]
         means = sums_by(self.stratum, self.weights * residuals)[self.stratum] / totals
         others = 1 - unit_weights / totals
         # A class of one unit shows no spread of its own, so the spread between classes stands in.
@@ -85,3 +89,22 @@ class Design:
         assert self.cluster is not None
         shares = sums_by(self.cluster, self.weights) / self.total
         return max(1 / float((shares**2).sum()) - 1, 1)
+
+
+def two_class_design(
+    sample: Sample, entries: Mass | Sample, is_negative: Bools, cluster: Ints | None
+) -> Design:
+    """For the sample's own cells, or for its rows."""
+    weights = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
+    stratum, each, heaviest = is_negative.view(np.uint8), np.ones(len(weights)), np.ones(2)
+    if entries.squares is not None:
+        each, typical = (
+            typical_weight(weights, entries.squares),
+            sample.totals / np.maximum(sample.sizes, 1),
+        )
+        heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
+    counts = weights / each
+    if sample.prevalence is not None:
+        scales = np.array([sample.prevalence, 1 - sample.prevalence]) / sample.totals
+        each, heaviest = each * scales[stratum], heaviest * scales
+    return Design(counts, each, stratum, heaviest, sample.prevalence is not None, cluster)

@@ -38,40 +38,48 @@ class Influence:
     bend: Callable[[bool], Floats] | None = None
 
     @cached_property
-    def _bends(self) -> tuple[Floats | float, Floats | float]:
+    def bends(self) -> tuple[Floats | float, Floats | float]:
         if self.bend is None:
             return 0.0, 0.0
         return self.bend(False), 0.0 if self.design.cluster is None else self.bend(True)
 
     @cached_property
     def effects(self) -> Floats:
-        return self.design.of_rows(self.gradient) + self._bends[0]
+        return self.design.of_rows(self.gradient) + self.bends[0]
 
     @cached_property
     def variance(self) -> float:
         """As if the rows were independent."""
-        return float(np.einsum("i,i,i->", self.design.counts, self.effects, self.effects))
+        counts = self.design.counts * self.design.caution
+        return float(np.einsum("i,i,i->", counts, self.effects, self.effects))
 
-    def z(self, level: float) -> float:
-        """The normal quantile, enlarged for any clusters."""
-        design, z = self.design, normal_quantile(level)
+    @cached_property
+    def design_effect(self) -> float:
+        design = self.design
         if design.cluster is None:
-            return z
-        clustered = ((design.of_clusters(self.gradient) + self._bends[1]) ** 2).sum()
+            return 1.0
+        clustered = ((design.of_clusters(self.gradient) + self.bends[1]) ** 2).sum()
         one, all_of_cluster = (
             max(self.reach(design.heaviest * rows)) for rows in (1, design.cluster_rows)
         )
         stray = _IMAGINED_CLUSTER * one
         independent = self.variance + stray * one
         effect = (clustered + stray * all_of_cluster) / independent if independent else 1
-        return z * math.sqrt(max(effect, 1) * student_allowance(design.freedom, level))
+        return float(max(effect, 1))
+
+    def z(self, level: float) -> float:
+        """The normal quantile, enlarged for any clusters."""
+        if self.design.cluster is None:
+            return normal_quantile(level)
+        inflation = self.design_effect * student_allowance(self.design.freedom, level)
+        return normal_quantile(level) * math.sqrt(inflation)
 
     @property
     def bias(self) -> float:
         """Quenouille's, from the jackknife."""
         if self.design.cluster is None:
-            return -float(np.sum(self.design.counts * self._bends[0]))
-        return -float(np.sum(self._bends[1]))
+            return -float(np.sum(self.design.counts * self.bends[0]))
+        return -float(np.sum(self.bends[1]))
 
     def margins(self, level: float) -> Interval:
         """How far below and above its value the measure may lie.

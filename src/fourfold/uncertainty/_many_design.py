@@ -1,6 +1,7 @@
 """The design of a study of many classes or labels, and its resamples."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ def design_of(evidence: Many, factors: Floats | None) -> Design:
     if factors is not None:
         each, heaviest = each * factors[stratum], heaviest * factors
     return Design(counts, each, stratum, heaviest, factors is not None, evidence.cluster)
+
+
+def with_caution(design: Design) -> Design:
+    """For entries that are cells of a matrix. As for two classes, each gets one imagined row."""
+    heavy = design.heaviest[design.stratum]
+    padded = (design.weights * design.each + heavy**2) / (design.weights + heavy)
+    return replace(design, caution=np.maximum(padded / design.each, 1))
 
 
 def bootstrap_entries(

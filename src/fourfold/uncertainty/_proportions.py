@@ -72,13 +72,15 @@ def jeffreys(counts: Binomial, level: float) -> Interval:
 BINOMIAL_METHODS = {"wilson": wilson, "exact": exact, "jeffreys": jeffreys}
 
 
-def mover(first: Binomial, second: Binomial, z_low: float, z_high: float) -> Interval:
+def mover(
+    first: Binomial, second: Binomial, z_low: float, z_high: float, correlation: float = 0
+) -> Interval:
     """For `first` less `second`: their Wilson margins, squared and added (Newcombe 1998)."""
 
     def margin(z: float) -> float:
         up = wilson_limit(first.share, first.trials, z) - first.share
         down = second.share - wilson_limit(second.share, second.trials, -z)
-        return math.hypot(up, down)
+        return math.sqrt(max(up**2 + down**2 - 2 * correlation * up * down, 0))
 
     difference = first.share - second.share
     return difference - margin(-z_low), difference + margin(z_high)

@@ -24,6 +24,11 @@ class RowMean:
     def value(self) -> float:
         return self.statistic(self.weights)
 
+    @property
+    def is_share(self) -> bool:
+        """Whether each row is a success or a failure."""
+        return "wilson" in self.measure.intervals and not (self.per_entry % 1).any()
+
     def statistic(self, weights: Floats) -> float:
         return float(mean_loss(weights, self.per_entry))
 

@@ -46,10 +46,7 @@ class EffectiveTable:
         scales = _scales(sample.weights, sample.squares, sample.table)
         counts = sample.weights / scales
         if sample.clusters is not None:
-            # A step along the imaginary axis gives the gradient, exact to rounding.
-            filled = np.where(counts > 0, sample.weights, IMAGINED_ROW * scales)
-            steps = 1e-20 * filled
-            gradient = statistic(filled + 1j * np.diag(steps)).imag / steps
+            gradient = count_gradient(statistic, sample.weights, scales)
             stray = IMAGINED_ROW * ((scales * gradient) ** 2).reshape(2, 2).sum(axis=1)
             counts = counts / cluster_inflation(sample, gradient, stray, level)
         return cls(measure, statistic, counts, scales, level)
@@ -74,6 +71,13 @@ class EffectiveTable:
             limits = BINOMIAL_METHODS[method](first, self.level)
             low, high = (_with_odds(odds_factor, limit) for limit in limits)
         return self.measure.link(low), self.measure.link(high)
+
+
+def count_gradient(statistic: Statistic, cells: Floats, row_weights: Floats | float) -> Floats:
+    """By a step along the imaginary axis, exact to rounding. An empty cell gets half a row."""
+    filled = np.where(cells > 0, cells, IMAGINED_ROW * row_weights)
+    steps = 1e-20 * filled
+    return np.asarray(statistic(filled + 1j * np.diag(steps)).imag / steps)
 
 
 def wilson_for_each(measure: CountMeasure, tables: Mass, level: float) -> tuple[Floats, Floats]:

@@ -1,0 +1,206 @@
+"""The difference between two models on the same rows, by the test that suits the measure."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Array, Bools, Floats, Ints
+from fourfold._wording import joined, quoted
+from fourfold.analysis._estimates import estimate, fallback_parameters
+from fourfold.analysis._gradients import cell_gradient, row_cells
+from fourfold.analysis._many_estimates import is_for_many, settle, statistic_of
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._study import Study
+from fourfold.analysis._view import Model
+from fourfold.errors import InputError
+from fourfold.measures._cells import ALL, NEGATIVES, POSITIVES, Cells
+from fourfold.measures._records import CountMeasure, ProbabilityMeasure
+from fourfold.measures._registry import Request, request
+from fourfold.uncertainty._auc import delong_variance
+from fourfold.uncertainty._design import Design, two_class_design
+from fourfold.uncertainty._difference import Tested
+from fourfold.uncertainty._estimate import NoIntervalError
+from fourfold.uncertainty._influence import Influence, Reach, linear_reach
+from fourfold.uncertainty._paired import MCNEMAR, Side, linearized, mcnemar, wald
+from fourfold.uncertainty._proportions import Interval
+from fourfold.uncertainty._question import Question
+from fourfold.uncertainty._rowwise import RowMean
+from fourfold.uncertainty._sample import Sample
+
+_ENOUGH_TO_RANK = 10  # rows in each class
+
+
+class _Reading(NamedTuple):
+    side: Side
+    # Per row, for a share of fixed rows: 1 for a success, 0 for a failure, -1 if not among them.
+    outcomes: Ints | None = None
+
+
+def pick_method(asked: Request, method: object, methods: tuple[str, ...]) -> str:
+    """The first of `methods` unless another of them was asked for."""
+    if method is None:
+        return methods[0]
+    if not isinstance(method, str) or method not in methods:
+        raise InputError(
+            f"A difference in {asked.name} cannot be tested by {quoted(method)} on these rows. "
+            f"Use {joined(map(quoted, methods), 'or')}."
+        )
+    return method
+
+
+def paired_test(
+    asked: Request, first: Model, second: Model, value: float, method: object
+) -> Tested:
+    level, study = first.view.confidence_level, first.study
+    is_two_class = isinstance(study, Study) and not is_for_many(asked)
+    readings = [(_of_two if is_two_class else _of_many)(model, asked) for model in (first, second)]
+    (ours, our_outcomes), (theirs, their_outcomes) = readings
+    design, methods = ours.influence.design, ["linearized"]
+    cells = _agreement(design, our_outcomes, their_outcomes)
+    if cells is not None:
+        methods = [*MCNEMAR, *methods]
+    is_auc = isinstance(study, Study) and asked.key == "roc_auc"
+    try:
+        if is_auc:
+            assert isinstance(study, Study)
+            sample, places = _sample_of_rows(study, first)
+            variance = _delong_variance(
+                sample, places, ours.influence.gradient - theirs.influence.gradient
+            )
+            usual = "delong" if design.cluster is None else "delong_t"
+            is_enough = variance and not ours.is_cautious
+            methods = [*([usual] if is_enough else []), *methods, "delong"]
+        chosen = pick_method(asked, method, tuple(dict.fromkeys(methods)))
+        if cells is not None and chosen in MCNEMAR:
+            return mcnemar(cells, chosen, level)
+        if chosen == "linearized":
+            return linearized(value, ours, theirs, level)
+        if not variance:
+            note = "No test: DeLong's variance is 0 here. The default method allows for that."
+            return Tested(p_value=math.nan if value else 1.0, note=note)
+        freedom = _cluster_freedom(sample) if chosen == "delong_t" else math.inf
+        return wald(value, variance, level, chosen, freedom)
+    except NoIntervalError as reason:
+        return Tested(note=str(reason))
+
+
+def _agreement(design: Design, first: Ints | None, second: Ints | None) -> Floats | None:
+    """McNemar's four cells, if the rows that count are independent and weigh the same."""
+    if first is None or second is None or design.cluster is not None:
+        return None
+    inside = first >= 0
+    each = design.each[inside]
+    if np.ptp(each) > 1e-9 * each.max():
+        return None
+    cells = np.bincount(3 - 2 * first[inside] - second[inside], design.counts[inside], 4)
+    return np.round(cells).astype(float)
+
+
+def _is_positive(study: Study, model: Model) -> Bools:
+    return study.evidence.sides.is_positive[model.rows.actual]
+
+
+def _of_two(model: Model, asked: Request) -> _Reading:
+    study = model.study
+    assert isinstance(study, Study)
+    asked, is_positive = asked.completed(**fallback_parameters(study)), _is_positive(study, model)
+    question, measure = study.question(asked), asked.measure
+    cluster = model.rows.cluster if study.clusters else None
+    design = two_class_design(question.sample, model.rows.each_mass, ~is_positive, cluster)
+    cells = row_cells(study, asked, is_positive, model.rows.output)
+    gradient, outcomes = cell_gradient(question), None
+    # How much one row could move it, by going from one end to the other.
+    in_play = np.array(
+        [1, asked.arguments.get("max_fpr", 1)]
+    )  # the share of each class that counts
+    totals = np.maximum(design.class_totals * in_play, design.heaviest)
+    swings = (asked.bounds[1] - asked.bounds[0]) / totals
+    if isinstance(measure, CountMeasure):
+        swings = abs(gradient[::2] - gradient[1::2])
+        outcomes = _outcomes(measure, cells) if question.sample.prevalence is None else None
+    elif measure.source == "probabilities":
+        swings = np.full(2, max(abs(gradient).max(), 1 / design.total))
+    influence = Influence(design, gradient[cells], linear_reach(design, swings[:, None]))
+    side = Side(influence, is_cautious=measure.source == "counts")
+    if measure.source == "scores":
+        is_few = (question.sample.sizes * in_play).min() < _ENOUGH_TO_RANK - 1e-9
+        side = Side(
+            influence, is_few, _heavy_alarms(question) if measure.depends_on_prevalence else None
+        )
+    elif isinstance(measure, ProbabilityMeasure) and measure.fit and influence.variance:
+        own, z = estimate(study, asked), influence.z(study.confidence_level)
+        side = side._replace(widening=max((own.high - own.value) / z / influence.variance**0.5, 1))
+    return _Reading(side, outcomes)
+
+
+def _heavy_alarms(question: Question) -> Reach:
+    """Where a negative outweighs a positive, the few at the very top decide, seen or not."""
+    sample = question.sample
+    cells, top = sample.in_population(sample.weights), 2 * sample.positive_cells
+
+    def reach(added: Floats) -> Interval:
+        if added[1] <= added[0]:
+            return 0, 0
+        alarmed = cells.copy()
+        alarmed[top] += added[1] - added[0]
+        return abs(question.value - question.request.compute(question.layout(alarmed))), 0
+
+    return reach
+
+
+def _outcomes(measure: CountMeasure, cells: Ints) -> Ints | None:
+    if len(measure.proportions) != 1 or measure.proportions[0].whole not in (
+        POSITIVES,
+        NEGATIVES,
+        ALL,
+    ):
+        return None
+    part, whole = measure.proportions[0]
+    return np.array([(x in part.cells) + (x in whole.cells) - 1 for x in Cells._fields])[cells]
+
+
+def _of_many(model: Model, asked: Request) -> _Reading:
+    study, mass = model.view.of(model.rows.whole()), model.rows.each_mass
+    if isinstance(study, Study):
+        cells = row_cells(study, request("recall"), _is_positive(study, model), model.rows.output)
+        study = ManyStudy.of_two(study)
+        rows = replace(study.evidence, actual=cells // 2, predicted=cells % 2, mass=mass)
+        study = replace(study, evidence=rows)
+    study, asked = settle(study, asked)
+    statistic, outcomes = statistic_of(study, asked, study.rows), None
+    if isinstance(statistic, RowMean) and statistic.is_share and study.amounts is None:
+        outcomes = statistic.per_entry.astype(np.intp)
+    influence = statistic.influence(study.row_design)
+    return _Reading(Side(influence, asked.measure.source == "counts"), outcomes)
+
+
+def _sample_of_rows(study: Study, model: Model) -> tuple[Sample, Ints]:
+    """With a cell for each row, the positives first, and each row's cell."""
+    is_positive, mass = _is_positive(study, model), model.rows.each_mass
+    positives = int(is_positive.sum())
+    places = np.where(is_positive, is_positive.cumsum(), positives + (~is_positive).cumsum()) - 1
+    cells = mass.gather(places, len(places))
+    design = None, study.clusters, places if study.clusters else None
+    return Sample(
+        cells.amounts.astype(float), cells.squares, positives, study.mass, *design
+    ), places
+
+
+def _delong_variance(sample: Sample, places: Ints, by_row: Array) -> float:
+    """Or 0 where there is none to be had."""
+    gradient = np.empty(len(places))
+    gradient[places] = by_row
+    try:
+        variance = delong_variance(sample, gradient)
+    except NoIntervalError:
+        return 0.0
+    return variance if variance > 1e-30 else 0.0
+
+
+def _cluster_freedom(sample: Sample) -> float:
+    """One less than the equal clusters that the scarcer class is worth."""
+    assert sample.clusters is not None
+    weights = sample.clusters.weights
+    return max(float((weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)).min()) - 1, 1)

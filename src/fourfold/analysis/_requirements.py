@@ -1,0 +1,69 @@
+"""Conditions that a result must meet, such as `recall.low >= 0.8`. They are parsed, never run."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fourfold._wording import argument, quoted
+from fourfold.analysis._goal import reaches
+from fourfold.errors import InputError
+from fourfold.measures._registry import Request, request
+from fourfold.uncertainty._estimate import Estimate
+
+_FORM = re.compile(r"(?:(?P<pair>.*):)?(?P<subject>[^<>:]+)(?P<sign>[<>]=?)(?P<limit>[^<>=:]+)")
+_FIELD = re.compile(r"(?P<measure>.*?)(?:\.(?P<field>[A-Za-z_]\w*))?")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    pair: str | None  # as in "new - old"
+    asked: Request
+    field: str
+    sign: str
+    limit: float
+
+    @classmethod
+    def read(
+        cls, text: str, is_of_difference: bool, number: Callable[[str, str], float]
+    ) -> "Requirement":
+        form = _FORM.fullmatch(text.strip())
+        subject = form and _FIELD.fullmatch(form["subject"].strip())
+        fields = ("value", "low", "high", *(["p_value"] if is_of_difference else []))
+        if not form or not subject or (form["pair"] is not None and not is_of_difference):
+            example = "new - old: roc_auc.low > 0" if is_of_difference else "recall.low >= 0.8"
+            raise InputError(
+                f"Cannot read {argument('require', quoted(text))}. Write a measure, one of >=, >, "
+                f"<= and <, and a number, as in {example!r}."
+            )
+        field, limit = subject["field"] or "value", number(form["limit"].strip(), "require")
+        if field not in fields:
+            raise InputError(
+                f"A requirement can be on .{', .'.join(fields)}, not on {quoted(field)}."
+            )
+        if not math.isfinite(limit):
+            raise InputError(f"The limit in {quoted(text)} must be a finite number.")
+        asked = request(subject["measure"])
+        return cls(text.strip(), form["pair"], asked, field, form["sign"], limit)
+
+    def outcome(self, found: Estimate, subject: str | None = None) -> dict[str, Any]:
+        """As plain data. A figure that is undefined fails."""
+        figure: float = getattr(
+            found, "adjusted_p_value" if self.field == "p_value" else self.field
+        )
+        side = 1 if self.sign.startswith(">") else -1
+        if self.sign.endswith("="):
+            passed = bool(reaches(side * figure, side * self.limit))
+        else:
+            passed = not math.isnan(figure) and not reaches(side * self.limit, side * figure)
+        return {
+            "requirement": self.text,
+            "of": subject,
+            "passed": passed,
+            "found": figure,
+            "limit": self.limit,
+            "shortfall": 0 if passed else abs(figure - self.limit),
+            "note": found.note,
+        }

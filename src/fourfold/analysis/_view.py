@@ -1,0 +1,119 @@
+"""How a tally is to be seen, and the one place where its kind of problem is decided."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from fourfold._arrays import Ints
+from fourfold._wording import quoted
+from fourfold.analysis._estimates import applicable
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._findings import findings
+from fourfold.analysis._many_estimates import estimate_any, many_applicable
+from fourfold.analysis._many_findings import many_findings
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._study import Study
+from fourfold.errors import InputError
+from fourfold.measures._registry import Request
+from fourfold.tallies._checked import CheckedRows
+from fourfold.tallies._classes import Label
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
+from fourfold.tallies._many import ManyClasses, ManyLabels
+from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._scores import ScoreTally
+from fourfold.tallies._two_class import TwoClass
+from fourfold.uncertainty._estimate import Estimate
+
+AnyStudy: TypeAlias = Study | ManyStudy
+
+
+@dataclass(frozen=True)
+class View:
+    confidence_level: float = 0.95
+    seed: int = 0
+    threshold: Any = None
+    score_name: str | None = None
+    prevalence: Any = None  # or the shares of many classes
+    population: Any = None
+
+    def of(self, tally: AnyTally, pos_label: Label | None = None) -> AnyStudy:
+        scale = None if isinstance(tally, PairTally) else tally.scale
+        default = 0.5 if scale and scale.probabilities else None
+        settings = self.confidence_level, self.seed
+        study: AnyStudy
+        if isinstance(tally, LabelSetTally):
+            study = ManyStudy(ManyLabels.of(tally), *settings)
+        elif not isinstance(tally, ScoreTally) and _is_of_classes(tally, pos_label):
+            study, default = ManyStudy(ManyClasses.of(tally), *settings), None
+        else:
+            name = self.score_name or ("probability" if default else "score")
+            study = Study(_two_class(tally, pos_label), *settings, name)
+        threshold = default if self.threshold is None else self.threshold
+        study = study if threshold is None else study.at_threshold(threshold)
+        if self.prevalence is None:
+            return study
+        return study.at_prevalence(self.prevalence, self.population)
+
+
+def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bool:
+    if isinstance(tally, JointTally) and tally.has_matrix:
+        tally.classes.require_columns(tally.output.shape[1], "this tally")
+        return pos_label is None
+    is_labels = isinstance(tally, PairTally) or tally.scale is None
+    return is_labels and not tally.classes.with_positive(pos_label).is_two_class
+
+
+def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | None) -> TwoClass:
+    evidence, recorded = TwoClass.of(tally, pos_label), tally.classes.pos_label
+    if pos_label is None or recorded is None or evidence.ranking is None:
+        return evidence
+    if not evidence.sides.side_of(recorded):
+        raise InputError(
+            f"This tally's scores are for the class {quoted(recorded)}, so pos_label cannot be "
+            f"{quoted(pos_label)}. Tally the rows again for that class."
+        )
+    return evidence
+
+
+def applicable_any(study: AnyStudy) -> list[Request]:
+    return applicable(study) if isinstance(study, Study) else many_applicable(study)
+
+
+def findings_any(study: AnyStudy) -> tuple[Finding, ...]:
+    return findings(study) if isinstance(study, Study) else many_findings(study)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A model's rows, kept whole so that they can be paired or divided."""
+
+    rows: CheckedRows
+    view: View
+
+    @cached_property
+    def study(self) -> AnyStudy:
+        return self.view.of(self.rows.tally())
+
+    def checked(self) -> "Model":
+        """Itself, once a single row has shown that the view suits its kind of problem."""
+        if self.view.prevalence is None:
+            self.view.of(self.rows.take(slice(1)).tally())
+        else:
+            assert self.study
+        return self
+
+    def take(self, index: Ints | slice) -> "Model":
+        return Model(self.rows.take(index), self.view)
+
+    def viewed(self, **changes: Any) -> "Model":
+        return Model(self.rows, replace(self.view, **changes))
+
+    def estimate(self, asked: Request) -> Estimate:
+        """A part of the rows may lack a class that the stated population has."""
+        try:
+            study = self.study
+        except InputError:
+            note = "Undefined: these rows lack a class of the population."
+            return Estimate(math.nan, confidence_level=self.view.confidence_level, note=note)
+        return estimate_any(study, asked)

@@ -1,0 +1,92 @@
+"""`--require`: conditions that decide the exit status."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+import typer
+
+from fourfold._wording import listed, quoted
+from fourfold.analysis._requirements import Requirement
+from fourfold.analysis._rivals import Rivals
+from fourfold.analysis._segments import key_text
+from fourfold.cli._options import rate_in
+from fourfold.cli._output import Shown, remark, show_evaluation, show_json
+from fourfold.errors import InputError
+from fourfold.render._contrasts import failure_text
+from fourfold.results._folds import CrossValidation
+from fourfold.results._many import AnyEvaluation
+from fourfold.results._segments import Segments
+from fourfold.uncertainty._difference import judged
+
+FAILED = 1
+_MOST_FAILURES = 20
+
+
+def requirements_in(texts: list[str] | None, is_of_difference: bool) -> list[Requirement]:
+    return [Requirement.read(text, is_of_difference, rate_in) for text in texts or ()]
+
+
+def check_measures(
+    result: AnyEvaluation | Segments | CrossValidation, requirements: Sequence[Requirement]
+) -> list[dict[str, Any]]:
+    """Of segments, the whole and every one of them must pass."""
+    if not isinstance(result, Segments):
+        return [one.outcome(result.estimate(one.asked.key)) for one in requirements]
+    parts = list(zip(result._segmentation.keys, result._segmentation.segments, strict=True))
+    return check_measures(result.overall, requirements) + [
+        one.outcome(segment.estimate(one.asked), f"the segment {quoted(key_text(key))}")
+        for one in requirements
+        for key, segment in parts
+    ]
+
+
+def check_differences(rivals: Rivals, requirements: Sequence[Requirement]) -> list[dict[str, Any]]:
+    outcomes = []
+    for one in requirements:
+        first, second = _pair(one, rivals.names)
+        [found] = judged([rivals.contrast(one.asked, first, second)])
+        outcomes.append(one.outcome(found, f"{quoted(first)} less {quoted(second)}"))
+    return outcomes
+
+
+def _pair(requirement: Requirement, names: list[str]) -> tuple[str, str]:
+    """Of two models, it is by default the second less the first, as they are printed."""
+    if requirement.pair is None and len(names) == 2:
+        return names[1], names[0]
+    written = "".join((requirement.pair or "").split())
+    pairs = [x for x in permutations(names, 2) if "".join(f"{x[0]}-{x[1]}".split()) == written]
+    if len(pairs) != 1:
+        example = f"{names[-1]} - {names[0]}: {requirement.text.rpartition(':')[2].strip()}"
+        raise InputError(
+            f"A requirement on a difference begins with two of the models, {listed(names)}, "
+            f"as in {example!r}."
+        )
+    return pairs[0]
+
+
+def finish(
+    result: Shown,
+    requirements: Sequence[Requirement],
+    outcomes: list[dict[str, Any]],
+    everything: bool,
+    measures: list[str] | None,
+    as_json: bool,
+) -> None:
+    """Show the result, and then fail if it does not meet the requirements."""
+    if as_json and requirements:
+        extra = [*(measures or ()), *(one.asked.key for one in requirements)]
+        show_json(result.to_dict(*extra) | {"requirements": outcomes})
+    else:
+        show_evaluation(result, everything, measures, as_json)
+    failures = [outcome for outcome in outcomes if not outcome["passed"]]
+    for outcome in failures[:_MOST_FAILURES]:
+        remark(failure_text(outcome))
+    if len(failures) > _MOST_FAILURES:
+        remark(f"And {len(failures) - _MOST_FAILURES:,} more failed.")
+    if failures:
+        raise typer.Exit(FAILED)
+    for outcome in outcomes[: len(requirements)]:
+        remark(
+            f"Passed{' for ' + outcome['of'] if outcome['of'] else ''}: {outcome['requirement']}"
+        )

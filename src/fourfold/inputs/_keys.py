@@ -1,0 +1,57 @@
+"""Columns that divide the rows into segments or folds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold.inputs._columns import Column, as_frame
+from fourfold.inputs._labels import as_categories, as_label, plain_numbers
+from fourfold.inputs._sources import Source, names_several
+from fourfold.tallies._classes import Label, sorted_labels
+from fourfold.tallies._kernels import distinct_pairs
+
+Key: TypeAlias = Label | tuple[Label, ...]
+
+
+class Parts(NamedTuple):
+    of_row: Ints
+    keys: list[Key]  # ascending
+
+
+def key_columns(value: Any, source: Source | None) -> list[Any]:
+    """One column, or those of a list of names, of a frame or of a dict."""
+    if names_several(value, source, holds_labels=True):
+        return list(value)
+    if isinstance(value, Mapping):
+        return list(value.values())
+    frame = as_frame(value)
+    return [value] if frame is None else [part.to_native() for part in frame.iter_columns()]
+
+
+def encode_keys(columns: Sequence[Column]) -> Parts:
+    """Several columns make keys that are tuples."""
+    codes, keys = _encode(columns[0])
+    if len(columns) == 1:
+        return Parts(codes, [*keys])
+    tuples: list[Any] = [(key,) for key in keys]
+    for more, names in map(_encode, columns[1:]):
+        first, second, codes = distinct_pairs(codes, more, len(names))
+        tuples = [
+            (*tuples[x], names[y]) for x, y in zip(first.tolist(), second.tolist(), strict=True)
+        ]
+    return Parts(codes, tuples)
+
+
+def _encode(column: Column) -> tuple[Ints, tuple[Label, ...]]:
+    coded = as_categories(column)
+    values = (x.isoformat() if hasattr(x, "isoformat") else x for x in coded.categories or ())
+    found = [as_label(value, column.given.name) for value in values]
+    found = (column.given.from_text and plain_numbers(found)) or found
+    keys = sorted_labels(found)
+    if list(keys) == found:
+        return coded.values, keys
+    place = {key: code for code, key in enumerate(keys)}
+    recode = np.array([place[key] for key in found], np.min_scalar_type(len(keys)))
+    return recode[coded.values], keys

@@ -1,0 +1,108 @@
+"""The result of cross-validation."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fourfold._wording import listed
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._folds import Folds, Learner
+from fourfold.analysis._segments import key_text
+from fourfold.errors import InputError
+from fourfold.measures._registry import request
+from fourfold.results._comparison import RivalsResult
+from fourfold.results._confusion import Confusion
+from fourfold.results._frames import Backend, frame_of
+from fourfold.uncertainty._estimate import Estimate
+
+
+class CrossValidation(RivalsResult[Folds]):
+    """What `cross_validate` and `evaluate_folds` return.
+
+    `result["f1"]` is an `Estimate`. Of several models it is a dict of them by name, and
+    `result[name]` is the result of that model alone. Count and probability measures pool the
+    folds' rows, and ranking measures are the mean of the folds' own.
+
+    >>> import fourfold as ff
+    >>> result = ff.evaluate_folds([1, 1, 2, 2], [1, 0, 1, 0], y_score=[2, 1, 4, 3])
+    >>> result["roc_auc"].value
+    1.0
+    """
+
+    def __getitem__(self, name: Any) -> Any:
+        learners = self._rivals.learners
+        if name in learners:
+            return CrossValidation(replace(self._rivals, learners={name: learners[name]}))
+        return self.estimate(name)
+
+    def estimate(self, measure: str, **parameters: Any) -> Any:
+        """A measure with its parameters, as `result[measure]` gives it."""
+        asked = request(measure, parameters)
+        found: dict[Any, Estimate] = {x: self._rivals.estimate(x, asked) for x in self.models}
+        return found if len(found) > 1 else found[self.models[0]]
+
+    def _only(self, what: str) -> Any:
+        if len(self.models) > 1:
+            raise InputError(
+                f"Each model has its own {what}. Use result[name]: {listed(self.models)}."
+            )
+        return self.models[0]
+
+    @property
+    def confusion(self) -> Confusion:
+        """The folds' counts, added up. With repeats, they are those of a mean repeat."""
+        return Confusion._holding(self._rivals.confusion(self._only("confusion matrix")))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which this result could mislead."""
+        return self._rivals.findings(self._only("findings"))
+
+    def per_fold(self, *measures: str, backend: Backend = "polars") -> Any:
+        """A frame of `model`, `fold`, `rows`, any chosen `threshold`, and each measure's value."""
+        folds, keys = self._rivals, self._rivals.plan.folds.keys
+        names = [key_text(key) if isinstance(key, tuple) else key for key in keys]
+        rows = folds.learners[self.models[0]].decided.rows.each_mass.rows
+        columns: dict[str, list[Any]] = {
+            "model": [name for name in self.models for _ in keys],
+            "fold": names * len(self.models),
+            "rows": [int(rows[entries].sum()) for entries in folds.plan.entries] * len(self.models),
+        }
+        if all(learner.thresholds for learner in folds.learners.values()):
+            columns["threshold"] = [
+                x for one in folds.learners.values() for x in one.thresholds or ()
+            ]
+        for asked in self._requests(measures):
+            columns[asked.key] = [
+                x.value for name in self.models for x in folds.per_fold(name, asked)
+            ]
+        return frame_of(columns, backend)
+
+    def predictions(self, backend: Backend = "polars") -> Any:
+        """The out-of-fold predictions of one model: `row`, `fold`, `actual`, and what it gave.
+
+        That is `predicted`, and `probability` or `score`, with a column for each of many classes.
+        """
+        plan, learner = self._rivals.plan, self._rivals.learners[self._only("predictions")]
+        if learner.decided.rows.is_sets:
+            raise InputError(
+                "Sets of labels are not listed again. Use the columns that were given."
+            )
+        keys = [key_text(key) if isinstance(key, tuple) else key for key in plan.folds.keys]
+        columns = {"row": plan.origin.copy(), "fold": [keys[x] for x in plan.folds.of_row.tolist()]}
+        return frame_of(columns | _outputs(learner), backend)
+
+
+def _outputs(learner: Learner) -> dict[str, Any]:
+    decided, scored = learner.decided.rows, learner.scored.rows
+    labels = np.array(decided.classes.labels, object)
+    columns: dict[str, Any] = {"actual": labels[decided.actual].tolist()}
+    if decided.scale is None:
+        columns["predicted"] = labels[decided.output].tolist()
+    if scored.scale is None:
+        return columns
+    name = "probability" if scored.scale.probabilities else "score"
+    if scored.output.ndim == 1:
+        return columns | {name: scored.output.copy()}
+    return columns | {f"{name}_{x}": y.copy() for x, y in zip(labels, scored.output.T, strict=True)}

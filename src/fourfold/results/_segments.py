@@ -1,0 +1,117 @@
+"""A result for each segment of the rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from fourfold.analysis._segments import Segmentation, key_text
+from fourfold.inputs._keys import Key
+from fourfold.measures._registry import Request, request
+from fourfold.render._contrasts import segment_lines
+from fourfold.render._text import Line, plain
+from fourfold.results._frames import Backend, frame_of_rows
+from fourfold.results._many import AnyEvaluation, evaluation_of
+from fourfold.results._result import flattened
+from fourfold.summaries._contrasts import segment_entries
+from fourfold.summaries._entries import strict
+from fourfold.uncertainty._difference import Difference
+
+_COLUMNS = (
+    *("segment", "rows", "value", "low", "high", "rest"),
+    *("difference", "p_value", "adjusted_p_value", "outcome"),
+)
+
+
+class Segments(Mapping[Key, AnyEvaluation]):
+    """What `evaluate_by` returns: each segment's evaluation by its key, the most surely weak first.
+
+    With several columns, a key is a tuple.
+
+    >>> import fourfold as ff
+    >>> site, actual, predicted = ["north"] * 3 + ["south"] * 3, [1, 1, 0] * 2, [1, 0, 0] * 2
+    >>> sites = ff.evaluate_by(site, actual, predicted, count=[90, 10, 99, 50, 50, 99])
+    >>> list(sites), sites["south"]["recall"].value, sites.against_rest("south").outcome
+    (['south', 'north'], 0.5, 'worse')
+    """
+
+    def __init__(self, segmentation: Segmentation) -> None:
+        self._segmentation = segmentation
+
+    def __getitem__(self, key: Key) -> AnyEvaluation:
+        segmentation = self._segmentation
+        return evaluation_of(segmentation.segments[segmentation.code_of(key)].study)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._segmentation.codes
+
+    def __iter__(self) -> Iterator[Key]:
+        segmentation = self._segmentation
+        return (segmentation.keys[code] for code in segmentation.ranking(segmentation.measure))
+
+    def __len__(self) -> int:
+        return len(self._segmentation.keys)
+
+    @property
+    def measure(self) -> str:
+        """The one that the segments are ranked by."""
+        return self._segmentation.measure.key
+
+    @cached_property
+    def overall(self) -> AnyEvaluation:
+        """All the segments together."""
+        return evaluation_of(self._segmentation.whole.study)
+
+    def _asked(self, measure: str | None) -> Request:
+        return self._segmentation.measure if measure is None else request(measure)
+
+    def against_rest(self, key: Key, measure: str | None = None) -> Difference:
+        """This segment less the others. Its `outcome` allows for how many segments there are."""
+        code = self._segmentation.code_of(key)
+        return self._segmentation.ranking(self._asked(measure))[code][1]
+
+    def at_threshold(self, threshold: float) -> "Segments":
+        """Every segment at this threshold."""
+        return Segments(self._segmentation.viewed(threshold=threshold))
+
+    def at_prevalence(self, prevalence: Any, *, population: float | None = None) -> "Segments":
+        """Every segment at one prevalence, so that their own do not set them apart."""
+        return Segments(self._segmentation.viewed(prevalence=prevalence, population=population))
+
+    def to_frame(self, measure: str | None = None, *, backend: Backend = "polars") -> Any:
+        """A row per segment for one measure, and its test against the rest, weakest first."""
+        segmentation, asked, rows = self._segmentation, self._asked(measure), []
+        for code, (rest, found) in segmentation.ranking(asked).items():
+            key, segment = segmentation.keys[code], segmentation.segments[code]
+            own = segment.estimate(asked)
+            name = key_text(key) if isinstance(key, tuple) else key
+            figures = own.value, own.low, own.high, rest.value, found.value
+            tests = found.p_value, found.adjusted_p_value, found.outcome
+            rows.append(
+                dict(zip(_COLUMNS, (name, segment.rows.rows, *figures, *tests), strict=True))
+            )
+        return frame_of_rows(rows, _COLUMNS, backend)
+
+    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
+        """The whole's JSON data, and `segments` with the ranked measure and any that you name."""
+        requests = [*map(request, flattened(extra_measures))]
+        segments: dict[str, Any] = strict(self._summary(requests))
+        return self.overall.to_dict(*extra_measures) | segments
+
+    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+        return {
+            "confidence_level": self._segmentation.whole.view.confidence_level,
+            "ranked_by": self.measure,
+            "segments": segment_entries(self._segmentation, requests),
+        }
+
+    def _applicable(self) -> list[Request]:
+        return self.overall._applicable()
+
+    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+        whole = self.overall._lines(requests, everything)
+        return [*whole, Line(), *segment_lines(self._summary(()), everything)]
+
+    def __str__(self) -> str:
+        return plain(self._lines(()))
+
+    __repr__ = __str__

@@ -1,0 +1,109 @@
+"""One model's rows as they leave the gate, from which whole or partial tallies are made."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fourfold._arrays import Array, Bools, Ints
+from fourfold.tallies._classes import Classes
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
+from fourfold.tallies._kernels import factorize, gather
+from fourfold.tallies._many import ManyClasses
+from fourfold.tallies._mass import Mass
+from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._scores import Scale, ScoreTally
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedRows:
+    """The fields are those of `WholeRows`. Until `owned`, they may be the user's own arrays."""
+
+    classes: Classes
+    scale: Scale | None
+    actual: Ints
+    output: Array
+    mass: Mass | None  # None if each is one row
+    cluster: Ints | None
+    cluster_keys: Array | None
+    dropped: int
+    size: int
+    is_sets: bool
+    kept: Bools | None  # which of the given rows these are, if not all
+
+    def owned(self) -> "CheckedRows":
+        return replace(self, actual=self.actual.copy(), output=self.output.copy())
+
+    @property
+    def rows(self) -> int:
+        return self.size if self.mass is None else self.mass.total_rows
+
+    @property
+    def each_mass(self) -> Mass:
+        return self.mass or Mass.of_rows(self.size, None, None)
+
+    @property
+    def origin(self) -> Ints:
+        """Each row's place among those that were given."""
+        return np.arange(self.size) if self.kept is None else np.flatnonzero(self.kept)
+
+    def whole(self) -> JointTally | LabelSetTally:
+        kind = LabelSetTally if self.is_sets else JointTally
+        rows = self.actual, self.output, self.each_mass, self.cluster, self.cluster_keys
+        return kind(self.classes, self.scale, *rows, self.dropped)
+
+    def tally(self) -> AnyTally:
+        """The smallest that holds them."""
+        if self.is_sets or self.output.ndim > 1 or self.cluster is not None:
+            return self.owned().whole()
+        rows = self.actual, self.output, self.mass, self.dropped
+        if self.scale is None:
+            return PairTally.of_rows(self.classes, *rows)
+        return ScoreTally.of_rows(self.classes, self.scale, *rows)
+
+    def take(self, index: Ints | slice) -> "CheckedRows":
+        """Some of the rows, with all of the classes."""
+        size = len(range(self.size)[index] if isinstance(index, slice) else index)
+        cluster = keys = None
+        if self.cluster is not None and self.cluster_keys is not None:
+            cluster, used = factorize(self.cluster[index])
+            keys = self.cluster_keys[used]
+        return replace(
+            self,
+            actual=self._of_sets(self.actual, index)
+            if self.is_sets
+            else gather(self.actual, index),
+            output=self._of_sets(self.output, index)
+            if self.is_sets and self.scale is None
+            else gather(self.output, index),
+            mass=self.mass and self.mass.apply(lambda array: gather(array, index)),
+            cluster=cluster,
+            cluster_keys=keys,
+            dropped=0,
+            size=size,
+            kept=None,
+        )
+
+    def _of_sets(self, keys: Ints, index: Ints | slice) -> Ints:
+        width = len(self.classes.labels)
+        rows = np.arange(*index.indices(self.size)) if isinstance(index, slice) else index
+        starts, ends = (keys.searchsorted((rows + side) * np.int64(width)) for side in (0, 1))
+        owner = np.repeat(np.arange(len(rows)), ends - starts)
+        places = np.arange(len(owner)) + (ends - np.cumsum(ends - starts))[owner]
+        return np.asarray(owner * width + keys[places] % width)
+
+    def condensed(self, part: Ints, threshold: float | None) -> tuple["CheckedRows", Ints]:
+        """For count measures, one row for all that are alike within a part, and each one's part."""
+        if self.is_sets or self.cluster is not None:
+            return self, part
+        decision, size = self.output, max(len(self.classes.labels), 2)
+        if self.output.ndim > 1:
+            whole = self.whole()
+            assert isinstance(whole, JointTally)
+            decision = ManyClasses.of(whole).predicted
+        elif self.scale is not None:
+            decision = self.scale.flags(self.output, np.nan if threshold is None else threshold)
+        kind, kinds = factorize((part.astype(np.int64) * size + self.actual) * size + decision)
+        example = np.empty(len(kinds), np.intp)
+        example[kind] = np.arange(self.size)
+        mass = Mass(np.bincount(kind)) if self.mass is None else self.mass.gather(kind, len(kinds))
+        return replace(self.take(example), mass=mass), part[example]

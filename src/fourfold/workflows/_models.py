@@ -1,0 +1,32 @@
+"""What the verbs share that keep rows whole."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fourfold.analysis._view import Model
+from fourfold.inputs._columns import Column
+from fourfold.inputs._rows import Output, Rows, check_rows
+from fourfold.inputs._settings import per_model
+from fourfold.workflows._evaluate import require_rows, view_of
+
+
+def models_of(
+    rows: Rows,
+    outputs: Sequence[Output],
+    settings: Mapping[str, Any],
+    keys: Mapping[str, Any] | None = None,
+    copy: bool = True,
+) -> tuple[dict[Any, Model], dict[str, list[Column]]]:
+    """Each output's model by its name, and the columns of any `keys`."""
+    names = [output.model for output in outputs]
+    scored = [output.model for output in outputs if output.role != "y_pred"]
+    thresholds = per_model(settings["threshold"], "threshold", names, scored)
+    views = [
+        view_of(settings["confidence_level"], settings["seed"], thresholds[one.model], one.value)
+        for one in outputs
+    ]
+    checked, columns = check_rows(rows, outputs, keys)
+    require_rows(checked[0].size, checked[0].dropped)
+    kept = [one.owned() if copy else one for one in checked]
+    models = (model.checked() for model in map(Model, kept, views))
+    return dict(zip(names, models, strict=True)), columns
