@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.measures._registry import request
 from fourfold.measures._scores import SCORE_MEASURES
 from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
+from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
 from tests.coverage.probabilities import PROBABILITY_SCENARIOS
 from tests.coverage.scenarios import SCENARIOS, SHORTFALLS
@@ -83,55 +84,80 @@ def flattery_row(name, runs, seed):
     return name, f"{apparent:+.3f}", f"{out_of_bag:+.3f}", f"{100 * held:.1f}"
 
 
+def pair_row(name, runs, seed):
+    alarms = (PAIRS | CLASS_PAIRS)[name].false_alarms(runs, seed)
+    shown = [
+        next(key for key in alarms if key.startswith(x)) for x in ("roc_auc", "accuracy", "f1")
+    ]
+    worst = max(alarms.keys() - set(shown), key=lambda key: (alarms[key], key))
+    row = name, *(f"{100 * alarms[key]:.1f}" for key in shown), named(alarms, worst)
+    if name not in PAIRS:
+        return *row, ""
+    held = PAIRS[name].coverage(runs, seed)
+    return *row, named(held, min(held, key=held.get))
+
+
+def named(shares, key):
+    return f"{100 * shares[key]:.1f} `{key.partition('(')[0]}`"
+
+
+def segment_row(name, runs, seed):
+    shares = SEGMENTED[name].false_alarms(runs, seed), SEGMENTED[name].found(runs // 4, seed)
+    return name, *(f"{100 * share:.1f}" for share in shares)
+
+
+def validation_row(name, runs, seed):
+    shares = VALIDATED[name].false_alarms(runs, seed)
+    return name, *("" if np.isnan(share) else f"{100 * share:.1f}" for share in shares)
+
+
+INTERVALS = (*HEADINGS, "Worst other measure")
+PROMISED = (f"{x}, {kind}" for kind in ("plain", "guaranteed") for x in ("Broken", "Objective"))
+# Per table: its headings, what makes a row, the studies, and by how much to divide the runs.
+TABLES = {
+    "two_classes": (INTERVALS, interval_row, SCENARIOS | SHORTFALLS, 1),
+    **{
+        kind: (
+            ("Study", *shown.values(), "Worst other measure"),
+            partial(listed_row, kind=kind),
+            studies,
+            2,
+        )
+        for kind, (studies, shown) in LISTED.items()
+    },
+    "bootstrap": (
+        INTERVALS,
+        partial(interval_row, method="bootstrap", resamples=500),
+        RESAMPLED,
+        4,
+    ),
+    "guarantees": (("Study", "Limit", *PROMISED, "Refused"), promise_row, PROMISES, 2),
+    "out_of_bag": (
+        ("Study", "Apparent error", "Out-of-bag error", "Coverage"),
+        flattery_row,
+        YOUDEN,
+        2,
+    ),
+    "differences": (
+        ("Study", "AUC", "accuracy", "F1", "Worst other measure", "Least coverage"),
+        pair_row,
+        PAIRS | CLASS_PAIRS,
+        2,
+    ),
+    "segments": (("Study", "False alarms", "Found first"), segment_row, SEGMENTED, 2),
+    "folds": (("Study", "accuracy", "AUC", "accuracy, plain t-test"), validation_row, VALIDATED, 2),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", choices=LISTED, nargs="+", help="Print just these tables.")
+    parser.add_argument("--only", choices=TABLES, nargs="+", help="Print just these tables.")
     given = parser.parse_args()
-    listed = [
-        (
-            ("Study", *LISTED[kind][1].values(), "Worst other measure"),
-            partial(listed_row, kind=kind),
-            LISTED[kind][0],
-            given.runs // 2,
-        )
-        for kind in given.only or LISTED
-    ]
-    intervals = (*HEADINGS, "Worst other measure")
-    tables = [
-        (intervals, interval_row, SCENARIOS | SHORTFALLS, given.runs),
-        *listed,
-        (
-            intervals,
-            partial(interval_row, method="bootstrap", resamples=500),
-            RESAMPLED,
-            given.runs // 4,
-        ),
-        (
-            (
-                "Study",
-                "Limit",
-                "Broken, plain",
-                "Objective, plain",
-                "Broken, guaranteed",
-                "Objective, guaranteed",
-                "Refused",
-            ),
-            promise_row,
-            PROMISES,
-            given.runs // 2,
-        ),
-        (
-            ("Study", "Apparent error", "Out-of-bag error", "Coverage"),
-            flattery_row,
-            YOUDEN,
-            given.runs // 2,
-        ),
-    ]
     with ProcessPoolExecutor() as pool:
-        for headings, row_of, names, runs in listed if given.only else tables:
-            rows = pool.map(partial(row_of, runs=runs, seed=given.seed), names)
+        for headings, row_of, names, fewer in map(TABLES.get, given.only or TABLES):
+            rows = pool.map(partial(row_of, runs=given.runs // fewer, seed=given.seed), names)
             for row in (headings, ["---"] * len(headings), *rows):
                 print("|", " | ".join(row), "|", flush=True)
             print()

@@ -1,6 +1,7 @@
 """Tests of two models on the same rows."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,8 @@ class Side(NamedTuple):
 
 def linearized(value: float, first: Side, second: Side, level: float) -> Tested:
     """From the difference that each row makes. As in McNemar's test, z² rows could undo it."""
-    ours, theirs, design = first.influence, second.influence, first.influence.design
+    ours, theirs = first.influence, second.influence
+    design = replace(ours.design, heaviest=np.maximum(ours.design.heaviest, theirs.design.heaviest))
 
     def bend(of_clusters: bool) -> Floats:
         return np.asarray(ours.bends[of_clusters] - theirs.bends[of_clusters])
