@@ -11,8 +11,8 @@ PUBLIC = {
     "per_fold predictions to_dict to_frame",
     "Difference": "adjusted_p_value confidence_level high low method note outcome p_value value "
     "verdict",
-    "Segments": "against_rest at_prevalence at_threshold get items keys measure overall to_dict "
-    "to_frame values",
+    "Segments": "against_rest at_prevalence at_threshold findings get items keys measure overall "
+    "to_dict to_frame values",
     "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized "
     "predicted_totals rows save tn to_frame total tp",
     "DecisionCurve": "net_benefit thresholds to_frame treat_all treat_none",

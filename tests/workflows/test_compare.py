@@ -116,12 +116,41 @@ def test_the_result_keeps_its_own_copy_of_the_rows():
     assert [result["a"]["roc_auc"].value for result in results] == [1, 1]
 
 
+@pytest.mark.parametrize("weight", [1, 0.1])
+def test_one_row_could_change_the_top_k(weight):
+    actual, noise = np.arange(200) % 2, np.arange(200) / 1000
+    models = {"a": actual + noise, "b": actual - noise}
+    comparison = ff.compare(actual, y_score=models, sample_weight=[weight] * 200)
+    assert 0.1 < comparison.difference("precision_at_k(k=20)", "b", "a").high < 0.25
+
+
+def test_one_cluster_gives_no_test():
+    models = {"a": [0.2, 0.7, 0.6, 0.4], "b": [0.3, 0.6, 0.5, 0.4]}
+    comparison = ff.compare([0, 1, 0, 1], y_proba=models, cluster=[1] * 4)
+    for name in ("calibration_intercept", "roc_auc", "f1"):
+        assert "one cluster" in comparison.difference(name, "a", "b").note
+
+
+def test_separate_samples_that_may_mislead_get_a_note():
+    comparison = ff.compare(
+        {"a": counts(80, 20, 10, 90), "b": counts(80, 20, 1000, 9000), "c": counts(70, 30, 5, 95)}
+    )
+    assert "prevalences differ" in comparison.difference("accuracy", "b", "a").note
+    assert comparison.difference("recall", "b", "a").note is None
+    assert "same rows" in comparison.difference("recall", "c", "a").note
+    assert comparison.at_prevalence(0.1).difference("accuracy", "b", "a").value == approx(0)
+
+
 ONE = counts(5, 5, 5, 5)
 
 
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
+        (
+            lambda: ff.compare({"a": ONE, "b": counts(1, 1, 1, 1).at_prevalence(0.1)}),
+            "different populations",
+        ),
         (lambda: ff.compare([1, 0], {"a": [1, 0]}), "two or more models"),
         (lambda: ff.compare([1, 0], [[1, 0], [0, 1]]), "must be a dict"),
         (lambda: ff.compare([1, 0], {"a": [1, 0]}, y_score={"a": [1, 0]}), "name of its own"),

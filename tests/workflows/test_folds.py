@@ -12,6 +12,7 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 import fourfold as ff
 from tests.helpers import cells, codes, limits
@@ -63,9 +64,7 @@ def test_repeats_are_not_more_data():
 
 def test_predictions_made_elsewhere_give_the_same_result():
     result = ff.cross_validate(LEARNERS["lr"], X, Y, cv=REPEATED)
-    made = result.predictions("pandas").assign(
-        repeat=lambda x: (x.fold - 1) // 5, fold=lambda x: x.fold % 5
-    )
+    made = result.predictions("pandas").assign(fold=lambda x: x.fold % 5)
     again = ff.evaluate_folds("fold", "actual", y_proba="probability", repeat="repeat", data=made)
     for name in ("f1", "roc_auc", "brier"):
         assert (again[name].value, *limits(again[name])) == approx(
@@ -89,12 +88,36 @@ def test_where_the_correction_does_not_apply():
         assert max(map(len, str(result).splitlines())) <= 80
 
 
-def test_folds_that_agree_are_no_certainty():
-    models = {"a": [1, 0] * 5, "b": [0, 0] * 5}
-    found = ff.evaluate_folds(np.arange(10) // 2, [1, 0] * 5, models).difference(
-        "accuracy", "a", "b"
+@pytest.mark.parametrize("rows", [200, 201])
+@pytest.mark.parametrize("name", ["accuracy", "roc_auc"])
+def test_folds_that_agree_are_no_certainty(rows, name):
+    actual = np.arange(rows) % 2
+    models = {"a": actual, "b": np.r_[1, actual[1:198], 1, actual[199:]]}
+    result = ff.evaluate_folds(np.arange(rows) >= 100, actual, y_proba=models)
+    found = result.difference(name, "a", "b")
+    assert (found.value > 0, found.p_value > 0.05, found.low < 0) == (True, True, True)
+
+
+def test_a_fold_counts_in_the_spread_of_a_pooled_measure_though_its_own_is_undefined():
+    actual, fold = np.tile([1] * 10 + [0] * 10, 5), np.arange(100) // 20
+    models = {"a": np.where(fold == 4, 1 - actual, actual), "b": actual * (fold < 4)}
+    found = ff.evaluate_folds(fold, actual, models).difference("precision", "b", "a")
+    # Without each fold in turn the difference is 1/4, 1/4, 1/4, 1/4 and 0.
+    pseudo = 5 * 0.2 - 4 * np.array([0.25] * 4 + [0])
+    assert found.p_value == approx(2 * stats.t.sf(0.2 / math.sqrt(0.45 * pseudo.var(ddof=1)), 4))
+
+
+def test_a_fixed_threshold_is_kept_and_scores_of_pairs_are_not_used():
+    result = ff.cross_validate(LEARNERS["lr"], X, Y, threshold=0.2)
+    stated = selection.cross_val_predict(LEARNERS["lr"], X, Y, method="predict_proba")[:, 1]
+    assert result["recall"].value == approx(metrics.recall_score(Y, stated >= 0.2))
+    assert "flag when probability >= 0.2" in str(result)
+    pairs = ff.cross_validate(
+        {1: SVC(decision_function_shape="ovo"), "b": SVC()}, X, np.arange(200) % 3
     )
-    assert found.p_value == approx(stats.binomtest(5, 5).pvalue)
+    assert pairs.per_fold()["model"].unique().sort().to_list() == ["1", "b"]
+    with pytest.raises(ff.InputError, match="needs scores, and 1 gives none"):
+        pairs["roc_auc_macro"]
 
 
 def test_a_fold_without_positives_is_named_and_leaking_clusters_too():
@@ -112,7 +135,9 @@ def test_a_fold_without_positives_is_named_and_leaking_clusters_too():
 def test_text_labels_frames_and_a_class_that_a_fold_never_met():
     features, names = pd.DataFrame(X, index=range(200, 0, -1)), np.where(Y, "ill", "well")
     for name in ("lr", "ridge"):
-        result = ff.cross_validate(LEARNERS[name], features, pd.Series(names), pos_label="ill")
+        result = ff.cross_validate(
+            LEARNERS[name], features, pd.Series(names, features.index), pos_label="ill"
+        )
         assert result["roc_auc"].value == approx(
             ff.cross_validate(LEARNERS[name], X, Y)["roc_auc"].value
         )
@@ -164,6 +189,9 @@ def test_jobs_and_the_progress_bar_change_nothing(capsys):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        (dict(X=pd.DataFrame(X)[::-1], y=pd.Series(Y)), "X and y have different pandas indexes"),
+        (dict(n_jobs=0), "other than 0"),
+        (dict(threshold=2), "^threshold must be from 0 to 1"),
         (dict(cv=1), "cv cannot split"),
         (dict(X=X[:9]), "inconsistent numbers"),
         (dict(cv=[(range(150), range(100, 200))]), "overlap"),

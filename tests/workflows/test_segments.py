@@ -2,13 +2,14 @@ import datetime
 import math
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx
 
 import fourfold as ff
 from fourfold.tallies._kernels import factorize, partition
-from tests.helpers import cells
+from tests.helpers import cells, codes
 
 
 def clinics(**tables):
@@ -96,3 +97,30 @@ def test_the_kernels_that_divide_rows(rng, rows, size):
     order, starts = partition(codes, len(distinct))
     assert np.array_equal(order, np.argsort(values, kind="stable"))
     assert np.array_equal(np.diff(starts), np.bincount(codes))
+
+
+def test_an_infinite_loss_is_the_weakest():
+    stated = [0.1, 0.9, 1, 0, 0.2, 0.8]
+    segments = ff.evaluate_by([0, 0, 1, 1, 2, 2], [0, 1] * 3, y_proba=stated, measure="log_loss")
+    assert next(iter(segments)) == 1
+    assert "log_loss is infinite in '1'" in str(segments)
+
+
+def test_bands_months_and_dates_are_segments():
+    days, bands = (
+        pd.Series(pd.to_datetime(["2026-01-31", "2026-02-01"])),
+        pd.cut([5, 50], [0, 18, 99]),
+    )
+    assert sorted(ff.evaluate_by([bands, days.dt.to_period("M")], [1, 0], [1, 0])) == [
+        ("(0, 18]", "2026-01"),
+        ("(18, 99]", "2026-02"),
+    ]
+    by_day = ff.evaluate_by(days, [1, 0], [1, 0])
+    assert [cells(by_day[x]) for x in (days[0], datetime.date(2026, 2, 1))] == [
+        (1, 0, 0, 0),
+        (0, 0, 0, 1),
+    ]
+
+
+def test_segments_that_are_spelt_alike():
+    assert "similar_labels" in codes(ff.evaluate_by(["North", "north"], [1, 0], [1, 0]))

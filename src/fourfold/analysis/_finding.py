@@ -1,11 +1,12 @@
 """A way in which a result can mislead. `docs/findings.md` explains each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold._wording import amount, counted, decimal, percent
+from fourfold._wording import amount, counted, decimal, listed, percent
+from fourfold.tallies._classes import tidied
 from fourfold.uncertainty._estimate import Estimate
 
 FEW_CLUSTERS = 20
@@ -46,3 +47,16 @@ def span(estimate: Estimate) -> str:
     if np.isnan(estimate.low):
         return decimal(estimate.value)
     return f"{decimal(estimate.value)} ({decimal(estimate.low)} to {decimal(estimate.high)})"
+
+
+def similar_names(names: Iterable[str], noun: str) -> Iterator[Finding]:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(tidied(name).replace(" ", ""), []).append(name)
+    if alike := [group for group in spellings.values() if len(group) > 1]:
+        others = f" There are {len(alike):,} such groups." * (len(alike) > 1)
+        yield Finding(
+            "similar_labels",
+            f"The {noun} {listed(alike[0])} differ only in case, spacing or encoding, but are "
+            f"counted apart.{others} If they mean the same, write them alike.",
+        )

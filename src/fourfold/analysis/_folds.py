@@ -1,7 +1,7 @@
 """Out-of-fold predictions, and what they say of the way of learning that made them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
-from fourfold._wording import amount, counted, listed
+from fourfold._wording import amount, counted, listed, quoted
 from fourfold.analysis._estimates import within
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._pairing import paired_test, pick_method
-from fourfold.analysis._rivals import Rivals
+from fourfold.analysis._rivals import Rivals, about_model
 from fourfold.analysis._study import Study
 from fourfold.analysis._view import AnyStudy, Model, applicable_any
 from fourfold.errors import InputError
@@ -23,22 +23,21 @@ from fourfold.measures._registry import Request
 from fourfold.tallies._kernels import distinct_pairs, partition
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
-from fourfold.uncertainty._difference import Tested
+from fourfold.uncertainty._difference import Tested, two_sided
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._paired import wald
+from fourfold.uncertainty._proportions import Interval, normal_quantile
 
 Scheme: TypeAlias = Literal["k_fold", "leave_one_out", "holdout", "time_series"]
 
 _CORRECTED = "nadeau_bengio"
-_AS_ONE_SAMPLE = {
+_CAUTIONS = {
     "leave_one_out": "With one row per fold, Nadeau and Bengio's correction does not apply. This "
     "treats the predictions as independent, which holds if one row hardly changes the model.",
     "holdout": "With one split, this is for the one fitted model, and not for the way of learning.",
+    "time_series": "No interval or test: folds in time order differ in training size and depend on "
+    "each other, so Nadeau and Bengio's correction does not apply. Read the folds one by one.",
 }
-_IN_TIME = (
-    "No interval or test: folds in time order differ in training size and depend on each other, "
-    "so Nadeau and Bengio's correction does not apply. Read the folds one by one."
-)
 
 
 class Learner(NamedTuple):
@@ -119,89 +118,118 @@ class Folds(Rivals):
         }
         return replace(self, learners=learners, _parts={})
 
-    def per_fold(self, name: Any, asked: Request) -> list[Estimate]:
-        model = self.learners[name].model(asked)
-        if asked.measure.source != "scores":  # a measure that does not apply is refused at once
-            estimate_any(model.study, asked)
-        return [fold.estimate(asked) for fold in self._each_fold(model)]
+    def _model(self, name: Any, asked: Request) -> Model:
+        model, source = self.learners[name].model(asked), asked.measure.source
+        scale = model.rows.scale
+        if source != "counts" and not (scale and (scale.probabilities or source == "scores")):
+            raise InputError(f"{asked.name} needs {source}, and {quoted(name)} gives none.")
+        with about_model(name):  # a measure that does not apply is refused at once
+            estimate_any(model.example.study, asked)
+        return model
 
-    def _values(self, name: Any, asked: Request) -> Floats:
-        return np.array([one.value for one in self.per_fold(name, asked)])
+    def per_fold(self, name: Any, asked: Request) -> list[Estimate]:
+        return [fold.estimate(asked) for fold in self._each_fold(self._model(name, asked))]
+
+    def _values(self, models: list[Model], asked: Request) -> list[Floats]:
+        """Each model's value in each fold.
+
+        A fold counts in a pooled measure even if its own is undefined. The values are then the
+        jackknife's, from leaving each fold out.
+        """
+
+        def values(parts: Iterable[Model]) -> Floats:
+            return np.array([part.estimate(asked).value for part in parts])
+
+        found = [values(self._each_fold(model)) for model in models]
+        if asked.measure.source == "scores" or np.isfinite(found).all():
+            return found
+        count, fold = len(self.plan.entries), self.plan.folds.of_row
+        return [
+            count * model.estimate(asked).value
+            - (count - 1) * values(model.take(np.flatnonzero(fold != x)) for x in range(count))
+            for model in models
+        ]
 
     def estimate(self, name: Any, asked: Request) -> Estimate:
-        model, scheme = self.learners[name].model(asked), self.plan.scheme
-        level, notes = model.view.confidence_level, []
+        model, scheme = self._model(name, asked), self.plan.scheme
+        level = model.view.confidence_level
         if asked.measure.source == "scores":
-            found = self._mean_of_folds(name, asked)
+            found = self._mean_of_folds(model, asked)
         else:
-            value, once = (estimate_any(x.study, asked) for x in (model, self._once(model)))
-            shift = value.value - once.value
-            found = replace(value, low=once.low + shift, high=once.high + shift)
+            pooled, once = (x.estimate(asked) for x in (model, self._once(model)))
+            shift = pooled.value - once.value
+            found = replace(pooled, low=once.low + shift, high=once.high + shift)
         if not math.isfinite(found.value):
             return Estimate(found.value, confidence_level=level, note=found.note)
-        notes += [found.note] if found.note and not found.note.startswith("No interval") else []
-        if scheme == "time_series":
-            return Estimate(found.value, confidence_level=level, note=" ".join([*notes, _IN_TIME]))
-        low, high, method = found.low, found.high, found.method
-        if scheme in _AS_ONE_SAMPLE:
-            notes = [*filter(None, [found.note]), _AS_ONE_SAMPLE[scheme]]
-        else:
-            # Folds that happen to agree are no certainty, so the rows' own interval is the least.
-            tested = self._corrected(found.value, self._values(name, asked), level)
-            low, high, method = np.fmin(low, tested.low), np.fmax(high, tested.high), _CORRECTED
-            if math.isnan(tested.p_value):
-                low, method, notes = math.nan, None, [*notes, *filter(None, [tested.note])]
-        if math.isnan(low):
-            return Estimate(found.value, confidence_level=level, note=" ".join(notes) or found.note)
+        tested = Tested(found.low, found.high, method=found.method, note=_CAUTIONS.get(scheme))
+        if scheme == "k_fold":
+            margins = found.value - found.low, found.high - found.value
+            tested = self._corrected(found.value, self._values([model], asked)[0], margins, level)
+        note = " ".join(filter(None, (found.note, tested.note))) or None
+        if scheme == "time_series" or math.isnan(tested.low):
+            return Estimate(found.value, confidence_level=level, note=note)
         least, most = asked.bounds
-        low, high = within(low, least, found.value), within(high, found.value, most)
-        return Estimate(found.value, low, high, level, method, " ".join(notes) or None)
+        low, high = within(tested.low, least, found.value), within(tested.high, found.value, most)
+        return Estimate(found.value, low, high, level, tested.method, note)
 
-    def _mean_of_folds(self, name: Any, asked: Request) -> Estimate:
+    def _mean_of_folds(self, model: Model, asked: Request) -> Estimate:
         """Each fold has a model of its own, whose scores cannot be ranked among the others'."""
-        model = self.learners[name].scored
         if self.plan.scheme == "leave_one_out":
-            estimate_any(model.take(slice(1)).viewed(prevalence=None).study, asked)
             return Estimate(math.nan, note="Undefined: a ranking needs several rows in a fold.")
-        found = self.per_fold(name, asked)
-        defined = np.array([(x.value, x.low, x.high) for x in found if not math.isnan(x.value)])
-        if not len(defined):
+        found = [fold.estimate(asked) for fold in self._each_fold(model)]
+        defined = [one for one in found if not math.isnan(one.value)]
+        if not defined:
             return Estimate(math.nan, note=f"In every fold: {found[0].note}")
         lacking = [
-            x for x, one in zip(self.plan.folds.keys, found, strict=True) if math.isnan(one.value)
+            x for x, y in zip(self.plan.folds.keys, found, strict=True) if math.isnan(y.value)
         ]
         note = f"Folds left out, as undefined: {listed(lacking)}." if lacking else None
-        value, low, high = defined.mean(axis=0).tolist()
-        # A fold's margin is shared among the folds as if it had seen no error, which is the least.
-        folds = max(len(defined) / self.plan.repeats, 1)
-        low, high = value + (low - value) / folds, value + (high - value) / folds
-        return Estimate(value, low, high, model.view.confidence_level, found[0].method, note)
+        value = float(np.mean([one.value for one in defined]))
+        below, above = self._shared([(x.value - x.low, x.high - x.value) for x in defined])
+        return Estimate(value, value - below, value + above, method=defined[0].method, note=note)
 
-    def _corrected(self, value: float, by_fold: Floats, level: float) -> Tested:
-        """Nadeau and Bengio (2003): the folds share training rows, so they vary too little."""
+    def _shared(self, margins: list[Interval]) -> Interval:
+        """Folds' margins, shared among them as if they had seen no error, which is the least."""
+        known = [pair for pair in margins if not math.isnan(pair[0])] or [(math.nan, math.nan)]
+        below, above = np.mean(known, axis=0) / max(len(known) / self.plan.repeats, 1)
+        return below, above
+
+    def _corrected(self, value: float, by_fold: Floats, least: Interval, level: float) -> Tested:
+        """Nadeau and Bengio (2003): the folds share training rows, so they vary too little.
+
+        They can also agree by chance, so the margins are at `least` those of the rows themselves.
+        """
         usable = by_fold[np.isfinite(by_fold)]
         if len(usable) < 2:
             return Tested(note="No interval: it is defined in fewer than two folds.")
-        if np.ptp(usable) <= 1e-12 * max(abs(usable).max(), 1e-3):
-            signs = max(len(usable) / self.plan.repeats, 1)
-            note = "No interval: every fold gives the same figure. The p-value is the sign test's."
-            return Tested(p_value=2 ** (1 - signs) if value and usable[0] else 1.0, note=note)
         variance = (1 / len(usable) + self.plan.ratio) * float(usable.var(ddof=1))
-        return wald(value, variance, level, _CORRECTED, len(usable) - 1)
+        if variance < 1e-28 and math.isnan(least[0]):
+            return Tested(note="No interval: every fold gives the same figure.")
+        tested = wald(value, max(variance, 1e-300), level, _CORRECTED, len(usable) - 1)
+        below, above = np.fmax(least, 1e-150).tolist()
+        of_rows = two_sided(normal_quantile(level) * value / (below if value > 0 else above))
+        low, high = min(tested.low, value - below), max(tested.high, value + above)
+        return Tested(low, high, max(tested.p_value, of_rows), _CORRECTED)
 
     def _test(
         self, asked: Request, first: Any, second: Any, value: float, method: object
     ) -> Tested:
-        models, scheme = [self.learners[x].model(asked) for x in (first, second)], self.plan.scheme
-        if scheme in _AS_ONE_SAMPLE:
+        models, scheme = [self._model(name, asked) for name in (first, second)], self.plan.scheme
+        if scheme in ("leave_one_out", "holdout"):
             tested = paired_test(asked, models[0], models[1], value, method)
-            return tested._replace(note=tested.note or _AS_ONE_SAMPLE[scheme])
+            return tested._replace(note=tested.note or _CAUTIONS[scheme])
         pick_method(asked, method, (_CORRECTED,))
         if scheme == "time_series":
-            return Tested(note=_IN_TIME)
+            return Tested(note=_CAUTIONS[scheme])
+        if asked.measure.source == "scores":
+            pairs = zip(*map(self._each_fold, models), strict=True)
+            folds = len(self.plan.entries) / self.plan.repeats
+            least = self._shared([_paired_margins(asked, x, y, folds) for x, y in pairs])
+        else:
+            least = _paired_margins(asked, self._once(models[0]), self._once(models[1]))
         with np.errstate(invalid="ignore"):
-            by_fold = self._values(first, asked) - self._values(second, asked)
-        return self._corrected(value, by_fold, models[0].view.confidence_level)
+            by_fold = np.subtract(*self._values(models, asked))
+        return self._corrected(value, by_fold, least, models[0].view.confidence_level)
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
         cluster, plan = self.learners[name].decided.rows.cluster, self.plan
@@ -232,3 +260,11 @@ class Folds(Rivals):
             raise InputError("Sets of labels have a confusion matrix each, and none together.")
         pairs = study.table_tally() if isinstance(study, Study) else study.confusion()
         return pairs if pairs.origin == "expected" else replace(pairs, origin="clustered")
+
+
+def _paired_margins(asked: Request, first: Model, second: Model, folds: float = 1) -> Interval:
+    value = first.estimate(asked).value - second.estimate(asked).value
+    tested = paired_test(asked, first, second, value, None) if math.isfinite(value) else Tested()
+    # DeLong's margin is a plain standard error, which shrinks only by the root of the folds.
+    factor = math.sqrt(folds) if (tested.method or "").startswith("delong") else 1
+    return factor * (value - tested.low), factor * (tested.high - value)

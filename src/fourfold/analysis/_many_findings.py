@@ -8,12 +8,12 @@ from fourfold._wording import amount, argument, counted, listed, percent, quoted
 from fourfold.analysis._baselines import many_baselines
 from fourfold.analysis._calibration_findings import many_calibration_findings
 from fourfold.analysis._estimates import FEW_ROWS
-from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
+from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, similar_names, span
 from fourfold.analysis._many_estimates import estimate_many
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.inputs._numbers import MISSING_WORDS
 from fourfold.measures._registry import request
-from fourfold.tallies._classes import Label, tidied
+from fourfold.tallies._classes import tidied
 from fourfold.tallies._kernels import distinct_pairs, sums_by
 from fourfold.tallies._many import ManyClasses
 from fourfold.uncertainty._sample import effective_count
@@ -40,18 +40,9 @@ def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
 
 
 def _of_names(study: ManyStudy) -> Iterator[Finding]:
-    spellings: dict[str, list[Label]] = {}
-    for label in study.evidence.labels:
-        if isinstance(label, str):
-            spellings.setdefault("".join(tidied(label).split()), []).append(label)
-    if alike := [labels for labels in spellings.values() if len(labels) > 1]:
-        others = f" There are {len(alike):,} such groups." * (len(alike) > 1)
-        yield Finding(
-            "similar_labels",
-            f"The labels {listed(alike[0])} differ only in case or spacing, but are counted "
-            f"apart.{others} If they mean the same, write them alike.",
-        )
-    words = [label for word in ("", *MISSING_WORDS) for label in spellings.get(word, ())]
+    texts = [label for label in study.evidence.labels if isinstance(label, str)]
+    yield from similar_names(texts, "labels")
+    words = [label for label in texts if tidied(label) in ("", *MISSING_WORDS)]
     if words and not study.evidence.is_declared:
         yield Finding(
             "label_looks_missing",

@@ -16,7 +16,7 @@ from fourfold.analysis._study import Study
 from fourfold.analysis._view import Model
 from fourfold.errors import InputError
 from fourfold.measures._cells import ALL, NEGATIVES, POSITIVES, Cells
-from fourfold.measures._records import CountMeasure, ProbabilityMeasure
+from fourfold.measures._records import CountMeasure, ProbabilityMeasure, ScoreMeasure
 from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._design import Design, two_class_design
@@ -53,37 +53,34 @@ def pick_method(asked: Request, method: object, methods: tuple[str, ...]) -> str
 def paired_test(
     asked: Request, first: Model, second: Model, value: float, method: object
 ) -> Tested:
-    level, study = first.view.confidence_level, first.study
-    is_two_class = isinstance(study, Study) and not is_for_many(asked)
-    readings = [(_of_two if is_two_class else _of_many)(model, asked) for model in (first, second)]
-    (ours, our_outcomes), (theirs, their_outcomes) = readings
-    design, methods = ours.influence.design, ["linearized"]
-    cells = _agreement(design, our_outcomes, their_outcomes)
-    if cells is not None:
-        methods = [*MCNEMAR, *methods]
-    is_auc = isinstance(study, Study) and asked.key == "roc_auc"
     try:
-        if is_auc:
-            assert isinstance(study, Study)
-            sample, places = _sample_of_rows(study, first)
-            variance = _delong_variance(
-                sample, places, ours.influence.gradient - theirs.influence.gradient
-            )
-            usual = "delong" if design.cluster is None else "delong_t"
-            is_enough = variance and not ours.is_cautious
-            methods = [*([usual] if is_enough else []), *methods, "delong"]
-        chosen = pick_method(asked, method, tuple(dict.fromkeys(methods)))
-        if cells is not None and chosen in MCNEMAR:
-            return mcnemar(cells, chosen, level)
-        if chosen == "linearized":
+        return _test(asked, first, second, value, method)
+    except NoIntervalError as reason:
+        return Tested(note=str(reason))
+
+
+def _test(asked: Request, first: Model, second: Model, value: float, method: object) -> Tested:
+    level, study = first.view.confidence_level, first.study
+    read = _of_two if isinstance(study, Study) and not is_for_many(asked) else _of_many
+    (ours, our_outcomes), (theirs, their_outcomes) = read(first, asked), read(second, asked)
+    if isinstance(study, Study) and asked.key == "roc_auc":
+        sample, places = _sample_of_rows(study, first)
+        gradient = ours.influence.gradient - theirs.influence.gradient
+        variance, methods = _delong_variance(sample, places, gradient), ["linearized", "delong"]
+        if variance and not ours.is_cautious:
+            methods = ["delong_t", *methods] if study.clusters else methods[::-1]
+        if (chosen := pick_method(asked, method, tuple(methods))) == "linearized":
             return linearized(value, ours, theirs, level)
         if not variance:
             note = "No test: DeLong's variance is 0 here. The default method allows for that."
             return Tested(p_value=math.nan if value else 1.0, note=note)
         freedom = _cluster_freedom(sample) if chosen == "delong_t" else math.inf
         return wald(value, variance, level, chosen, freedom)
-    except NoIntervalError as reason:
-        return Tested(note=str(reason))
+    cells = _agreement(ours.influence.design, our_outcomes, their_outcomes)
+    chosen = pick_method(asked, method, (*(() if cells is None else MCNEMAR), "linearized"))
+    if cells is None or chosen == "linearized":
+        return linearized(value, ours, theirs, level)
+    return mcnemar(cells, chosen, level)
 
 
 def _agreement(design: Design, first: Ints | None, second: Ints | None) -> Floats | None:
@@ -112,11 +109,14 @@ def _of_two(model: Model, asked: Request) -> _Reading:
     cells = row_cells(study, asked, is_positive, model.rows.output)
     gradient, outcomes = cell_gradient(question), None
     # How much one row could move it, by going from one end to the other.
-    in_play = np.array(
-        [1, asked.arguments.get("max_fpr", 1)]
-    )  # the share of each class that counts
+    in_play = np.array([1, asked.arguments.get("max_fpr", 1)])  # of each class
     totals = np.maximum(design.class_totals * in_play, design.heaviest)
     swings = (asked.bounds[1] - asked.bounds[0]) / totals
+    trials = measure.trials if isinstance(measure, ScoreMeasure) else None
+    if trials:
+        swings = 1 / (
+            trials(question.observed, design.heaviest, **asked.arguments) * design.heaviest
+        )
     if isinstance(measure, CountMeasure):
         swings = abs(gradient[::2] - gradient[1::2])
         outcomes = _outcomes(measure, cells) if question.sample.prevalence is None else None
@@ -125,7 +125,7 @@ def _of_two(model: Model, asked: Request) -> _Reading:
     influence = Influence(design, gradient[cells], linear_reach(design, swings[:, None]))
     side = Side(influence, is_cautious=measure.source == "counts")
     if measure.source == "scores":
-        is_few = (question.sample.sizes * in_play).min() < _ENOUGH_TO_RANK - 1e-9
+        is_few = bool(trials) or (question.sample.sizes * in_play).min() < _ENOUGH_TO_RANK - 1e-9
         side = Side(
             influence, is_few, _heavy_alarms(question) if measure.depends_on_prevalence else None
         )

@@ -9,6 +9,7 @@ from typing import Any
 from fourfold._wording import argument, quoted
 from fourfold.analysis._goal import reaches
 from fourfold.errors import InputError
+from fourfold.measures._many import MANY_MEASURES
 from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._estimate import Estimate
 
@@ -46,6 +47,15 @@ class Requirement:
         if not math.isfinite(limit):
             raise InputError(f"The limit in {quoted(text)} must be a finite number.")
         asked = request(subject["measure"])
+        bounds = [asked.bounds, *(x.bounds for x in MANY_MEASURES if x.name == asked.name)]
+        least, most = min(x for x, _ in bounds), max(x for _, x in bounds)
+        if is_of_difference:
+            least, most = (0, 1) if field == "p_value" else (least - most, most - least)
+        if not least <= limit <= most:
+            raise InputError(
+                f"The limit in {quoted(text)} must be from {least:g} to {most:g}. "
+                f"For {limit:g}%, write {limit:g}% or {limit / 100:g}."
+            )
         return cls(text.strip(), form["pair"], asked, field, form["sign"], limit)
 
     def outcome(self, found: Estimate, subject: str | None = None) -> dict[str, Any]:

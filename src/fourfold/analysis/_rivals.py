@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
-from fourfold._wording import listed, quoted, suggestion
+from fourfold._wording import argument, decimal, listed, naming, quoted, suggestion
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._gradients import cell_gradient
 from fourfold.analysis._many_estimates import estimate_any
@@ -15,7 +16,7 @@ from fourfold.analysis._pairing import paired_test, pick_method
 from fourfold.analysis._study import Study
 from fourfold.analysis._view import AnyStudy, Model, applicable_any, findings_any
 from fourfold.errors import InputError
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._difference import Contrast, Difference, Tested, judged, untestable
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
@@ -24,6 +25,15 @@ from fourfold.uncertainty._unpaired import unpaired
 
 _OF_TWO = ("roc_auc", "average_precision", "accuracy", "recall", "specificity", "f1")
 _OF_MANY = ("accuracy", "hamming_loss", "f1_macro", "kappa", "roc_auc_macro")
+
+
+@contextmanager
+def about_model(name: Any) -> Iterator[None]:
+    try:
+        with naming("for_class", f"evaluate's {argument('for_class')}"):
+            yield
+    except InputError as error:
+        raise InputError(f"For {quoted(name)}: {error}") from None
 
 
 class Rivals(ABC):
@@ -44,10 +54,8 @@ class Rivals(ABC):
     ) -> Tested: ...
 
     def estimate(self, name: Any, asked: Request) -> Estimate:
-        try:
+        with about_model(name):
             return estimate_any(self.study(name), asked)
-        except InputError as error:
-            raise InputError(f"For {quoted(name)}: {error}") from None
 
     def _applicable(self, name: Any) -> list[Request]:
         return applicable_any(self.study(name))
@@ -134,7 +142,10 @@ class Unpaired(Rivals):
     ) -> Tested:
         methods = ("mover", "delong") if asked.key == "roc_auc" else ("mover",)
         if pick_method(asked, method, methods) == "mover":
-            return unpaired(self.estimate(first, asked), self.estimate(second, asked), asked.bounds)
+            tested = unpaired(
+                self.estimate(first, asked), self.estimate(second, asked), asked.bounds
+            )
+            return tested._replace(note=tested.note or self._caution(asked, first, second))
         variances, units = [], []
         for study in map(self.study, (first, second)):
             assert isinstance(study, Study)
@@ -153,3 +164,24 @@ class Unpaired(Rivals):
             x**2 / (n - 1) for x, n in zip(variances, units, strict=True)
         )
         return wald(value, sum(variances), self.study(first).confidence_level, "delong", freedom)
+
+    def _caution(self, asked: Request, first: Any, second: Any) -> str | None:
+        ours, theirs = self.study(first), self.study(second)
+        if not (isinstance(ours, Study) and isinstance(theirs, Study)):
+            return None
+        sizes = [study.mass.rows.reshape(2, 2).sum(axis=1).tolist() for study in (ours, theirs)]
+        if sizes[0] == sizes[1]:
+            return (
+                "The samples are of just the same sizes. If they are the same rows, pair them: "
+                "give compare the actual classes and a dict of predictions."
+            )
+        shares = [estimate_any(study, request("prevalence")) for study in (ours, theirs)]
+        if (
+            asked.measure.depends_on_prevalence
+            and unpaired(shares[0], shares[1], (0, 1)).p_value < 0.05
+        ):
+            return (
+                f"The prevalences differ, {decimal(shares[0].value)} against "
+                f"{decimal(shares[1].value)}, which alone moves this measure. Use at_prevalence."
+            )
+        return None

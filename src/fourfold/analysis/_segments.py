@@ -14,7 +14,7 @@ from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._study import Study
 from fourfold.analysis._view import Model
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Key, Parts
+from fourfold.inputs._keys import Key, Parts, as_key
 from fourfold.measures._records import ScoreMeasure
 from fourfold.measures._registry import Request, request
 from fourfold.tallies._kernels import partition
@@ -54,18 +54,14 @@ class Segmentation:
         ends = self.starts.tolist()
         return [self.whole.take(slice(*ends[code : code + 2])) for code in range(len(self.keys))]
 
-    @cached_property
-    def _example(self) -> Model:
-        return self.whole.take(slice(1)).viewed(prevalence=None)
-
     def check(self, asked: Request) -> None:
         """Refuse a measure that these rows cannot give."""
-        estimate_any(self._example.study, asked)
+        estimate_any(self.whole.example.study, asked)
 
     @cached_property
     def measure(self) -> Request:
         """By default, one that a segment's own prevalence does not move, if there is one."""
-        study = self._example.study
+        study = self.whole.example.study
         if self.chosen is not None:
             return self.chosen
         if isinstance(study, Study):
@@ -81,8 +77,8 @@ class Segmentation:
 
     def code_of(self, key: Any) -> int:
         try:
-            return self.codes[key]
-        except (KeyError, TypeError):
+            return self.codes[as_key(key)]
+        except KeyError:
             hint = suggestion(key, self.keys[:1000])
             message = f"There is no segment {quoted(key)}, only {listed(self.keys)}.{hint}"
             raise _NoSegmentError(message) from None
@@ -103,6 +99,8 @@ class Segmentation:
 
             def weakness(code: int) -> tuple[float, ...]:
                 value, p_value = sign * differences[code].value, differences[code].p_value
+                if sign * found[code].value == -math.inf:
+                    return -1, 0, 0
                 if math.isnan(p_value):
                     return 2, 0, 0
                 return (0, p_value, value) if value < 0 else (1, -p_value, value)
@@ -126,7 +124,7 @@ class Segmentation:
         if len(self.keys) == 1:
             return [self._no_rest()]
         part: Ints = np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
-        rows, part = self.whole.rows.condensed(part, self._example.study.threshold)
+        rows, part = self.whole.rows.condensed(part, self.whole.example.study.threshold)
         others = (rows.take(np.flatnonzero(part != code)) for code in range(len(self.keys)))
         return [Model(rest, self.whole.view).estimate(asked) for rest in others]
 

@@ -95,12 +95,14 @@ class Model:
     def study(self) -> AnyStudy:
         return self.view.of(self.rows.tally())
 
+    @cached_property
+    def example(self) -> "Model":
+        """A single row, which is enough to show what suits this kind of problem."""
+        return self.take(slice(1)).viewed(prevalence=None)
+
     def checked(self) -> "Model":
-        """Itself, once a single row has shown that the view suits its kind of problem."""
-        if self.view.prevalence is None:
-            self.view.of(self.rows.take(slice(1)).tally())
-        else:
-            assert self.study
+        """Itself, unless its view does not suit it."""
+        _ = (self.example if self.view.prevalence is None else self).study
         return self
 
     def take(self, index: Ints | slice) -> "Model":

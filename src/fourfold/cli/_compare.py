@@ -100,7 +100,8 @@ def compare(
         result = evaluate_folds(**folds, **arguments) if folds else workflow.compare(**arguments)
         if (stated := options.population_in(prevalence)) is not None:
             result = result.at_prevalence(stated)
-        outcomes = check_differences(result._rivals, requirements)
+        flags = predicted, score, probability, score_prefix, probability_prefix
+        outcomes = check_differences(result._rivals, requirements, sum(map(bool, flags)) == 1)
         finish(result, requirements, outcomes, everything, measures, as_json)
 
 

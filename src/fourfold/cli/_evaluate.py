@@ -116,7 +116,9 @@ def evaluate(
         if by:
             for name in by:
                 arguments["data"].find("by", name)
-            result = evaluate_by(by, **arguments, measure=next(iter(measures or ()), None))
+            result = evaluate_by(
+                [*dict.fromkeys(by)], **arguments, measure=next(iter(measures or ()), None)
+            )
         else:
             result = (
                 evaluate_folds(**folds, **arguments) if folds else workflow.evaluate(**arguments)

@@ -41,18 +41,20 @@ def check_measures(
     ]
 
 
-def check_differences(rivals: Rivals, requirements: Sequence[Requirement]) -> list[dict[str, Any]]:
+def check_differences(
+    rivals: Rivals, requirements: Sequence[Requirement], is_as_typed: bool
+) -> list[dict[str, Any]]:
     outcomes = []
     for one in requirements:
-        first, second = _pair(one, rivals.names)
+        first, second = _pair(one, rivals.names, is_as_typed)
         [found] = judged([rivals.contrast(one.asked, first, second)])
         outcomes.append(one.outcome(found, f"{quoted(first)} less {quoted(second)}"))
     return outcomes
 
 
-def _pair(requirement: Requirement, names: list[str]) -> tuple[str, str]:
-    """Of two models, it is by default the second less the first, as they are printed."""
-    if requirement.pair is None and len(names) == 2:
+def _pair(requirement: Requirement, names: list[str], is_as_typed: bool) -> tuple[str, str]:
+    """Of two models, it is by default the second less the first, if their order is known."""
+    if requirement.pair is None and len(names) == 2 and is_as_typed:
         return names[1], names[0]
     written = "".join((requirement.pair or "").split())
     pairs = [x for x in permutations(names, 2) if "".join(f"{x[0]}-{x[1]}".split()) == written]

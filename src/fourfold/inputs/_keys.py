@@ -1,11 +1,13 @@
 """Columns that divide the rows into segments or folds."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fourfold._arrays import Ints
+from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, as_frame
 from fourfold.inputs._labels import as_categories, as_label, plain_numbers
 from fourfold.inputs._sources import Source, names_several
@@ -20,9 +22,29 @@ class Parts(NamedTuple):
     keys: list[Key]  # ascending
 
 
+def as_key(value: Any) -> Key:
+    return tuple(map(_as_part, value)) if isinstance(value, tuple) else _as_part(value)
+
+
+def _as_part(value: Any) -> Label:
+    """A date, a band of ages or the like goes by its text."""
+    if isinstance(value, date | np.datetime64) and getattr(value, "tzinfo", None) is None:
+        return str(np.datetime_as_string(np.datetime64(value), "auto"))
+    try:
+        return as_label(value, "")
+    except InputError:
+        return str(value)
+
+
 def key_columns(value: Any, source: Source | None) -> list[Any]:
-    """One column, or those of a list of names, of a frame or of a dict."""
+    """One column, or those of a list of names or columns, of a frame or of a dict."""
     if names_several(value, source, holds_labels=True):
+        return list(value)
+    if (
+        isinstance(value, list | tuple)
+        and value
+        and all(hasattr(x, "__array__") and np.ndim(x) for x in value)
+    ):
         return list(value)
     if isinstance(value, Mapping):
         return list(value.values())
@@ -46,8 +68,7 @@ def encode_keys(columns: Sequence[Column]) -> Parts:
 
 def _encode(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     coded = as_categories(column)
-    values = (x.isoformat() if hasattr(x, "isoformat") else x for x in coded.categories or ())
-    found = [as_label(value, column.given.name) for value in values]
+    found = [_as_part(value) for value in coded.categories or ()]
     found = (column.given.from_text and plain_numbers(found)) or found
     keys = sorted_labels(found)
     if list(keys) == found:

@@ -236,7 +236,7 @@ def _read(
                 f"The lengths differ: {actual.given.name} has {counted(actual.rows, 'row')} "
                 f"and {column.given.name} has {column.rows:,}. Give one value per row."
             )
-    _require_one_index([column.given for column in columns.values()])
+    require_one_index([column.given for column in columns.values()])
     return columns
 
 
@@ -254,11 +254,11 @@ def _column(role: str, value: Any, source: Source | None) -> Column:
     columns = [(read_switches if holds_labels else read_numbers)(part) for part in parts]
     if len({column.rows for column in columns}) > 1:
         raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
-    _require_one_index(parts)
+    require_one_index(parts)
     return replace(side_by_side(replace(parts[0], name=argument(role)), columns), names=names)
 
 
-def _require_one_index(given: list[Given]) -> None:
+def require_one_index(given: list[Given]) -> None:
     indexed = [one for one in given if instance_of(one.values, "pandas", "Series", "DataFrame")]
     for other in indexed[1:]:
         if not other.values.index.equals(indexed[0].values.index):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fourfold._wording import amount, counted, joined, p_text, percent, quoted
+from fourfold._wording import amount, counted, joined, listed, p_text, percent, quoted
 from fourfold.render._terminal import (
     Summary,
     finding_lines,
@@ -57,7 +57,9 @@ def rivals_lines(summary: Summary) -> list[Line]:
     if len(by_pair) > 1:
         lines += paragraph(f"Each measure's p allows for the {len(by_pair)} pairs (Holm).", "quiet")
     for entries in list(by_pair.values()) if len(by_pair) <= _MOST_VERDICTS else ():
-        lines += paragraph(next(iter(entries.values()))["verdict"])
+        lines += paragraph(
+            next(filter(_p, entries.values()), next(iter(entries.values())))["verdict"]
+        )
     return lines + finding_lines(_merged_findings(models))
 
 
@@ -147,14 +149,25 @@ def segment_lines(summary: Summary, everything: bool) -> list[Line]:
     worse = [one for one in unlike if one["outcome"] != "better"]
     for one in worse[:_MOST_VERDICTS]:
         lines += paragraph(one["verdict"], "warning", "! ")
-    return lines if worse else lines + paragraph("No segment is shown to be worse than the rest.")
+    untested = [one for one in segments if not _p(one["difference"])]
+    if infinite := [x["name"] for x in untested if math.isinf(x["measures"][key]["value"])]:
+        lines += paragraph(f"{key} is infinite in {listed(infinite)}.", "warning", "! ")
+    if untested:
+        lines += paragraph(
+            f"Not tested, as undefined or infinite: {counted(len(untested), 'segment')}."
+        )
+    if not (worse or infinite) and len(untested) < len(segments):
+        lines += paragraph("No segment is shown to be worse than the rest.")
+    return lines
 
 
 def failure_text(outcome: Mapping[str, Any]) -> str:
     subject = f" for {outcome['of']}" if outcome["of"] else ""
     start = f"Failed{subject}: {outcome['requirement']}."
     if math.isnan(outcome["found"]):
-        return f"{start} It is undefined. {outcome['note'] or ''}".rstrip()
+        return f"{start} It has no figure. {outcome['note'] or ''}".rstrip()
     found, limit = outcome["found"], outcome["limit"]
+    if outcome["shortfall"] < 1e-12 * abs(limit) or found == limit:
+        return f"{start} It is just at the limit."
     digits = next((x for x in range(4, 17) if f"{found:.{x}g}" != f"{limit:.{x}g}"), 4)
     return f"{start} It is {found:.{digits}g}, which misses by {outcome['shortfall']:.3g}."

@@ -32,7 +32,7 @@ class CrossValidation(RivalsResult[Folds]):
 
     def __getitem__(self, name: Any) -> Any:
         learners = self._rivals.learners
-        if name in learners:
+        if name in self.models:
             return CrossValidation(replace(self._rivals, learners={name: learners[name]}))
         return self.estimate(name)
 
@@ -83,6 +83,7 @@ class CrossValidation(RivalsResult[Folds]):
         """The out-of-fold predictions of one model: `row`, `fold`, `actual`, and what it gave.
 
         That is `predicted`, and `probability` or `score`, with a column for each of many classes.
+        Repeated k-fold splits add `repeat`.
         """
         plan, learner = self._rivals.plan, self._rivals.learners[self._only("predictions")]
         if learner.decided.rows.is_sets:
@@ -91,6 +92,8 @@ class CrossValidation(RivalsResult[Folds]):
             )
         keys = [key_text(key) if isinstance(key, tuple) else key for key in plan.folds.keys]
         columns = {"row": plan.origin.copy(), "fold": [keys[x] for x in plan.folds.of_row.tolist()]}
+        if plan.once is not None and all(np.ptp(plan.repeat[x]) == 0 for x in plan.entries):
+            columns["repeat"] = plan.repeat + 1
         return frame_of(columns | _outputs(learner), backend)
 
 

@@ -1,13 +1,16 @@
 """A result for each segment of the rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from fourfold.analysis._finding import Finding, similar_names
 from fourfold.analysis._segments import Segmentation, key_text
-from fourfold.inputs._keys import Key
+from fourfold.inputs._keys import Key, as_key
 from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import segment_lines
+from fourfold.render._terminal import finding_lines
 from fourfold.render._text import Line, plain
 from fourfold.results._frames import Backend, frame_of_rows
 from fourfold.results._many import AnyEvaluation, evaluation_of
@@ -42,7 +45,7 @@ class Segments(Mapping[Key, AnyEvaluation]):
         return evaluation_of(segmentation.segments[segmentation.code_of(key)].study)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._segmentation.codes
+        return as_key(key) in self._segmentation.codes
 
     def __iter__(self) -> Iterator[Key]:
         segmentation = self._segmentation
@@ -60,6 +63,14 @@ class Segments(Mapping[Key, AnyEvaluation]):
     def overall(self) -> AnyEvaluation:
         """All the segments together."""
         return evaluation_of(self._segmentation.whole.study)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The whole's, and any on the segments' names."""
+        return *self.overall.findings, *self._own_findings()
+
+    def _own_findings(self) -> list[Finding]:
+        return [*similar_names(map(key_text, self._segmentation.keys), "segments")]
 
     def _asked(self, measure: str | None) -> Request:
         return self._segmentation.measure if measure is None else request(measure)
@@ -95,7 +106,8 @@ class Segments(Mapping[Key, AnyEvaluation]):
         """The whole's JSON data, and `segments` with the ranked measure and any that you name."""
         requests = [*map(request, flattened(extra_measures))]
         segments: dict[str, Any] = strict(self._summary(requests))
-        return self.overall.to_dict(*extra_measures) | segments
+        findings = {"findings": [asdict(finding) for finding in self.findings]}
+        return self.overall.to_dict(*extra_measures) | segments | findings
 
     def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
         return {
@@ -109,7 +121,12 @@ class Segments(Mapping[Key, AnyEvaluation]):
 
     def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
         whole = self.overall._lines(requests, everything)
-        return [*whole, Line(), *segment_lines(self._summary(()), everything)]
+        return [
+            *whole,
+            Line(),
+            *segment_lines(self._summary(()), everything),
+            *finding_lines([*map(asdict, self._own_findings())]),
+        ]
 
     def __str__(self) -> str:
         return plain(self._lines(()))

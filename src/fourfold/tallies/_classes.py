@@ -1,5 +1,6 @@
 """A tally's labels, and which of them is the positive class."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
@@ -28,7 +29,7 @@ def _spelling(label: Label) -> str:
 
 
 def tidied(label: Label | None) -> str:
-    return " ".join(str(label).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
 
 
 def _convention(labels: Sequence[Label]) -> tuple[str, str] | None:

@@ -121,7 +121,9 @@ def _verdict(contrast: Contrast, found: Difference) -> str:
         is_adjusted = found.adjusted_p_value != found.p_value
         facts.append(f"{'adjusted ' * is_adjusted}p {p_text(found.adjusted_p_value, '= ')}")
     claim = f"{first} is {found.outcome} than {second}"
-    if found.outcome == "unclear":
+    if math.isnan(found.p_value):
+        claim = f"no test applies to {first} and {second}"
+    elif found.outcome == "unclear":
         claim = f"we cannot tell from this much data whether {first} differs from {second}"
     values = " against ".join(map(decimal, contrast.values))
     evidence = f" ({'; '.join(facts)})" if facts else ""

@@ -79,7 +79,7 @@ def linearized(value: float, first: Side, second: Side, level: float) -> Tested:
 
     influence = Influence(design, ours.gradient - theirs.gradient, reach, bend)
     reaches = [ours.reach, theirs.reach]
-    varies = influence.variance > 1e-20 * max(ours.variance, theirs.variance, value**2)
+    varies = influence.variance > 1e-20 * reach(design.heaviest)[0] ** 2  # by more than rounding
     if varies and not first.is_cautious:
         reaches = [_seen(influence), *filter(None, (first.least_reach, second.least_reach))]
     error = math.sqrt(influence.variance + value**2 / design.counts.sum())

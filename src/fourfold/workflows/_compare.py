@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
+
 from fourfold._wording import argument, joined, listed, quoted
 from fourfold.analysis._rivals import Paired, Unpaired
 from fourfold.analysis._study import Study
@@ -84,6 +86,14 @@ def _unpaired(results: Mapping[Any, Any], rows: Rows, given: Mapping[str, Any]) 
         raise InputError(
             "These evaluations are of the same rows, so they are not separate samples. Give "
             "compare the actual classes and a dict of predictions, which pairs them."
+        )
+    populations: list[Any] = [
+        x.prevalence if isinstance(x, Study) else x.amounts for x in studies.values()
+    ]
+    if not all(np.array_equal(one, populations[0]) for one in populations):
+        raise InputError(
+            "The evaluations are for different populations. Give them as they were sampled, and "
+            "use the comparison's at_prevalence."
         )
     positives = {x.evidence.sides.positive for x in studies.values() if isinstance(x, Study)}
     if len(positives - {"positive"}) > 1:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ import numpy as np
 from fourfold._wording import listed, quoted
 from fourfold.analysis._folds import Folds
 from fourfold.analysis._goal import Goal, read_goal
+from fourfold.analysis._study import checked_threshold
 from fourfold.analysis._view import Model
 from fourfold.errors import InputError
-from fourfold.inputs._settings import number
+from fourfold.inputs._columns import Given
+from fourfold.inputs._rows import require_one_index
 from fourfold.results._folds import CrossValidation
 from fourfold.tallies._checked import CheckedRows
 from fourfold.workflows._estimators import actual_classes, score_role
@@ -77,6 +80,10 @@ def cross_validate(
             "cross_validate needs scikit-learn. Run: pip install scikit-learn"
         ) from None
     named = dict(estimators) if isinstance(estimators, Mapping) else {UNNAMED: estimators}
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
+        raise InputError(f"n_jobs must be a whole number other than 0; it is {quoted(n_jobs)}.")
+    columns = dict(X=X, y=y, groups=groups, sample_weight=sample_weight)
+    require_one_index([Given(*pair) for pair in columns.items()])
     truth = actual_classes(
         y_true=y, pos_label=pos_label, labels=labels, sample_weight=sample_weight, cluster=groups
     )
@@ -100,7 +107,10 @@ def cross_validate(
 def _rule(threshold: Any, named: dict[Any, Any], truth: CheckedRows) -> Goal | float | None:
     for name, estimator in named.items():
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
-            raise InputError(f"{quoted(name)} has no fit and predict, so it is not a classifier.")
+            raise InputError(
+                f"{quoted(name)} has no fit and predict, so it is not a classifier. "
+                "Give one, or a dict of them by name."
+            )
         if threshold is not None and not score_role(estimator):
             raise InputError(f"{quoted(name)} gives no scores, so threshold cannot apply.")
     if not named:
@@ -108,7 +118,8 @@ def _rule(threshold: Any, named: dict[Any, Any], truth: CheckedRows) -> Goal | f
     if threshold is not None and not truth.classes.is_two_class:
         raise InputError(f"threshold is for two classes; these are {listed(truth.classes.labels)}.")
     if not isinstance(threshold, Mapping):
-        return None if threshold is None else number(threshold, "threshold")
+        is_probability = any(score_role(one) == "y_proba" for one in named.values())
+        return None if threshold is None else checked_threshold(threshold, is_probability)
     if unknown := threshold.keys() - set(_RULE):
         raise InputError(f"A rule for threshold takes {listed(_RULE)}, not {listed(unknown)}.")
     return read_goal(*map(threshold.get, _RULE))

@@ -22,7 +22,11 @@ def score_role(estimator: Any) -> str | None:
     """The argument of `evaluate` that its scores are, if it has any."""
     if hasattr(estimator, "predict_proba"):
         return "y_proba"
-    return "y_score" if hasattr(estimator, "decision_function") else None
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    shapes = [value for name, value in settings.items() if name.endswith("decision_function_shape")]
+    # One-against-one scores have a column per pair, and three classes have three of those too.
+    is_of_pairs = "ovo" in shapes and len(getattr(estimator, "classes_", ())) > 2
+    return "y_score" if hasattr(estimator, "decision_function") and not is_of_pairs else None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fourfold._wording import printable
 from fourfold.analysis._choice import choose
 from fourfold.analysis._folds import Learner
 from fourfold.analysis._goal import Goal
-from fourfold.analysis._study import Study, checked_threshold
+from fourfold.analysis._study import Study
 from fourfold.analysis._view import Model, View
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.tallies._checked import CheckedRows
@@ -49,7 +49,6 @@ class Job:
             assert scored is not None
             assert scored.scale is not None
             threshold = self._chosen(estimator, train) if isinstance(self.rule, Goal) else self.rule
-            checked_threshold(threshold, scored.scale.probabilities)
             is_positive = self.truth.classes.sides().is_positive
             flags = scored.scale.flags(scored.output, threshold)
             return Fit(
@@ -105,6 +104,9 @@ class Job:
         if parts := [fit.scored for fit in fits if fit.scored is not None]:
             scores = np.concatenate([part.output for part in parts])
             scored = replace(rows, scale=parts[0].scale, output=scores)
+        if self.rule is not None and not isinstance(self.rule, Goal):
+            model = Model(scored, replace(self.view, threshold=self.rule))
+            return Learner(model, model)
         thresholds = [fit.threshold for fit in fits if fit.threshold is not None]
         return Learner(Model(decided, self.view), Model(scored, self.view), thresholds or None)
 
