@@ -142,7 +142,7 @@ TABLES = {
         ("Study", "AUC", "accuracy", "F1", "Worst other measure", "Least coverage"),
         pair_row,
         PAIRS | CLASS_PAIRS,
-        2,
+        4,
     ),
     "segments": (("Study", "False alarms", "Found first"), segment_row, SEGMENTED, 2),
     "folds": (("Study", "accuracy", "AUC", "accuracy, plain t-test"), validation_row, VALIDATED, 2),
