@@ -12,6 +12,8 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fourfold as ff
@@ -234,3 +236,21 @@ def test_a_scorer_with_costs_a_prevalence_and_weights():
     ):
         with pytest.raises(ff.InputError):
             ff.scorer(**options)
+
+
+def test_the_brier_score_of_many_classes_may_pass_one():
+    actual, part = np.arange(90) % 3, np.arange(90) // 30
+    models = {"right": np.eye(3)[actual], "wrong": np.eye(3)[actual - (np.arange(90) > 4)]}
+    result, expected = ff.evaluate_folds(part, actual, y_proba=models), 2 * 85 / 90
+    comparison = ff.compare(actual, y_proba=models)
+    found = [x.difference("brier", "wrong", "right") for x in (result, comparison)]
+    for one in (result["wrong"]["brier"], *found):
+        assert 1 < one.low < one.value == approx(expected)
+        assert one.value < one.high <= 2
+
+
+def test_a_pipeline_on_a_frame():
+    pipeline = make_pipeline(StandardScaler(), SVC())
+    expected = selection.cross_val_score(pipeline, X, Y, scoring="average_precision").mean()
+    result = ff.cross_validate(pipeline, pd.DataFrame(X), Y.tolist())
+    assert result["average_precision"].value == approx(expected)

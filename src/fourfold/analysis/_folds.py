@@ -16,7 +16,7 @@ from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._pairing import paired_test, pick_method
 from fourfold.analysis._rivals import Rivals, about_model
 from fourfold.analysis._study import Study
-from fourfold.analysis._view import AnyStudy, Model, applicable_any
+from fourfold.analysis._view import AnyStudy, Model, applicable_any, meant
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Parts
 from fourfold.measures._registry import Request
@@ -168,7 +168,7 @@ class Folds(Rivals):
         note = " ".join(filter(None, (found.note, tested.note))) or None
         if scheme == "time_series" or math.isnan(tested.low):
             return Estimate(found.value, confidence_level=level, note=note)
-        least, most = asked.bounds
+        least, most = meant(model.example.study, asked).bounds
         low, high = within(tested.low, least, found.value), within(tested.high, found.value, most)
         return Estimate(found.value, low, high, level, tested.method, note)
 

@@ -14,7 +14,7 @@ from fourfold.analysis._gradients import cell_gradient
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._pairing import paired_test, pick_method
 from fourfold.analysis._study import Study
-from fourfold.analysis._view import AnyStudy, Model, applicable_any, findings_any
+from fourfold.analysis._view import AnyStudy, Model, applicable_any, findings_any, meant
 from fourfold.errors import InputError
 from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._auc import delong_variance
@@ -89,6 +89,7 @@ class Rivals(ABC):
             raise InputError(f"A difference needs two models, and {quoted(first)} is named twice.")
         ours, theirs = (self.estimate(name, asked) for name in (first, second))
         values, tested = (ours.value, theirs.value), untestable(names, (ours, theirs))
+        asked = meant(self.study(first), asked)
         contrast = Contrast(asked, names, values, ours.confidence_level, tested or Tested())
         if tested:
             return contrast

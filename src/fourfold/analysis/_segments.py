@@ -12,7 +12,7 @@ from fourfold._arrays import Ints
 from fourfold._wording import listed, quoted, suggestion
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._study import Study
-from fourfold.analysis._view import Model
+from fourfold.analysis._view import Model, meant
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Key, Parts, as_key
 from fourfold.measures._records import ScoreMeasure
@@ -110,7 +110,7 @@ class Segmentation:
         return self._rankings[asked]
 
     def _contrast(self, asked: Request, key: Key, own: Estimate, rest: Estimate) -> Contrast:
-        names = key_text(key), "the rest"
+        names, asked = (key_text(key), "the rest"), meant(self.whole.example.study, asked)
         tested = untestable(names, (own, rest)) or unpaired(own, rest, asked.bounds)
         return Contrast(asked, names, (own.value, rest.value), own.confidence_level, tested)
 

@@ -10,7 +10,7 @@ from fourfold._wording import quoted
 from fourfold.analysis._estimates import applicable
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._findings import findings
-from fourfold.analysis._many_estimates import estimate_any, many_applicable
+from fourfold.analysis._many_estimates import estimate_any, many_applicable, resolved
 from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._study import Study
@@ -74,6 +74,11 @@ def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | No
             f"{quoted(pos_label)}. Tally the rows again for that class."
         )
     return evidence
+
+
+def meant(study: AnyStudy, asked: Request) -> Request:
+    """With the record that its name has in this kind of problem, whose range may differ."""
+    return asked if isinstance(study, Study) else resolved(study, asked)
 
 
 def applicable_any(study: AnyStudy) -> list[Request]:
