@@ -74,10 +74,8 @@ def _of_classes(study: ManyStudy) -> Iterator[Finding]:
             f"These data do not show that it beats guessing: kappa is {span(kappa)}, and guessing "
             f"gets 0.{hint}",
         )
-    accuracy, best = (
-        estimate_many(study, request("accuracy")).value,
-        many_baselines(study)["majority"],
-    )
+    accuracy = estimate_many(study, request("accuracy")).value
+    best = many_baselines(study)["majority"]
     if accuracy < best["accuracy"] - 1e-11:
         yield Finding(
             "accuracy_below_majority",

@@ -38,10 +38,8 @@ def reliability(study: Study, bins: object, binning: object) -> dict[str, Array]
     row_cells = None if sample.row_cells is None else cell_of[sample.row_cells]
     totals = sums_by(bin_of, forecasts.weights, count)
     with np.errstate(invalid="ignore"):
-        predicted, observed = (
-            sums(forecasts.probabilities) / totals,
-            sums(1.0 - is_negative) / totals,
-        )
+        predicted = sums(forecasts.probabilities) / totals
+        observed = sums(1.0 - is_negative) / totals
     band = np.full((count, 2), np.nan)
     for filled in np.flatnonzero(totals).tolist():
         band[filled] = _band(study, mass, row_cells, filled)

@@ -138,18 +138,18 @@ class Segmentation:
         weights /= weights.max() or 1
         terms = np.c_[weights, weights[:, None] * np.where(usable[:, None], figures, 0)]
         terms[:, 2:] **= 2
+        # Summed from each end, since a difference from the total would lose small segments.
         before, after = (
             np.cumsum(np.r_[[np.zeros(4)], x[:-1]], axis=0) for x in (terms, terms[::-1])
         )
-        level, rests = self.whole.view.confidence_level, []
-        for total, *sums in (before + after[::-1]).tolist():
-            value, below, above = (
-                x / (total or 1) for x in (sums[0], sums[1] ** 0.5, sums[2] ** 0.5)
-            )
-            rests.append(
-                Estimate(value, value - below, value + above, level) if total else self._no_rest()
-            )
-        return rests
+        total, value, below, above = (before + after[::-1]).T
+        with np.errstate(invalid="ignore"):
+            rests = np.array([value, value - below**0.5, value + above**0.5]) / total
+        level = self.whole.view.confidence_level
+        return [
+            self._no_rest() if math.isnan(value) else Estimate(value, low, high, level)
+            for value, low, high in rests.T.tolist()
+        ]
 
 
 def _weight(segment: Model, asked: Request) -> float:

@@ -94,10 +94,8 @@ def evaluate(
         roles = "y_true", "y_pred", "y_score", "y_proba"
         columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
         prefixes = actual_prefix, predicted_prefix, score_prefix, probability_prefix
-        requirements, folds = (
-            requirements_in(require, False),
-            options.folds_in(fold, repeat, time_series),
-        )
+        requirements = requirements_in(require, False)
+        folds = options.folds_in(fold, repeat, time_series)
         if sum(map(bool, (by, folds, for_class is not None))) > 1:
             raise InputError("--by, --fold and --for-class conflict. Give one of them.")
         cut = None if threshold is None else options.number_in(threshold, "threshold")

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
-from fourfold._wording import argument, counted, joined, listed, naming, quoted
+from fourfold._wording import argument, counted, listed, naming, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Output, Rows, lower_is_positive, only_output
 from fourfold.inputs._clusters import encode_clusters, read_clusters
 from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
 from fourfold.inputs._headings import named_alike
@@ -27,7 +28,6 @@ from fourfold.inputs._numbers import (
     read_numbers,
     weights_in,
 )
-from fourfold.inputs._settings import one_of, per_model
 from fourfold.inputs._sources import Source, given_for, names_several, open_source
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
@@ -35,50 +35,8 @@ from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale
 
-_OUTPUTS = ("y_pred", "y_score", "y_proba")
 _READERS = {"y_true": read_column, "y_pred": read_column, "cluster": read_clusters}
-_DEFAULTS = {"positive_when": "higher", "missing": "error"}
 _DESIGN = ("count", "sample_weight", "cluster")
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The data arguments of `evaluate` and `tally`, unchecked. None means left out."""
-
-    y_true: Any
-    y_pred: Any
-    y_score: Any
-    y_proba: Any
-    data: Any
-    pos_label: Any
-    labels: Any
-    positive_when: str | None
-    count: Any
-    sample_weight: Any
-    cluster: Any
-    missing: str | None
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Rows":
-        return cls(**{field.name: arguments.get(field.name) for field in fields(cls)})
-
-    def given_besides(self, *names: str) -> list[str]:
-        """The other arguments that are not left out, as their user knows them."""
-        return [
-            argument(name)
-            for name, value in vars(self).items()
-            if name not in names and value is not None
-            if not (isinstance(value, str) and value == _DEFAULTS.get(name))
-        ]
-
-
-class Output(NamedTuple):
-    """One model's predictions, unchecked."""
-
-    role: str
-    value: Any
-    positive_when: Any
-    model: Any = None  # its name, if it is one of several
 
 
 def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
@@ -93,8 +51,8 @@ def check_rows(
     is_whole: bool = True,
 ) -> tuple[list[CheckedRows], dict[str, list[Column]]]:
     """Each output's rows, and the columns of any `keys`. A dropped row goes from them all."""
-    directions = [_lower_is_positive(output) for output in outputs]
-    drop = one_of(_default(rows.missing, "error"), "missing", ("error", "drop")) == "drop"
+    directions = [lower_is_positive(output) for output in outputs]
+    drop = rows.drops_missing
     pos_label = None if rows.pos_label is None else as_label(rows.pos_label, argument("pos_label"))
     declared = None if rows.labels is None else declared_labels(rows.labels)
     source = open_source(rows.data)
@@ -161,55 +119,6 @@ def _others(source: Source | None, output: Output, pos_label: Label | None) -> s
         return set()
     is_named = isinstance(output.value, str)
     return named_alike(output.value, str(pos_label), source.columns) if is_named else set()
-
-
-def _default(value: object, default: str) -> object:
-    return default if value is None else value
-
-
-def only_output(rows: Rows) -> Output:
-    given = [role for role in _OUTPUTS if getattr(rows, role) is not None]
-    if len(given) != 1:
-        fault = f"{joined(map(argument, given))} conflict" if given else "There is nothing to judge"
-        raise InputError(
-            f"{fault}. Give one of {argument('y_pred')} for predicted labels, "
-            f"{argument('y_score')} for scores or {argument('y_proba')} for probabilities."
-        )
-    return Output(given[0], getattr(rows, given[0]), rows.positive_when)
-
-
-def named_outputs(rows: Rows) -> list[Output]:
-    """Several models, as dicts from their names. They may differ in their kind of output."""
-    outputs: list[Output] = []
-    for role in _OUTPUTS:
-        models = getattr(rows, role)
-        if names_several(models, rows.data, holds_labels=False):
-            models = dict(zip(models, models, strict=True))
-        if not isinstance(models, Mapping | None):
-            raise InputError(
-                f"{argument(role)} must be a dict from each model's name to its predictions, as "
-                "in {'old': ..., 'new': ...}."
-            )
-        outputs += [Output(role, value, None, name) for name, value in (models or {}).items()]
-    names = [output.model for output in outputs]
-    if len(set(names)) < len(names) or None in names:
-        raise InputError(f"Each model needs a name of its own; they are {listed(names)}.")
-    takers = [output.model for output in outputs if output.role == "y_score"]
-    directions = per_model(rows.positive_when, "positive_when", names, takers)
-    return [output._replace(positive_when=directions[output.model]) for output in outputs]
-
-
-def _lower_is_positive(output: Output) -> bool:
-    direction = one_of(
-        _default(output.positive_when, "higher"), "positive_when", ("higher", "lower")
-    )
-    if direction == "lower" and output.role != "y_score":
-        raise InputError(
-            f"{argument('positive_when', 'lower')} conflicts with {argument(output.role)}: only "
-            f"{argument('y_score')} has a direction. To make the other class the positive one, "
-            f"use {argument('pos_label')}."
-        )
-    return direction == "lower"
 
 
 def _read(

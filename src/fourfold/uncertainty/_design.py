@@ -98,10 +98,8 @@ def two_class_design(
     weights = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
     stratum, each, heaviest = is_negative.view(np.uint8), np.ones(len(weights)), np.ones(2)
     if entries.squares is not None:
-        each, typical = (
-            typical_weight(weights, entries.squares),
-            sample.totals / np.maximum(sample.sizes, 1),
-        )
+        each = typical_weight(weights, entries.squares)
+        typical = sample.totals / np.maximum(sample.sizes, 1)
         heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
     counts = weights / each
     if sample.prevalence is not None:

@@ -9,7 +9,7 @@ from fourfold._wording import argument, joined, listed, quoted
 from fourfold.analysis._rivals import Paired, Unpaired
 from fourfold.analysis._study import Study
 from fourfold.errors import InputError
-from fourfold.inputs._rows import Rows, named_outputs
+from fourfold.inputs._arguments import Rows, named_outputs
 from fourfold.results._comparison import Comparison
 from fourfold.results._many import AnyEvaluation
 from fourfold.workflows._models import models_of

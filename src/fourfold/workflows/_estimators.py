@@ -8,10 +8,11 @@ import numpy as np
 from fourfold._arrays import Floats, Ints
 from fourfold._wording import listed
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Output, Rows
 from fourfold.inputs._columns import Given, read_column
 from fourfold.inputs._labels import as_categories, as_label
 from fourfold.inputs._numbers import check_probabilities, read_numbers
-from fourfold.inputs._rows import Output, Rows, check_rows
+from fourfold.inputs._rows import check_rows
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, sorted_labels
 from fourfold.tallies._scores import Scale

@@ -5,8 +5,9 @@ from typing import Any, Literal
 from fourfold._wording import counted, joined
 from fourfold.analysis._view import View
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Rows
 from fourfold.inputs._labels import as_label
-from fourfold.inputs._rows import Rows, tally_rows
+from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._settings import share, whole
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._many import MulticlassEvaluation, MultilabelEvaluation, evaluation_of

@@ -8,8 +8,8 @@ import numpy as np
 from fourfold._wording import argument, quoted
 from fourfold.analysis._folds import Folds, Learner, Plan, Scheme
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Rows, named_outputs, only_output
 from fourfold.inputs._keys import encode_keys
-from fourfold.inputs._rows import Rows, named_outputs, only_output
 from fourfold.inputs._settings import boolean
 from fourfold.results._folds import CrossValidation
 from fourfold.tallies._kernels import sums_by

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fourfold.analysis._view import Model
+from fourfold.inputs._arguments import Output, Rows
 from fourfold.inputs._columns import Column
-from fourfold.inputs._rows import Output, Rows, check_rows
+from fourfold.inputs._rows import check_rows
 from fourfold.inputs._settings import per_model
 from fourfold.workflows._evaluate import require_rows, view_of
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from fourfold._wording import argument
 from fourfold.analysis._segments import Segmentation
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Rows, only_output
 from fourfold.inputs._keys import encode_keys
-from fourfold.inputs._rows import Rows, only_output
 from fourfold.measures._registry import request
 from fourfold.results._segments import Segments
 from fourfold.workflows._models import models_of

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fourfold.errors import InputError
-from fourfold.inputs._rows import Rows, tally_rows
+from fourfold.inputs._arguments import Rows
+from fourfold.inputs._rows import tally_rows
 from fourfold.results._confusion import Confusion
 from fourfold.results._tally import Tally
 from fourfold.tallies._joint import AnyTally
