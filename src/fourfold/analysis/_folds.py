@@ -13,7 +13,7 @@ from fourfold._wording import amount, counted, listed, quoted
 from fourfold.analysis._estimates import within
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._many_estimates import estimate_any
-from fourfold.analysis._pairing import paired_test, pick_method
+from fourfold.analysis._pairing import paired_test, paired_variance, pick_method
 from fourfold.analysis._rivals import Rivals, about_model
 from fourfold.analysis._study import Study
 from fourfold.analysis._view import AnyStudy, Model, applicable_any, meant
@@ -222,14 +222,25 @@ class Folds(Rivals):
         if scheme == "time_series":
             return Tested(note=_CAUTIONS[scheme])
         if asked.measure.source == "scores":
-            pairs = zip(*map(self._each_fold, models), strict=True)
-            folds = len(self.plan.entries) / self.plan.repeats
-            least = self._shared([_paired_margins(asked, x, y, folds) for x, y in pairs])
+            least = self._within_folds(asked, models)
         else:
             least = _paired_margins(asked, self._once(models[0]), self._once(models[1]))
         with np.errstate(invalid="ignore"):
             by_fold = np.subtract(*self._values(models, asked))
         return self._corrected(value, by_fold, least, models[0].view.confidence_level)
+
+    def _within_folds(self, asked: Request, models: list[Model]) -> Interval:
+        """The margins that the rows alone give a mean of the folds' differences."""
+        pairs = [
+            (first, second)
+            for first, second in zip(*map(self._each_fold, models), strict=True)
+            if math.isfinite(first.estimate(asked).value - second.estimate(asked).value)
+        ]
+        variance = sum(paired_variance(asked, *pair) for pair in pairs) * self.plan.repeats
+        if variance < 1e-28:
+            return self._shared([_paired_margins(asked, *pair) for pair in pairs])
+        margin = normal_quantile(models[0].view.confidence_level) * variance**0.5 / len(pairs)
+        return margin, margin
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
         cluster, plan = self.learners[name].decided.rows.cluster, self.plan
@@ -262,9 +273,7 @@ class Folds(Rivals):
         return pairs if pairs.origin == "expected" else replace(pairs, origin="clustered")
 
 
-def _paired_margins(asked: Request, first: Model, second: Model, folds: float = 1) -> Interval:
+def _paired_margins(asked: Request, first: Model, second: Model) -> Interval:
     value = first.estimate(asked).value - second.estimate(asked).value
     tested = paired_test(asked, first, second, value, None) if math.isfinite(value) else Tested()
-    # DeLong's margin is a plain standard error, which shrinks only by the root of the folds.
-    factor = math.sqrt(folds) if (tested.method or "").startswith("delong") else 1
-    return factor * (value - tested.low), factor * (tested.high - value)
+    return value - tested.low, tested.high - value

@@ -59,10 +59,23 @@ def paired_test(
         return Tested(note=str(reason))
 
 
+def paired_variance(asked: Request, first: Model, second: Model) -> float:
+    """Of the difference, from the rows that were seen and as if they were independent."""
+    try:
+        ours, theirs = (_read(model, asked).side.influence for model in (first, second))
+    except NoIntervalError:
+        return 0.0
+    return replace(ours, gradient=ours.gradient - theirs.gradient, bend=None).variance
+
+
+def _read(model: Model, asked: Request) -> _Reading:
+    is_of_two = isinstance(model.study, Study) and not is_for_many(asked)
+    return _of_two(model, asked) if is_of_two else _of_many(model, asked)
+
+
 def _test(asked: Request, first: Model, second: Model, value: float, method: object) -> Tested:
     level, study = first.view.confidence_level, first.study
-    read = _of_two if isinstance(study, Study) and not is_for_many(asked) else _of_many
-    (ours, our_outcomes), (theirs, their_outcomes) = read(first, asked), read(second, asked)
+    (ours, our_outcomes), (theirs, their_outcomes) = _read(first, asked), _read(second, asked)
     if isinstance(study, Study) and asked.key == "roc_auc":
         sample, places = _sample_of_rows(study, first)
         gradient = ours.influence.gradient - theirs.influence.gradient
