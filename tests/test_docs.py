@@ -71,7 +71,7 @@ def test_the_readmes_other_commands_run():
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         text = (page.parent / target).read_text("utf-8")
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower()
+        assert not anchor or f"#-{anchor}\n" in text.lower().replace(" ", "-")
 
 
 def measures_page():
