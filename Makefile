@@ -8,7 +8,7 @@ demo: $(VENV)/.base
 	@$(BIN)/fourfold demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .
