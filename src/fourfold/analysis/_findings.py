@@ -15,7 +15,6 @@ from fourfold.measures._registry import request
 from fourfold.measures._scores import step_precision
 from fourfold.measures._staircase import Staircase
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._sample import effective_count
 
 _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2
 _FEW_FALSE_ALARMS = 10
@@ -163,8 +162,7 @@ def _of_sample(study: Study) -> Iterator[Finding]:
             f"much as {amount(sizes[side])} equal rows would.",
         )
     if study.clusters:
-        weights = study.clusters.weights
-        worth = effective_count(weights.sum(axis=1), (weights**2).sum(axis=1))
+        weights, worth = study.clusters.weights, study.clusters.worth
         side = int(np.where(worth > 0, worth, np.inf).argmin())
         if worth[side] < FEW_CLUSTERS - 1e-6:
             count = int(np.count_nonzero(weights[side]))

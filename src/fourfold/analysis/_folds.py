@@ -21,7 +21,6 @@ from fourfold.errors import InputError
 from fourfold.inputs._keys import Parts
 from fourfold.measures._registry import Request
 from fourfold.tallies._kernels import distinct_pairs, partition
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.uncertainty._difference import Tested, two_sided
 from fourfold.uncertainty._estimate import Estimate
@@ -80,25 +79,26 @@ class Plan:
 class Folds(Rivals):
     learners: Mapping[Any, Learner]
     plan: Plan
-    _parts: dict[tuple[Model, bool], list[Model]] = field(default_factory=dict)
+    _by_fold: dict[Model, list[Model]] = field(default_factory=dict)
+    _unrepeated: dict[Model, Model] = field(default_factory=dict)
 
     @property
     def names(self) -> list[Any]:
         return list(self.learners)
 
     def _each_fold(self, model: Model) -> list[Model]:
-        if (model, False) not in self._parts:
-            self._parts[model, False] = [model.take(entries) for entries in self.plan.entries]
-        return self._parts[model, False]
+        if model not in self._by_fold:
+            self._by_fold[model] = [model.take(entries) for entries in self.plan.entries]
+        return self._by_fold[model]
 
     def _once(self, model: Model) -> Model:
         """With each row once, so that repeats do not pass for more data."""
         if self.plan.once is None:
             return model
-        if (model, True) not in self._parts:
+        if model not in self._unrepeated:
             rows = replace(model.rows.take(self.plan.once), dropped=model.rows.dropped)
-            self._parts[model, True] = [Model(rows, model.view)]
-        return self._parts[model, True][0]
+            self._unrepeated[model] = Model(rows, model.view)
+        return self._unrepeated[model]
 
     def study(self, name: Any) -> AnyStudy:
         return self._once(self.learners[name].decided).study
@@ -116,7 +116,7 @@ class Folds(Rivals):
             name: one._replace(decided=viewed(one.decided), scored=viewed(one.scored))
             for name, one in self.learners.items()
         }
-        return replace(self, learners=learners, _parts={})
+        return type(self)(learners, self.plan)
 
     def _model(self, name: Any, asked: Request) -> Model:
         model, source = self.learners[name].model(asked), asked.measure.source
@@ -260,11 +260,8 @@ class Folds(Rivals):
         """The pooled cells. The folds share training rows, so these can support no interval."""
         model = self.learners[name].decided
         if self.plan.once is not None:
-            mass, times = model.rows.each_mass, self.plan.repeats
-            squares = (mass.rows if mass.squares is None else mass.squares) / times**2
-            model = Model(
-                replace(model.rows, mass=Mass(mass.rows, mass.amounts / times, squares)), model.view
-            )
+            mass = model.rows.each_mass.reweighed(1 / self.plan.repeats)
+            model = Model(replace(model.rows, mass=mass), model.view)
         study = model.study
         study.require_table("The confusion matrix")
         if not isinstance(study, Study) and study.is_of_sets:

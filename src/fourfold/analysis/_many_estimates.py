@@ -117,10 +117,6 @@ def estimate_many(
     return study.estimates[key]
 
 
-def is_for_many(asked: Request) -> bool:
-    return bool(asked.average) or isinstance(asked.measure, ManyMeasure)
-
-
 def estimate_any(
     study: Study | ManyStudy,
     asked: Request,
@@ -130,7 +126,7 @@ def estimate_any(
     """For any study. Count measures can be averaged over two classes too."""
     if isinstance(study, ManyStudy):
         return estimate_many(study, asked, method, resamples)
-    if not is_for_many(asked):
+    if not asked.is_for_many:
         return estimate(study, asked, method, resamples)
     if asked.measure.source != "counts" or getattr(asked.measure, "is_of_sets", False):
         plain = f" Ask for {asked.measure.name}." if asked.average else ""

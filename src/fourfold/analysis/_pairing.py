@@ -10,7 +10,7 @@ from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold._wording import joined, quoted
 from fourfold.analysis._estimates import estimate, fallback_parameters
 from fourfold.analysis._gradients import cell_gradient, row_cells
-from fourfold.analysis._many_estimates import is_for_many, settle, statistic_of
+from fourfold.analysis._many_estimates import settle, statistic_of
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._study import Study
 from fourfold.analysis._view import Model
@@ -69,7 +69,7 @@ def paired_variance(asked: Request, first: Model, second: Model) -> float:
 
 
 def _read(model: Model, asked: Request) -> _Reading:
-    is_of_two = isinstance(model.study, Study) and not is_for_many(asked)
+    is_of_two = isinstance(model.study, Study) and not asked.is_for_many
     return _of_two(model, asked) if is_of_two else _of_many(model, asked)
 
 
@@ -215,5 +215,4 @@ def _delong_variance(sample: Sample, places: Ints, by_row: Array) -> float:
 def _cluster_freedom(sample: Sample) -> float:
     """One less than the equal clusters that the scarcer class is worth."""
     assert sample.clusters is not None
-    weights = sample.clusters.weights
-    return max(float((weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)).min()) - 1, 1)
+    return max(float(sample.clusters.worth.min()) - 1, 1)

@@ -12,7 +12,7 @@ from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._study import Study
 from fourfold.errors import InputError
 from fourfold.measures._cells import Cells
-from fourfold.measures._records import CountMeasure, ManyMeasure
+from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import Request, request
 from fourfold.tallies._many import ManyClasses
 from fourfold.uncertainty._estimate import Estimate
@@ -39,7 +39,7 @@ def class_values(study: ManyStudy, asked: Request) -> Floats:
 def per_class(study: ManyStudy, asked: Request, codes: Ints) -> tuple[Floats, Floats, Floats]:
     """The values, and the lower and upper limits, that `for_class` gives for these classes."""
     measure, evidence = asked.measure, study.evidence
-    if asked.average or isinstance(measure, ManyMeasure):
+    if asked.is_for_many:
         raise InputError(f"{asked.name} sums up all the classes, so it has no value for any one.")
     is_plain = evidence.cluster is None and study.amounts is None
     if isinstance(measure, CountMeasure) and measure.intervals[0] == "wilson" and is_plain:

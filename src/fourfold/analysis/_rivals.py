@@ -95,10 +95,10 @@ class Rivals(ABC):
             return contrast
         return contrast._replace(tested=self._test(asked, first, second, contrast.value, method))
 
-    def pairs(self, asked: Request, method: object = None) -> dict[tuple[Any, Any], Difference]:
+    def pairs(self, asked: Request) -> dict[tuple[Any, Any], Difference]:
         """Each model less each earlier one."""
         pairs = [(later, earlier) for earlier, later in combinations(self.names, 2)]
-        found = judged([self.contrast(asked, *pair, method) for pair in pairs])
+        found = judged([self.contrast(asked, *pair) for pair in pairs])
         return dict(zip(pairs, found, strict=True))
 
 

@@ -11,14 +11,14 @@ from fourfold.errors import InputError
 from fourfold.inputs._columns import Given
 from fourfold.inputs._numbers import one_dimensional, read_numbers
 from fourfold.measures._cells import Cells
-from fourfold.measures._records import CountMeasure, ManyMeasure
+from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import Request, request
 from fourfold.tallies._ranking import Ranking
 
 
 def count_request(name: object) -> Request:
     asked = request(name)
-    if asked.average or isinstance(asked.measure, ManyMeasure):
+    if asked.is_for_many:
         raise InputError(
             f"{asked.name} is a measure of many classes, and thresholds are searched with those "
             "of two, such as recall, f1 or balanced_accuracy."

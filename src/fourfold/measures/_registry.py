@@ -43,6 +43,11 @@ class Request:
         return self.measure.name + (f"_{self.average}" if self.average else "")
 
     @property
+    def is_for_many(self) -> bool:
+        """Whether it sums up all the classes or labels."""
+        return bool(self.average) or isinstance(self.measure, ManyMeasure)
+
+    @property
     def key(self) -> str:
         """The one spelling of this request, which `request` reads back."""
         parameters = self.measure.parameters

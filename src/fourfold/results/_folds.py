@@ -8,12 +8,11 @@ import numpy as np
 from fourfold._wording import listed
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._folds import Folds, Learner
-from fourfold.analysis._segments import key_text
 from fourfold.errors import InputError
 from fourfold.measures._registry import request
 from fourfold.results._comparison import RivalsResult
 from fourfold.results._confusion import Confusion
-from fourfold.results._frames import Backend, frame_of
+from fourfold.results._frames import Backend, frame_of, key_cell
 from fourfold.uncertainty._estimate import Estimate
 
 
@@ -62,7 +61,7 @@ class CrossValidation(RivalsResult[Folds]):
     def per_fold(self, *measures: str, backend: Backend = "polars") -> Any:
         """A frame of `model`, `fold`, `rows`, any chosen `threshold`, and each measure's value."""
         folds, keys = self._rivals, self._rivals.plan.folds.keys
-        names = [key_text(key) if isinstance(key, tuple) else key for key in keys]
+        names = [key_cell(key) for key in keys]
         rows = folds.learners[self.models[0]].decided.rows.each_mass.rows
         columns: dict[str, list[Any]] = {
             "model": [name for name in self.models for _ in keys],
@@ -90,7 +89,7 @@ class CrossValidation(RivalsResult[Folds]):
             raise InputError(
                 "Sets of labels are not listed again. Use the columns that were given."
             )
-        keys = [key_text(key) if isinstance(key, tuple) else key for key in plan.folds.keys]
+        keys = [key_cell(key) for key in plan.folds.keys]
         columns = {"row": plan.origin.copy(), "fold": [keys[x] for x in plan.folds.of_row.tolist()]}
         if plan.once is not None and all(np.ptp(plan.repeat[x]) == 0 for x in plan.entries):
             columns["repeat"] = plan.repeat + 1

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
+from fourfold.analysis._segments import key_text
 from fourfold.errors import InputError
+from fourfold.inputs._keys import Key
 from fourfold.inputs._settings import one_of
 
 Backend: TypeAlias = Literal["polars", "pandas", "pyarrow"]
@@ -35,3 +37,8 @@ def _of_one_type(column: Any) -> Any:
         return column
     convert = float if all(issubclass(kind, Real) for kind in kinds) else str
     return [None if value is None else convert(value) for value in column]
+
+
+def key_cell(key: Key) -> Key:
+    """A key of several columns goes in one cell as text."""
+    return key_text(key) if isinstance(key, tuple) else key

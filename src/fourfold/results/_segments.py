@@ -12,7 +12,7 @@ from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import segment_lines
 from fourfold.render._terminal import finding_lines
 from fourfold.render._text import Line, plain
-from fourfold.results._frames import Backend, frame_of_rows
+from fourfold.results._frames import Backend, frame_of_rows, key_cell
 from fourfold.results._many import AnyEvaluation, evaluation_of
 from fourfold.results._result import flattened
 from fourfold.summaries._contrasts import segment_entries
@@ -94,7 +94,7 @@ class Segments(Mapping[Key, AnyEvaluation]):
         for code, (rest, found) in segmentation.ranking(asked).items():
             key, segment = segmentation.keys[code], segmentation.segments[code]
             own = segment.estimate(asked)
-            name = key_text(key) if isinstance(key, tuple) else key
+            name = key_cell(key)
             figures = own.value, own.low, own.high, rest.value, found.value
             tests = found.p_value, found.adjusted_p_value, found.outcome
             rows.append(

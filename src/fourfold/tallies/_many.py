@@ -227,9 +227,7 @@ class ManyClasses(Many):
 
     def reweighed(self, factors: Floats) -> "ManyClasses":
         """With the rows of each class weighing so many times as much."""
-        mass, each = self.mass, factors[self.actual]
-        squares: Array = (mass.rows if mass.squares is None else mass.squares) * each**2
-        return replace(self, mass=Mass(mass.rows, mass.amounts * each, squares))
+        return replace(self, mass=self.mass.reweighed(factors[self.actual]))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

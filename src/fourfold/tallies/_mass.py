@@ -48,6 +48,12 @@ class Mass:
     def take(self, index: Array | slice | int) -> "Mass":
         return self.apply(lambda array: array[index])
 
+    def reweighed(self, factors: Floats | float) -> "Mass":
+        """With each cell's rows weighing so many times as much."""
+        squares: Array = (self.rows if self.squares is None else self.squares) * factors**2
+        weights: Array = self.amounts * factors
+        return Mass(self.rows, weights, squares)
+
     def gather(self, cell: Ints, cells: int) -> "Mass":
         """Add each entry into the cell that `cell` names."""
 

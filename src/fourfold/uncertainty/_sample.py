@@ -46,6 +46,11 @@ class Clusters:
     def weights(self) -> Floats:
         return self._by_class(self.tally.mass.weights) if self.tally.weighted else self.rows
 
+    @property
+    def worth(self) -> Floats:
+        """Per class, the clusters of equal size that these are worth."""
+        return effective_count(self.weights.sum(axis=1), (self.weights**2).sum(axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

@@ -40,9 +40,8 @@ class _Scorer:
             rows = replace(rows, output=reader.codes(estimator.predict(X))[rows.origin])
         model = Model(rows, self.view)
         # A view that does not suit the problem is an error, and a fold that lacks a class is NaN.
-        (
-            model if len(labels) == len(np.unique(actual)) else model.viewed(prevalence=None)
-        ).checked()
+        has_every_class = len(np.unique(actual)) == len(labels)
+        (model if has_every_class else model.example).checked()
         value = model.estimate(self.asked).value
         return -value if self.asked.measure.better == "lower" else value
 
