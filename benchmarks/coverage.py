@@ -8,6 +8,7 @@ import numpy as np
 
 from fourfold.measures._registry import request
 from fourfold.measures._scores import SCORE_MEASURES
+from tests.coverage import tables
 from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
 from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
@@ -111,6 +112,14 @@ def validation_row(name, runs, seed):
     return name, *("" if np.isnan(share) else f"{100 * share:.1f}" for share in shares)
 
 
+def simple_row(name, runs, seed, studies):
+    return name, *(f"{100 * share:.1f}" for share in studies[name](runs, seed))
+
+
+def simple_table(studies, *headings):
+    return ("Study", *headings), partial(simple_row, studies=studies), studies, 1
+
+
 INTERVALS = (*HEADINGS, "Worst other measure")
 PROMISED = (f"{x}, {kind}" for kind in ("plain", "guaranteed") for x in ("Broken", "Objective"))
 # Per table: its headings, what makes a row, the studies, and by how much to divide the runs.
@@ -146,6 +155,11 @@ TABLES = {
     ),
     "segments": (("Study", "False alarms", "Found first"), segment_row, SEGMENTED, 2),
     "folds": (("Study", "accuracy", "AUC", "accuracy, plain t-test"), validation_row, VALIDATED, 2),
+    "true_prevalence": simple_table(tables.SURVEYS, "Coverage", "With the rates taken as exact"),
+    "sequences": simple_table(tables.SEQUENCES, "After + +", "After + -", "Least of the plans'"),
+    "independence": simple_table(tables.INDEPENDENT, "Default", "Chi-square"),
+    "power": simple_table(tables.POWERED, "Mann-Whitney test", "Default interval above 0.5"),
+    "margins": simple_table(tables.MARGINS, "Wilson interval no wider than planned"),
 }
 
 

@@ -63,8 +63,8 @@ def test_the_readmes_other_commands_run():
     )
     lines = "".join(blocks(PAGES[0], "sh")).replace("\\\n", "").splitlines()
     outputs = [run(line) for line in lines if line.startswith("fourfold")]
-    assert len(outputs) == 6
-    assert all("recall" in output for output in outputs)
+    assert len(outputs) == 7
+    assert all("specificity" in output or "recall" in output for output in outputs)
 
 
 @pages_with("](")

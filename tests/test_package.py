@@ -2,10 +2,21 @@ import inspect
 import subprocess
 import sys
 
+import pytest
+
 import fourfold as ff
 
 # Programs rely on these for good. Add to this list, but never take from it.
 PUBLIC = {
+    "BaseRate": "after_negative after_positive break_even_prevalence evaluation to_dict",
+    "Event": "",
+    "Independence": "confidence_level cramers_v degrees_of_freedom method note p_value statistic "
+    "variables",
+    "ProbabilityTable": "explain findings from_confusion from_crosstab from_rows given "
+    "independence marginal p to_dict to_frame total variables",
+    "SampleSize": "method negatives notes positives purpose rows unrounded",
+    "SequenceOfTests": "after confirm_positives either_positive to_dict",
+    "Strategy": "npv precision second_tests sensitivity specificity tests_given",
     "Comparison": "at_prevalence difference differences models to_dict to_frame",
     "CrossValidation": "at_prevalence confusion difference differences estimate findings models "
     "per_fold predictions to_dict to_frame",
@@ -47,13 +58,27 @@ PUBLIC = {
     "load": "",
     "merge": "",
     "tally": "",
+    "base_rate": "",
+    "in_sequence": "",
+    "sample_size_for_auc": "",
+    "sample_size_for_rates": "",
+    "true_prevalence": "",
 }
+OF_PROBABILITY = {
+    "Circle": "radius x y",
+    "Darts": "areas points table to_dict",
+    "Ellipse": "angle height width x y",
+    "Polygon": "corners",
+    "Rectangle": "height width x y",
+    "throw_darts": "",
+} | {name: PUBLIC[name] for name in ("Event", "Independence", "ProbabilityTable")}
 
 
-def test_the_public_names_are_just_these_and_are_documented():
-    assert set(ff.__all__) == {*PUBLIC, "__version__"}
-    for name, members in PUBLIC.items():
-        thing = getattr(ff, name)
+@pytest.mark.parametrize(("package", "public"), [(ff, PUBLIC), (ff.probability, OF_PROBABILITY)])
+def test_the_public_names_are_just_these_and_are_documented(package, public):
+    assert set(package.__all__) - {"__version__"} == set(public)
+    for name, members in public.items():
+        thing = getattr(package, name)
         assert ">>>" in thing.__doc__, name
         if inspect.isclass(thing) and not issubclass(thing, ValueError):
             found = {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}

@@ -4,8 +4,13 @@ Start with `evaluate`. The names in `__all__` are the public interface, and are 
 """
 
 from fourfold._version import __version__
+from fourfold.analysis._events import Event
 from fourfold.analysis._finding import Finding
+from fourfold.analysis._independence import Independence
+from fourfold.analysis._planning import SampleSize, sample_size_for_auc, sample_size_for_rates
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.probability._table import ProbabilityTable
+from fourfold.results._base_rates import BaseRate, SequenceOfTests, Strategy
 from fourfold.results._choice import OutOfBag, ThresholdChoice
 from fourfold.results._comparison import Comparison
 from fourfold.results._confusion import Confusion
@@ -27,6 +32,7 @@ from fourfold.results._segments import Segments
 from fourfold.results._tally import Tally
 from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.workflows._base_rates import base_rate, in_sequence, true_prevalence
 from fourfold.workflows._compare import compare
 from fourfold.workflows._cross_validate import cross_validate
 from fourfold.workflows._evaluate import evaluate
@@ -36,6 +42,7 @@ from fourfold.workflows._segments import evaluate_by
 from fourfold.workflows._tallies import load, merge, tally
 
 __all__ = [
+    "BaseRate",
     "Comparison",
     "Confusion",
     "CrossValidation",
@@ -44,8 +51,10 @@ __all__ = [
     "Difference",
     "Estimate",
     "Evaluation",
+    "Event",
     "Finding",
     "GainCurve",
+    "Independence",
     "InputError",
     "LiftCurve",
     "MulticlassEvaluation",
@@ -53,21 +62,30 @@ __all__ = [
     "NoThresholdError",
     "OutOfBag",
     "PrecisionRecallCurve",
+    "ProbabilityTable",
     "Rates",
     "ReliabilityCurve",
     "RocCurve",
+    "SampleSize",
     "Segments",
+    "SequenceOfTests",
+    "Strategy",
     "Tally",
     "ThresholdChoice",
     "ThresholdTable",
     "__version__",
+    "base_rate",
     "compare",
     "cross_validate",
     "evaluate",
     "evaluate_by",
     "evaluate_folds",
+    "in_sequence",
     "load",
     "merge",
+    "sample_size_for_auc",
+    "sample_size_for_rates",
     "scorer",
     "tally",
+    "true_prevalence",
 ]

@@ -122,5 +122,18 @@ def percent(share: float) -> str:
     return f"{100 * share:.{digits}g}%"
 
 
+def in_so_many(share: float) -> str:
+    """A share as a frequency in round numbers: `1 in 3`, or `about 1 in 10,000`."""
+    if share in (0, 1):
+        return "all" if share else "none"
+    rarer = min(share, 1 - share)
+    wholes = range(2, 11) if rarer > 0.1 else [round(float(f"{1 / rarer:.0e}"))]
+    fits = [(round(rarer * whole), whole) for whole in wholes]
+    fallback = (round(100 * rarer), 100) if rarer > 0.1 else (1, round(float(f"{1 / rarer:.1e}")))
+    part, whole = next((x for x in fits if abs(x[0] / x[1] / rarer - 1) < 0.04), fallback)
+    about = "" if abs(part / whole / rarer - 1) < 1e-9 else "about "
+    return f"{about}{part if rarer == share else whole - part:,} in {whole:,}"
+
+
 def p_text(p_value: float, equals: str = "") -> str:
     return "< 0.0001" if p_value < 0.0001 else f"{equals}{p_value:#.2g}"

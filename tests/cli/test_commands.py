@@ -117,7 +117,7 @@ BAD = {
     f"evaluate {FLAGS} --score risk --threshold half": "--threshold must be a number",
     f"evaluate {FLAGS} --score risk --measure recall": "Give --threshold",
     f"{COUNTS} --measure recal": "Did you mean 'recall'",
-    f"{COUNTS} --prevalence 5": "--prevalence must be above 0 and below 1; it is 5. For 5%",
+    f"{COUNTS} --prevalence 5": "--prevalence is '5', which is over 100%. For 5%, write 5%",
     f"{COUNTS} --prevalence '1 in 0'": "Write it as",
     "counts --tp 0.99 --fn 0.01 --fp 0.02 --tn 0.98": "--prevalence",
     "counts --tp 100% --fn 0% --fp 0% --tn 100%": "Rates cannot fill",

@@ -6,12 +6,18 @@ from typing import Annotated
 import typer
 
 from fourfold._version import __version__
+from fourfold.cli._base_rate import base_rate
 from fourfold.cli._compare import compare
 from fourfold.cli._counts import counts
+from fourfold.cli._darts import darts
 from fourfold.cli._demo import demo
 from fourfold.cli._evaluate import evaluate
 from fourfold.cli._measures import measures
+from fourfold.cli._sample_size import sample_size
+from fourfold.cli._sequence import sequence
+from fourfold.cli._table import table
 from fourfold.cli._threshold import threshold
+from fourfold.cli._true_prevalence import true_prevalence
 
 app = typer.Typer(
     add_completion=False,
@@ -20,7 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (evaluate, counts, threshold, compare, measures, demo):
+for command in (
+    *(evaluate, counts, threshold, compare),
+    *(base_rate, sequence, true_prevalence, sample_size, table, darts),
+    *(measures, demo),
+):
     app.command()(command)
 
 

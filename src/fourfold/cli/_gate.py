@@ -10,7 +10,7 @@ from fourfold._wording import listed, quoted
 from fourfold.analysis._requirements import Requirement
 from fourfold.analysis._rivals import Rivals
 from fourfold.analysis._segments import key_text
-from fourfold.cli._options import rate_in
+from fourfold.cli._options import limit_in
 from fourfold.cli._output import Shown, remark, show_evaluation, show_json
 from fourfold.errors import InputError
 from fourfold.render._contrasts import failure_text
@@ -24,7 +24,7 @@ _MOST_FAILURES = 20
 
 
 def requirements_in(texts: list[str] | None, is_of_difference: bool) -> list[Requirement]:
-    return [Requirement.read(text, is_of_difference, rate_in) for text in texts or ()]
+    return [Requirement.read(text, is_of_difference, limit_in) for text in texts or ()]
 
 
 def check_measures(

@@ -30,6 +30,8 @@ FLAGS = {
         ("by", "fold", "repeat", "time_series", "require"),
         ("labels", "for_class", "confidence_level", "seed", "tp", "fn", "fp", "tn"),
         ("maximize", "minimize", "at_least", "at_most", "guarantee", "out_of_bag"),
+        ("sensitivity", "specificity", "population", "tested", "positive_tests", "method"),
+        ("margin", "auc", "power", "alpha", "negatives_per_positive", "throws", "results"),
     )
     for name in names
 }
@@ -103,8 +105,8 @@ def number_in(text: str, name: str) -> float:
         raise InputError(f"{argument(name)} must be a number; it is {quoted(text)}.") from None
 
 
-def rate_in(text: str, name: str) -> float:
-    """Read 0.01, 1% or "1 in 100"."""
+def limit_in(text: str, name: str) -> float:
+    """Read any number, 1% or "1 in 100"."""
     part, _, whole = re.sub(r"%\s*$", " in 100", text).partition(" in ")
     if not whole:
         return number_in(text, name)
@@ -116,16 +118,28 @@ def rate_in(text: str, name: str) -> float:
         ) from None
 
 
-def labels_in(text: str) -> list[Label]:
-    """Read a line of CSV. As in a file, the labels are numbers if they all look like them."""
+def rate_in(text: str, name: str) -> float:
+    """The same, for what cannot pass 100%."""
+    if (rate := limit_in(text, name)) > 1:
+        is_bare = rate <= 100 and "%" not in text and " in " not in text
+        hint = f" For {rate:g}%, write {rate:g}% or {rate / 100:g}." * is_bare
+        raise InputError(f"{argument(name)} is {quoted(text)}, which is over 100%.{hint}")
+    return rate
+
+
+def texts_in(line: str, name: str) -> list[str]:
+    """Read a line of CSV."""
     try:
-        [labels] = csv.reader([text], skipinitialspace=True, strict=True)
+        [fields] = csv.reader([line], skipinitialspace=True, strict=True)
     except csv.Error:
-        raise InputError(
-            f"Cannot read {argument('labels', quoted(text))}. Check its quotes."
-        ) from None
-    stripped = [label.strip() for label in labels]
-    return plain_numbers(stripped) or [*stripped]
+        raise InputError(f"Cannot read {name}. Check its quotes.") from None
+    return [field.strip() for field in fields]
+
+
+def labels_in(text: str) -> list[Label]:
+    """As in a file, the labels are numbers if they all look like them."""
+    labels = texts_in(text, argument("labels", quoted(text)))
+    return plain_numbers(labels) or [*labels]
 
 
 def population_in(texts: list[str] | None) -> Any:

@@ -8,7 +8,7 @@ import typer
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
 from fourfold.cli._evaluate import file_arguments
-from fourfold.cli._options import number_in, option, rate_in
+from fourfold.cli._options import limit_in, number_in, option, rate_in
 from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
 from fourfold.render._choice import choice_lines
@@ -83,8 +83,8 @@ def threshold(
             maximize=maximize,
             minimize=minimize,
             costs=_pairs(costs, "costs", "fn=20", number_in),
-            at_least=_pairs(at_least, "at_least", "precision=0.8", rate_in),
-            at_most=_pairs(at_most, "at_most", "flag_rate=0.01", rate_in),
+            at_least=_pairs(at_least, "at_least", "precision=0.8", limit_in),
+            at_most=_pairs(at_most, "at_most", "flag_rate=0.01", limit_in),
             guarantee=None if guarantee is None else rate_in(guarantee, "guarantee"),
         )
         if as_json:

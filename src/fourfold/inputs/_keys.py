@@ -23,10 +23,10 @@ class Parts(NamedTuple):
 
 
 def as_key(value: Any) -> Key:
-    return tuple(map(_as_part, value)) if isinstance(value, tuple) else _as_part(value)
+    return tuple(map(as_part, value)) if isinstance(value, tuple) else as_part(value)
 
 
-def _as_part(value: Any) -> Label:
+def as_part(value: Any) -> Label:
     """A date, a band of ages or the like goes by its text."""
     if isinstance(value, date | np.datetime64) and getattr(value, "tzinfo", None) is None:
         return str(np.datetime_as_string(np.datetime64(value), "auto"))
@@ -54,11 +54,11 @@ def key_columns(value: Any, source: Source | None) -> list[Any]:
 
 def encode_keys(columns: Sequence[Column]) -> Parts:
     """Several columns make keys that are tuples."""
-    codes, keys = _encode(columns[0])
+    codes, keys = encode_key(columns[0])
     if len(columns) == 1:
         return Parts(codes, [*keys])
     tuples: list[Any] = [(key,) for key in keys]
-    for more, names in map(_encode, columns[1:]):
+    for more, names in map(encode_key, columns[1:]):
         first, second, codes = distinct_pairs(codes, more, len(names))
         tuples = [
             (*tuples[x], names[y]) for x, y in zip(first.tolist(), second.tolist(), strict=True)
@@ -66,9 +66,9 @@ def encode_keys(columns: Sequence[Column]) -> Parts:
     return Parts(codes, tuples)
 
 
-def _encode(column: Column) -> tuple[Ints, tuple[Label, ...]]:
+def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     coded = as_categories(column)
-    found = [_as_part(value) for value in coded.categories or ()]
+    found = [as_part(value) for value in coded.categories or ()]
     found = (column.given.from_text and plain_numbers(found)) or found
     keys = sorted_labels(found)
     if list(keys) == found:

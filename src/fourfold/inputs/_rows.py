@@ -60,7 +60,7 @@ def check_rows(
     labelled = ["y_true", *(place for place, x in enumerate(outputs) if x.role == "y_pred")]
     marked = mark_missing_words([columns[role] for role in labelled], pos_label, declared)
     columns.update(zip(labelled, marked, strict=True))
-    columns, mass, dropped = _usable_rows(columns, drop)
+    columns, mass, dropped = usable_rows(columns, drop)
 
     actual, is_sets = columns["y_true"], columns["y_true"].values.ndim > 1
     given = [(columns[place], output.role) for place, output in enumerate(outputs)]
@@ -138,15 +138,19 @@ def _read(
     for role, value in keys.items():
         for place, part in enumerate(key_columns(value, source)):
             columns[role, place] = read_column(given_for(role, part, source))
-    actual = columns["y_true"]
-    for column in columns.values():
-        if column.rows != actual.rows:
+    require_same_rows(list(columns.values()))
+    return columns
+
+
+def require_same_rows(columns: list[Column]) -> None:
+    first = columns[0]
+    for column in columns:
+        if column.rows != first.rows:
             raise InputError(
-                f"The lengths differ: {actual.given.name} has {counted(actual.rows, 'row')} "
+                f"The lengths differ: {first.given.name} has {counted(first.rows, 'row')} "
                 f"and {column.given.name} has {column.rows:,}. Give one value per row."
             )
-    require_one_index([column.given for column in columns.values()])
-    return columns
+    require_one_index([column.given for column in columns])
 
 
 def _column(role: str, value: Any, source: Source | None) -> Column:
@@ -177,7 +181,7 @@ def require_one_index(given: list[Given]) -> None:
             )
 
 
-def _usable_rows(
+def usable_rows(
     columns: dict[Any, Column], drop: bool
 ) -> tuple[dict[Any, Column], Mass | None, int]:
     """The rows that count, their mass, and how many were dropped for a missing value."""
@@ -187,7 +191,7 @@ def _usable_rows(
     if count is None and weight is None and not gapped:
         return columns, None, 0
 
-    keep = np.ones(columns["y_true"].rows, bool)
+    keep = np.ones(next(iter(columns.values())).rows, bool)
     mass = Mass.of_rows(len(keep), count, weight)
     keep &= mass.amounts > 0  # such a row is as good as deleted, whatever else it holds
     incomplete = np.zeros(len(keep), bool)

@@ -50,7 +50,7 @@ def _heading_lines(summary: Summary) -> list[Line]:
     return lines
 
 
-def _names(labels: Sequence[Any], most: int) -> list[str]:
+def label_texts(labels: Sequence[Any], most: int) -> list[str]:
     """Labels that would look alike, or blank, are quoted."""
     return [
         shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
@@ -69,7 +69,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
             table[down][across] += count
 
     def rows_for(most: int) -> list[str]:
-        stubs, heads = _names(labels, max(most, 12)), _names(labels, most)
+        stubs, heads = label_texts(labels, max(most, 12)), label_texts(labels, most)
         if most == SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
             heads = [f"#{place}" for place in range(1, size + 1)]
             stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
@@ -97,7 +97,7 @@ def _confused_lines(summary: Summary) -> list[Line]:
     def rows_for(most: int) -> list[str]:
         rows = [
             [
-                *_names([x["actual"], x["predicted"]], most),
+                *label_texts([x["actual"], x["predicted"]], most),
                 amount(x["count"]),
                 figure(x["share"]),
                 _limits(x),
@@ -114,7 +114,7 @@ def _class_lines(summary: Summary) -> list[Line]:
     level = percent(summary["confidence_level"])
 
     def rows_for(most: int) -> list[str]:
-        names = _names([one["label"] for one in classes], most)
+        names = label_texts([one["label"] for one in classes], most)
         rows = [[noun, "support", *(f"{key} ({level})" for key in classes[0]["measures"])]]
         for name, one in zip(names, classes, strict=True):
             found = (f"{figure(x['value'])} {_limits(x)}" for x in one["measures"].values())

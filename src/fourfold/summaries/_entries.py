@@ -25,7 +25,7 @@ def strict(data: Any) -> Any:
     """The same data within strict JSON, which has no NaN and no infinity."""
     if isinstance(data, dict):
         return {key: strict(value) for key, value in data.items()}
-    if isinstance(data, list):
+    if isinstance(data, list | tuple):
         return [strict(value) for value in data]
     if isinstance(data, float) and not math.isfinite(data):
         return None if math.isnan(data) else "Infinity" if data > 0 else "-Infinity"

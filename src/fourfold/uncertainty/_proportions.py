@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fourfold.uncertainty._estimate import Estimate
+
 Interval: TypeAlias = tuple[float, float]
 
 
@@ -40,6 +42,14 @@ def wilson(counts: Binomial, level: float) -> Interval:
     z = normal_quantile(level)
     low, high = wilson_limit(counts.share, counts.trials, np.array([-z, z]))
     return low, high
+
+
+def wilson_draws(found: Estimate, rng: np.random.Generator, size: int) -> Any:
+    """Proportions at random, whose quantiles are the Wilson limits of `found` at every level."""
+    limit = found.low if found.value > 0.5 else found.high
+    z = normal_quantile(found.confidence_level)
+    trials = z**2 * limit * (1 - limit) / max((found.value - limit) ** 2, 1e-40)
+    return wilson_limit(found.value, trials, rng.normal(size=size))
 
 
 def agresti_coull(counts: Binomial, level: float) -> Interval:

@@ -1,0 +1,59 @@
+"""`fourfold sample-size`"""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fourfold._wording import argument, joined
+from fourfold.analysis._planning import sample_size_for_auc, sample_size_for_rates
+from fourfold.cli import _options as options
+from fourfold.cli._options import number_in, option, rate_in
+from fourfold.cli._output import reporting, show, show_json
+from fourfold.errors import InputError
+from fourfold.render._text import Line, paragraph
+from fourfold.summaries._entries import FORMAT
+
+_FOR_RATES = ("sensitivity", "specificity", "margin", "confidence_level")
+_FOR_AUC = ("auc", "power", "alpha", "negatives_per_positive")
+_USAGE = (
+    "To pin down a rate, give --sensitivity or --specificity, with --prevalence and --margin. "
+    "To show an AUC above 0.5, give --auc."
+)
+
+
+def sample_size(
+    sensitivity: Annotated[str | None, option("sensitivity", "RATE", "The one you expect.")] = None,
+    specificity: Annotated[str | None, option("specificity", "RATE", "The one you expect.")] = None,
+    margin: Annotated[str | None, option("margin", "P", "Half the interval's width.")] = None,
+    prevalence: Annotated[str | None, option("prevalence", "P", "Among those recruited.")] = None,
+    confidence_level: Annotated[
+        str | None, option("confidence_level", "P", "Of that interval. [default: 0.95]")
+    ] = None,
+    auc: Annotated[str | None, option("auc", "AUC", "The one you expect.")] = None,
+    power: Annotated[
+        str | None, option("power", "P", "The chance of showing it above 0.5. [default: 0.8]")
+    ] = None,
+    alpha: Annotated[
+        str | None, option("alpha", "P", "That test's two-sided level. [default: 0.05]")
+    ] = None,
+    negatives_per_positive: Annotated[
+        str | None, option("negatives_per_positive", "N", "For --auc. [default: 1]")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Plan a study: the cases needed for a rate's margin, or to show that an AUC beats chance."""
+    typed = {name: text for name, text in locals().items() if isinstance(text, str)}
+    with reporting():
+        given: dict[str, Any] = {
+            name: (number_in if name == "negatives_per_positive" else rate_in)(text, name)
+            for name, text in typed.items()
+        }
+        if "auc" not in given and not given.keys() >= {"margin", "prevalence"}:
+            raise InputError(_USAGE)
+        if strays := [x for x in (_FOR_RATES if "auc" in given else _FOR_AUC) if x in given]:
+            raise InputError(f"{joined(map(argument, strays))} cannot apply here. {_USAGE}")
+        plan = sample_size_for_auc(**given) if "auc" in given else sample_size_for_rates(**given)
+        if as_json:
+            show_json({"format": FORMAT, "kind": "sample_size"} | asdict(plan))
+            return
+        answer, *notes = str(plan).splitlines()
+        show([*paragraph(answer, "heading"), Line(), *(x for y in notes for x in paragraph(y))])

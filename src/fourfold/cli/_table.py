@@ -1,0 +1,112 @@
+"""`fourfold table`"""
+
+import operator
+from dataclasses import asdict
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fourfold._wording import naming, quoted
+from fourfold.analysis._events import Event
+from fourfold.cli import _options as options
+from fourfold.cli._options import option, rate_in, texts_in
+from fourfold.cli._output import remark, reporting, show, show_json
+from fourfold.errors import InputError
+from fourfold.inputs._sources import open_source
+from fourfold.probability._table import ProbabilityTable
+from fourfold.render._tables import answer_lines, working_lines
+from fourfold.render._text import Line, paragraph
+from fourfold.summaries._probability import question_entry, working_entry
+
+
+def _events(flag: str, text: str) -> Any:
+    return typer.Option(flag, metavar="COL=VALUE", help=f"{text} Repeatable.", show_default=False)
+
+
+def table(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    columns: Annotated[list[str], typer.Argument(metavar="COL", help="The variables.")],
+    count: options.Count = None,
+    crosstab: Annotated[
+        bool,
+        typer.Option(
+            "--crosstab",
+            help="The file is a table of counts. The first COL heads its rows, and the second is "
+            "a name for what its other headers are.",
+        ),
+    ] = False,
+    event: Annotated[
+        list[str] | None,
+        _events("--event", "Ask how likely this is. COL=A,B allows either, and COL!=A is not."),
+    ] = None,
+    alternative: Annotated[list[str] | None, _events("--or", "Or else this.")] = None,
+    given: Annotated[list[str] | None, _events("--given", "Count only such cases.")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the product rule and Bayes' rule.")
+    ] = False,
+    method: Annotated[
+        str | None,
+        option("method", "NAME", "Test independence by chi_square, yates, fisher or permutation."),
+    ] = None,
+    missing: options.Missing = "error",
+    confidence_level: options.ConfidenceLevel = "0.95",
+    as_json: options.Json = False,
+) -> None:
+    """Tabulate categorical columns, give their probabilities and test their independence."""
+    with reporting():
+        if (alternative and not event) or (explain and not (event and given)):
+            raise InputError("--or needs --event, and --explain needs --event and --given.")
+        if method is not None and len(columns) != 2:
+            raise InputError("--method tests the independence of two columns. Name just two.")
+        level = rate_in(confidence_level, "confidence_level")
+        whole = _read(file, columns, count, crosstab, missing, level)
+        condition = _all_of(given)
+        shown = whole.given(condition) if given and not event else whole
+        lines, extra = shown._lines(), dict[str, Any]()
+        if shown is not whole:
+            lines = paragraph(f"Given {condition}:", "heading") + lines
+            extra["given"] = str(condition)
+        if len(columns) == 2:
+            test = shown.independence(method=method)  # type: ignore[arg-type]
+            extra["independence"] = asdict(test)
+            lines += [Line(), *paragraph(str(test))]
+        if event:
+            asked = reduce(operator.or_, map(_event_in, alternative or ()), _all_of(event))
+            extra["probability"] = question_entry(whole._data, asked, condition, level)
+            lines += [Line(), *answer_lines(extra["probability"], level)]
+            if explain:
+                extra["working"] = working_entry(whole._data, asked, condition)
+                lines += [Line(), *working_lines(extra["working"])]
+        show_json(shown.to_dict() | extra) if as_json else show(lines)
+
+
+def _read(
+    file: Path, columns: list[str], count: str | None, crosstab: bool, missing: Any, level: float
+) -> ProbabilityTable:
+    source = open_source(file)
+    assert source is not None
+    if crosstab and (count is not None or len(columns) != 2):
+        raise InputError("--crosstab takes two names, and no --count.")
+    with naming("columns", "the table"):
+        if crosstab:
+            return ProbabilityTable.from_crosstab(source, columns, confidence_level=level)
+        for name in source.columns if count is None else ():
+            if name not in columns and name.casefold() in ("count", "n", "freq", "frequency"):
+                remark(f"Not using the column {quoted(name)}; --count would.")
+        return ProbabilityTable.from_rows(
+            source, columns, count=count, missing=missing, confidence_level=level
+        )
+
+
+def _all_of(texts: list[str] | None) -> Event:
+    return reduce(operator.and_, map(_event_in, texts or ()), Event())
+
+
+def _event_in(text: str) -> Event:
+    name, sign, values = text.partition("=")
+    if not (sign and values.strip()):
+        raise InputError(f"Cannot read {quoted(text)}. Write COL=VALUE, COL=A,B or COL!=VALUE.")
+    event = Event({name.removesuffix("!").strip(): texts_in(values, quoted(text))})
+    return ~event if name.endswith("!") else event

@@ -1,0 +1,37 @@
+"""`fourfold true-prevalence`"""
+
+from typing import Annotated, Any
+
+from fourfold._wording import percent
+from fourfold.cli import _options as options
+from fourfold.cli._base_rate import Sensitivity, Specificity, accuracy_in, size_in
+from fourfold.cli._options import option, rate_in
+from fourfold.cli._output import reporting, show, show_json
+from fourfold.render._base_rates import share_text
+from fourfold.render._text import paragraph
+from fourfold.summaries._entries import FORMAT, estimate_entry
+from fourfold.workflows import _base_rates as workflow
+
+
+def true_prevalence(
+    positive_tests: Annotated[str, option("positive_tests", "N", "How many tested positive.")],
+    tested: Annotated[str, option("tested", "N", "How many were tested.")],
+    sensitivity: Sensitivity,
+    specificity: Specificity,
+    confidence_level: options.ConfidenceLevel = "0.95",
+    as_json: options.Json = False,
+) -> None:
+    """Correct a survey's positive rate for the test's errors."""
+    with reporting():
+        typed = {"positive_tests": positive_tests, "tested": tested}
+        counts: dict[str, Any] = {name: size_in(text, name) for name, text in typed.items()}
+        level = rate_in(confidence_level, "confidence_level")
+        test = accuracy_in(sensitivity, specificity)
+        found = estimate_entry(workflow.true_prevalence(test, **counts, confidence_level=level))
+        if as_json:
+            facts = {"format": FORMAT, "kind": "true_prevalence", "confidence_level": level}
+            show_json(facts | counts | {"true_prevalence": found})
+            return
+        rate = percent(counts["positive_tests"] / counts["tested"])
+        text = f"{rate} tested positive. The true prevalence is {share_text(found, level)}."
+        show(paragraph(text) + paragraph(found["note"] or "", "quiet"))

@@ -1,0 +1,188 @@
+"""The gate for categorical variables, as rows or as a cross-table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array, Ints
+from fourfold._wording import argument, listed, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column, Given, categories_of, instance_of, read_column
+from fourfold.inputs._keys import as_part, encode_key
+from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers
+from fourfold.inputs._rows import require_same_rows, usable_rows
+from fourfold.inputs._settings import one_of
+from fourfold.inputs._sources import Source, given_for, open_source
+from fourfold.tallies._classes import Label, tidied
+from fourfold.tallies._combinations import Combinations
+
+_TOTALS = ("all", "total", "totals", "sum", "grand total")
+_EXAMPLE = "{'holder': ['cone', 'cup'], 'flavour': ['vanilla', 'chocolate']}"
+
+
+def variable_names(names: Any) -> list[str]:
+    found = [names] if isinstance(names, str | int) else list(names)
+    texts = [str(name) for name in found]
+    if not texts or len(set(texts)) < len(texts):
+        raise InputError(f"Name one or more variables, each once; they are {listed(found)}.")
+    return texts
+
+
+def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Combinations:
+    drop = one_of("error" if missing is None else missing, "missing", ("error", "drop")) == "drop"
+    source = open_source(data)
+    if source is None:
+        raise InputError("data is needed: a frame, a dict of columns or the path of a file.")
+    count_name = count if isinstance(count, str | int) else None
+    if columns is None:
+        columns = [name for name in source.columns if name != count_name]
+    chosen = [columns] if isinstance(columns, str | int) else list(columns)
+    names = variable_names(chosen)
+    if count_name in chosen:
+        raise InputError(f"{quoted(count)} cannot be both a variable and {argument('count')}.")
+    read: dict[Any, Column] = {place: _variable(source, name) for place, name in enumerate(chosen)}
+    if count is not None:
+        read["count"] = read_numbers(given_for("count", count, source))
+    require_same_rows(list(read.values()))
+    kept, mass, dropped = usable_rows(read, drop)
+    if not kept[0].rows:
+        raise InputError("There are no rows" + " without a missing value" * bool(dropped) + ".")
+    coded = [_with_unseen(kept[place], read[place]) for place in range(len(names))]
+    values = {name: known for name, (_, known) in zip(names, coded, strict=True)}
+    amounts = None if mass is None else mass.amounts
+    return Combinations.of_rows(values, [x for x, _ in coded], amounts, dropped=dropped)
+
+
+def _variable(source: Source, name: Any) -> Column:
+    source.find("columns", name)
+    column = read_column(source.fetch(f"Column {quoted(name)}", name))
+    one_dimensional(column)
+    return column
+
+
+def _with_unseen(kept: Column, whole: Column) -> tuple[Ints, tuple[Label, ...]]:
+    """Codes, and the values: with a categorical's, those of uncounted rows, and both booleans."""
+    codes, seen = encode_key(kept)
+    known = seen
+    if kept.rows < whole.rows:
+        known = encode_key(whole if whole.missing is None else whole.keep(~whole.missing))[1]
+    if all(isinstance(value, bool) for value in known):
+        known = (True, False)
+    known = tuple(map(as_part, categories_of(whole.given.values)[0])) or known
+    place = {value: code for code, value in enumerate(known)}
+    if not place.keys() >= set(seen):
+        return codes, seen
+    return np.array([place[value] for value in seen])[codes], known
+
+
+def tally_crosstab(counts: Any, variables: Any) -> Combinations:
+    if isinstance(variables, Mapping):
+        values = dict(zip(variable_names(variables), map(_axis, variables.values()), strict=True))
+        _require_same_headings(counts, values)
+        cells = _grid(counts, values)
+    else:
+        values, cells = _labelled(counts, variables)
+    _refuse_totals(values, cells)
+    if not cells.any():
+        raise InputError("Every count in the cross-table is 0.")
+    filled = cells.nonzero()
+    return Combinations.of_rows(values, filled, cells[filled])
+
+
+def _axis(values: Any, from_text: bool = False) -> tuple[Label, ...]:
+    return _headings(read_column(Given("A side of the cross-table", values, from_text=from_text)))
+
+
+def _headings(column: Column) -> tuple[Label, ...]:
+    if column.missing is not None:
+        place = column.place(int(column.missing.argmax()))
+        raise InputError(f"{column.given.name} has a missing value at {place}.")
+    codes, distinct = encode_key(column)
+    values = tuple(distinct[code] for code in codes.tolist())
+    if len(distinct) < len(values):
+        raise InputError(f"{column.given.name} must name each value once; it has {listed(values)}.")
+    return values
+
+
+def _require_same_headings(counts: Any, values: dict[str, tuple[Label, ...]]) -> None:
+    if not hasattr(type(counts), "columns"):
+        return
+    index = counts.index if instance_of(counts, "pandas", "DataFrame") else ()
+    columns = getattr(counts, "column_names", counts.columns)
+    for headings, known in zip((index, columns), values.values(), strict=False):
+        own, stated = [str(x) for x in headings], [str(x) for x in known]
+        is_named = not instance_of(headings, "pandas", "RangeIndex") and set(own) & set(stated)
+        if is_named and own != stated:
+            raise InputError(
+                f"The cross-table is headed {listed(own)}, but the values given are "
+                f"{listed(known)}. Give just the two variables' names, to use its own headings."
+            )
+
+
+def _grid(counts: Any, values: dict[str, tuple[Label, ...]]) -> Array:
+    shape = tuple(map(len, values.values()))
+    cells = counts if np.ma.isMaskedArray(counts) else np.array(counts, object)
+    if cells.shape != shape:
+        raise InputError(
+            f"The cross-table has shape {cells.shape}, but the values of {listed(values)} make "
+            f"{shape}. Give an axis per variable, in their order and without totals."
+        )
+
+    def locate(cell: int) -> str:
+        codes = np.unravel_index(cell, shape)
+        return listed([known[code] for known, code in zip(values.values(), codes, strict=True)])
+
+    return _counts(Given("The cross-table", cells.ravel(), locate)).reshape(shape)
+
+
+def _counts(given: Given) -> Ints:
+    column = read_numbers(given)
+    if column.missing is not None:
+        place = column.place(int(column.missing.argmax()))
+        raise InputError(f"{given.name} has no count at {place}. Write 0 for an empty cell.")
+    return counts_in(column)
+
+
+def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]], Array]:
+    """A cross-table that has its own headings."""
+    is_pandas = instance_of(counts, "pandas", "DataFrame")
+    if variables is None and is_pandas and None not in (counts.index.name, counts.columns.name):
+        variables = counts.index.name, counts.columns.name
+    is_headed = not isinstance(counts, np.ndarray | list | tuple)
+    if isinstance(variables, str) or not isinstance(variables, Sequence) or len(variables) != 2:
+        is_headed = False
+    if not is_headed or (source := open_source(counts)) is None:
+        raise InputError(
+            "Say what the cross-table's sides are. For a frame or a file, give two names: of "
+            f"the rows' variable and the columns'. For an array, give a dict such as {_EXAMPLE}."
+        )
+    names, stub = variable_names(variables), variables[0]
+    if is_pandas and stub not in source.columns:
+        if counts.index.nlevels > 1 or counts.columns.nlevels > 1:
+            raise InputError("The cross-table has several levels. Stack it, and use from_rows.")
+        if variables[1] == counts.index.name or stub == counts.columns.name:
+            raise InputError(f"{listed(variables)} are swapped: the rows' variable comes first.")
+        down = _axis(counts.index)
+    else:
+        down = _headings(_variable(source, stub))
+    headers = [name for name in source.columns if name != stub]
+    if not headers:
+        raise InputError(f"The cross-table has no column of counts beside {quoted(stub)}.")
+    given = [replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers]
+    columns = [_counts(one) for one in given]
+    if {len(column) for column in columns} != {len(down)}:
+        raise InputError("The columns of the cross-table differ in length.")
+    values = dict(zip(names, (down, _axis(headers, given[0].from_text)), strict=True))
+    return values, _grid(np.column_stack(columns), values)
+
+
+def _refuse_totals(values: dict[str, tuple[Label, ...]], cells: Array) -> None:
+    for axis, (name, known) in enumerate(values.items()):
+        for code in (code for code, value in enumerate(known) if tidied(value) in _TOTALS):
+            if np.array_equal(2 * cells.take(code, axis), cells.sum(axis)):
+                raise InputError(
+                    f"{quoted(known[code])} in {quoted(name)} holds the totals, which would count "
+                    "every case twice. Leave the totals out."
+                )

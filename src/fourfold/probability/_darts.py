@@ -1,0 +1,154 @@
+"""Darts thrown at regions on a wall."""
+
+import itertools
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold._wording import argument, quoted
+from fourfold.analysis._chances import chance
+from fourfold.analysis._events import Event
+from fourfold.errors import InputError
+from fourfold.inputs._settings import one_of, whole
+from fourfold.inputs._variables import variable_names
+from fourfold.probability._regions import Rectangle, Region, areas_of, shapes_on
+from fourfold.probability._table import ProbabilityTable
+from fourfold.render._tables import darts_lines
+from fourfold.render._text import Line, plain
+from fourfold.summaries._entries import FORMAT, strict
+from fourfold.summaries._probability import question_entry, summarize_table
+from fourfold.tallies._combinations import Combinations
+
+_MOST_THROWS, _MOST_REGIONS = 10_000_000, 12
+_MOST_PAIRS = 3  # of regions, whose joint and conditional probabilities are listed
+_EVEN = "Evenly spread darts err far less than these intervals, which are for random ones."
+
+
+class Darts:
+    """What `throw_darts` returns. It prints the darts' estimates beside the ratios of areas.
+
+    Each region is a variable that is True inside it, both in `table` and in `areas`.
+
+    >>> from fourfold.probability import Rectangle, throw_darts
+    >>> darts = throw_darts({"left": Rectangle(0, 0, 0.5, 1)}, 1024, spread="sobol")
+    >>> darts.table.p({"left": True}).value, darts.areas.p({"left": True}).value
+    (0.5, 0.5)
+    """
+
+    def __init__(
+        self, regions: dict[str, Region], wall: Rectangle, points: Floats, spread: str, seed: int
+    ) -> None:
+        import shapely
+
+        self._regions, self._wall, self._spread, self._seed = regions, wall, spread, seed
+        self._points, self._shapes = points, shapes_on(wall, regions)
+        points.flags.writeable = False
+        shapely.prepare(list(self._shapes.values()))
+        self._misses = [~shapely.contains_xy(shape, points) for shape in self._shapes.values()]
+
+    @property
+    def points(self) -> Floats:
+        """Where the darts landed, in order, as rows of x and y."""
+        return self._points
+
+    @cached_property
+    def table(self) -> ProbabilityTable:
+        """The darts, counted by the regions that they hit."""
+        return ProbabilityTable._holding(self._first(len(self._points)), None)
+
+    @cached_property
+    def areas(self) -> ProbabilityTable:
+        """The wall's area, divided in the same way: what the darts' probabilities converge to."""
+        return ProbabilityTable._holding(areas_of(self._wall, self._shapes), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data, as `--json` prints it."""
+        summary: dict[str, Any] = strict(self._summary())
+        return summary
+
+    def _first(self, throws: int) -> Combinations:
+        codes = [misses[:throws].view(np.uint8) for misses in self._misses]
+        return Combinations.of_rows(dict.fromkeys(self._regions, (True, False)), codes, None)
+
+    def _summary(self) -> dict[str, Any]:
+        table, level, throws = self.table._data, self.table._level, len(self._points)
+        stages = [10**power for power in range(2, 8) if 10**power < throws][-2:]
+        earlier = [self._first(stage) for stage in stages]
+        events = [Event({name: True}) for name in self._regions]
+        asked = [(event, Event()) for event in events]
+        for a, b in itertools.islice(itertools.combinations(events, 2), _MOST_PAIRS):
+            asked += [(a & b, Event()), (a | b, Event()), (a, b), (b, a)]
+        questions = [
+            question_entry(table, *pair, level)
+            | {
+                "earlier": [chance(some, *pair, level).value for some in earlier],
+                "area_ratio": self.areas.p(*pair).value,
+            }
+            for pair in asked
+        ]
+        for one in questions if self._spread == "sobol" else ():
+            one["note"] = one["note"] or _EVEN
+        return {
+            "format": FORMAT,
+            "kind": "darts",
+            "throws": throws,
+            "spread": self._spread,
+            "seed": self._seed,
+            "regions": {name: {"description": str(x)} for name, x in self._regions.items()},
+            "table": summarize_table(table, level),
+            "stages": stages,
+            "questions": questions,
+        }
+
+    def _lines(self) -> list[Line]:
+        return darts_lines(self._summary())
+
+    def __str__(self) -> str:
+        return plain(self._lines())
+
+    __repr__ = __str__
+
+
+def throw_darts(
+    regions: Mapping[str, Region],
+    throws: int = 10_000,
+    *,
+    spread: Literal["uniform", "sobol"] = "uniform",
+    wall: Rectangle | None = None,
+    seed: int = 0,
+) -> Darts:
+    """Throw darts at a wall, the unit square by default, and see which named regions they hit.
+
+    A probability is then a ratio of areas. "uniform" darts are independent, and their error
+    falls as 1 / √throws. "sobol" darts are spread evenly (Sobol 1967), and it falls faster.
+
+    >>> from fourfold.probability import Circle, throw_darts
+    >>> darts = throw_darts({"outer": Circle(0.5, 0.5, 0.4), "inner": Circle(0.5, 0.5, 0.2)})
+    >>> darts.table.p({"outer": True}, given={"inner": True}).value
+    1.0
+    >>> round(darts.areas.p({"inner": True}, given={"outer": True}).value, 6)
+    0.25
+    """
+    if not isinstance(regions, Mapping) or not 0 < len(regions) <= _MOST_REGIONS:
+        raise InputError(f"Give 1 to {_MOST_REGIONS} regions, as a dict from their names.")
+    for name in (name for name, region in regions.items() if not isinstance(region, Region)):
+        raise InputError(f"{quoted(name)} must be a Circle, an Ellipse, a Rectangle or a Polygon.")
+    wall = Rectangle(0, 0, 1, 1) if wall is None else wall
+    if not isinstance(wall, Rectangle):
+        raise InputError(f"wall must be a Rectangle; it is {quoted(wall)}.")
+    throws, seed = whole(throws, "throws", least=1), whole(seed, "seed", least=0)
+    if throws > _MOST_THROWS:
+        raise InputError(f"{argument('throws')} is {throws:,}, and the limit is {_MOST_THROWS:,}.")
+    rng = np.random.default_rng(seed)
+    if one_of(spread, "spread", ("uniform", "sobol")) == "sobol":
+        from scipy.stats import qmc
+
+        unit = qmc.Sobol(2, seed=rng).random_base2((throws - 1).bit_length())[:throws]
+    else:
+        unit = rng.random((throws, 2))
+    points = unit * (wall.width, wall.height) + (wall.x, wall.y)
+    named = dict(zip(variable_names(regions), regions.values(), strict=True))
+    return Darts(named, wall, points, spread, seed)

@@ -1,0 +1,166 @@
+"""Regions on a wall. Shapely does their geometry."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold._wording import quoted
+from fourfold.errors import InputError
+from fourfold.inputs._settings import number, positive
+from fourfold.tallies._combinations import Combinations
+
+_CORNERS = 8192  # of a round region, whose area is then within one part in ten million
+_SLIVER = 1e-6  # of the smallest region: what two outlines that only touch can leave
+_FARTHEST = 1e50  # so that areas neither overflow nor vanish
+
+
+def _coordinate(value: object, name: str) -> float:
+    if abs(checked := number(value, name)) > _FARTHEST:
+        raise InputError(f"{name} must lie between {-_FARTHEST:g} and {_FARTHEST:g}.")
+    return float(checked)
+
+
+class Region(ABC):
+    @abstractmethod
+    def _outline(self) -> Floats:
+        """The corners, as rows of x and y."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):  # type: ignore[arg-type]
+            name = f"The {type(self).__name__.lower()}'s {field.name}"
+            value = _coordinate(getattr(self, field.name), name)
+            if field.name in ("radius", "width", "height"):
+                positive(value, name)
+            object.__setattr__(self, field.name, value)
+
+
+@dataclass(frozen=True)
+class Ellipse(Region):
+    """Its centre, its full width and height, and the degrees that it is turned anticlockwise.
+
+    >>> print(Ellipse(0.5, 0.5, 0.8, 0.4, angle=30))
+    an ellipse of 0.8 by 0.4 around (0.5, 0.5), turned 30 degrees
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float = 0
+
+    def _outline(self) -> Floats:
+        turns = np.linspace(0, 2 * math.pi, _CORNERS, endpoint=False)
+        rim = (self.width * np.cos(turns) + 1j * self.height * np.sin(turns)) / 2
+        points = complex(self.x, self.y) + rim * np.exp(1j * math.radians(self.angle))
+        return np.column_stack([points.real, points.imag])
+
+    def __str__(self) -> str:
+        turned = f", turned {self.angle:g} degrees" if self.angle else ""
+        size = f"{self.width:g} by {self.height:g}"
+        return f"an ellipse of {size} around ({self.x:g}, {self.y:g}){turned}"
+
+
+@dataclass(frozen=True)
+class Circle(Region):
+    """Its centre and its radius.
+
+    >>> print(Circle(0.5, 0.5, 0.25))
+    a circle of radius 0.25 around (0.5, 0.5)
+    """
+
+    x: float
+    y: float
+    radius: float
+
+    def _outline(self) -> Floats:
+        return Ellipse(self.x, self.y, 2 * self.radius, 2 * self.radius)._outline()
+
+    def __str__(self) -> str:
+        return f"a circle of radius {self.radius:g} around ({self.x:g}, {self.y:g})"
+
+
+@dataclass(frozen=True)
+class Rectangle(Region):
+    """Its lower left corner, its width and its height.
+
+    >>> print(Rectangle(0, 0, 0.5, 1))
+    a rectangle of 0.5 by 1 from (0, 0)
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def _outline(self) -> Floats:
+        square = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
+        return np.asarray(square * (self.width, self.height) + (self.x, self.y))
+
+    def __str__(self) -> str:
+        return f"a rectangle of {self.width:g} by {self.height:g} from ({self.x:g}, {self.y:g})"
+
+
+@dataclass(frozen=True)
+class Polygon(Region):
+    """Its corners in order, as pairs of x and y. Its sides must not cross.
+
+    >>> print(Polygon([(0, 0), (1, 0), (0, 1)]))
+    a polygon of 3 corners
+    """
+
+    corners: Sequence[tuple[float, float]]
+
+    def __post_init__(self) -> None:
+        import shapely
+
+        corners = np.array(self.corners, object)
+        if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3:
+            raise InputError("A polygon needs three or more corners, each a pair of x and y.")
+        pairs = [tuple(_coordinate(x, "A polygon's corner") for x in pair) for pair in corners]
+        object.__setattr__(self, "corners", tuple(pairs))
+        if not (shape := shapely.Polygon(pairs)).is_valid:
+            raise InputError(
+                f"The polygon's sides cross, or enclose nothing: {shapely.is_valid_reason(shape)}. "
+                "List its corners in order around it."
+            )
+
+    def _outline(self) -> Floats:
+        return np.array(self.corners, float)
+
+    def __str__(self) -> str:
+        return f"a polygon of {len(self.corners)} corners"
+
+
+def shapes_on(wall: Rectangle, regions: Mapping[str, Region]) -> dict[str, Any]:
+    """What lies on the wall of each region."""
+    import shapely
+
+    bounds, shapes = shapely.Polygon(wall._outline()), {}
+    for name, region in regions.items():
+        shapes[name] = shapely.make_valid(shapely.Polygon(region._outline())) & bounds
+        if not shapes[name].area:
+            raise InputError(f"No part of {quoted(name)}, {region}, is on the wall, {wall}.")
+    return shapes
+
+
+def areas_of(wall: Rectangle, shapes: Mapping[str, Any]) -> Combinations:
+    """The area that is inside and outside the regions in each combination."""
+    import shapely
+
+    least = _SLIVER * min(shape.area for shape in shapes.values())
+    pieces: dict[tuple[int, ...], Any] = {(): shapely.Polygon(wall._outline())}
+    for shape in shapes.values():
+        pieces = {
+            (*key, code): part
+            for key, piece in pieces.items()
+            for code, part in enumerate((piece & shape, piece - shape))
+            if part.area > least
+        }
+    areas = np.array([piece.area for piece in pieces.values()])
+    codes = list(np.array(list(pieces)).T)
+    return Combinations.of_rows(dict.fromkeys(shapes, (True, False)), codes, areas, "area")

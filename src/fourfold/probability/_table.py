@@ -1,0 +1,196 @@
+"""The probability table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from fourfold._wording import listed
+from fourfold.analysis._chances import chance, refuse_strangers, table_findings
+from fourfold.analysis._events import Event, as_event, holds, require_variable
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._independence import Independence, independence
+from fourfold.errors import InputError
+from fourfold.inputs._settings import share, whole
+from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
+from fourfold.render._tables import MOST_VALUES, table_lines, working_lines
+from fourfold.render._text import Line, plain
+from fourfold.results._confusion import Confusion
+from fourfold.results._frames import Backend, frame_of
+from fourfold.results._result import flattened
+from fourfold.summaries._entries import strict
+from fourfold.summaries._probability import summarize_table, working_entry
+from fourfold.tallies._classes import Label
+from fourfold.tallies._combinations import Combinations, Kind
+from fourfold.uncertainty._estimate import Estimate
+
+AnyEvent: TypeAlias = Event | Mapping[Any, Any]
+
+
+class ProbabilityTable:
+    """How often each combination of some categorical variables occurs.
+
+    Make one with `from_rows`, `from_crosstab` or `from_confusion`. Its intervals and tests take
+    the cases for an independent sample.
+
+    >>> import fourfold as ff
+    >>> sides = {"holder": ["cone", "cup"], "flavour": ["vanilla", "chocolate"]}
+    >>> shop = ff.ProbabilityTable.from_crosstab([[40, 60], [20, 30]], sides)
+    >>> print(shop.p({"holder": "cone"}, given={"flavour": "vanilla"}))
+    0.667 (95% interval 0.541 to 0.773)
+    """
+
+    _data: Combinations
+    _level: float
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        raise InputError("Make a table with from_rows, from_crosstab or from_confusion.")
+
+    @classmethod
+    def _holding(cls, data: Combinations, level: object) -> "ProbabilityTable":
+        table = cls.__new__(cls)
+        table._data = data
+        table._level = 0.95 if level is None else share(level, "confidence_level")
+        return table
+
+    @classmethod
+    def from_rows(
+        cls,
+        data: Any,
+        columns: Sequence[Any] | str | None = None,
+        *,
+        count: Any = None,
+        missing: Literal["error", "drop"] = "error",
+        confidence_level: float = 0.95,
+    ) -> "ProbabilityTable":
+        """From a frame, a dict of columns or a file, with a variable for each of its `columns`.
+
+        `count` is a column, or the name of one, of how many cases each row stands for.
+        """
+        return cls._holding(tally_variables(data, columns, count, missing), confidence_level)
+
+    @classmethod
+    def from_crosstab(
+        cls,
+        counts: Any,
+        variables: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
+        *,
+        confidence_level: float = 0.95,
+    ) -> "ProbabilityTable":
+        """From a table of counts without totals.
+
+        For an array, `variables` is a dict of each axis's name and values. For a frame or a file,
+        it is two names: the column (or pandas index) that heads the rows, and a name for what the
+        other columns' headers are. The result of `pandas.crosstab` needs none.
+        """
+        return cls._holding(tally_crosstab(counts, variables), confidence_level)
+
+    @classmethod
+    def from_confusion(
+        cls, confusion: Confusion, *, confidence_level: float = 0.95
+    ) -> "ProbabilityTable":
+        """With the variables "actual" and "predicted". Precision is then P(actual | predicted).
+
+        >>> table = ProbabilityTable.from_confusion(Confusion(tp=6, fn=4, fp=2, tn=8))
+        >>> table.p({"actual": "positive"}, given={"predicted": "positive"}).value
+        0.75
+        """
+        if not isinstance(confusion, Confusion):
+            raise InputError("from_confusion takes a Confusion, such as an evaluation's confusion.")
+        if not confusion.total:
+            raise InputError("Every count in the confusion matrix is 0.")
+        names, actual, predicted, amounts = confusion._square
+        labels = tuple("other" if name is None else name for name in names)
+        tally = confusion._data
+        kind: Kind = "clustered" if tally.origin == "clustered" else confusion.kind
+        values = {"actual": labels, "predicted": labels}
+        data = Combinations.of_rows(values, (actual, predicted), amounts, kind, tally.dropped)
+        return cls._holding(data, confidence_level)
+
+    @property
+    def variables(self) -> dict[str, tuple[Label, ...]]:
+        """Each variable's name and values."""
+        return dict(self._data.values)
+
+    @property
+    def total(self) -> float:
+        """The number of cases."""
+        return self._data.total
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which this table could mislead."""
+        return table_findings(self._data)
+
+    def p(
+        self,
+        event: AnyEvent,
+        given: AnyEvent | None = None,
+        *,
+        method: Literal["wilson", "exact", "jeffreys"] = "wilson",
+    ) -> Estimate:
+        """The share of the cases in which `event` happens, among those in which `given` does.
+
+        A dict of several variables means that all of them hold. `Event` adds "or" and "not".
+        A condition that never occurs gives NaN, with the reason.
+        """
+        return chance(self._data, Event._of("and", event), as_event(given), self._level, method)
+
+    def explain(self, event: AnyEvent, given: AnyEvent) -> str:
+        """The product rule and Bayes' rule for two events, in this table's numbers, to print."""
+        return plain(working_lines(working_entry(self._data, as_event(event), as_event(given))))
+
+    def marginal(self, *variables: str) -> "ProbabilityTable":
+        """The table of just these variables, in this order, summed over the others."""
+        names = [require_variable(self._data, x) for x in variable_names(flattened(variables))]
+        return self._holding(self._data.marginal(names), self._level)
+
+    def given(self, condition: AnyEvent) -> "ProbabilityTable":
+        """The table of the cases in which `condition` happens."""
+        event = as_event(condition)
+        refuse_strangers(self._data, event)
+        if not (kept := holds(event, self._data)).any():
+            raise InputError(f"The condition, {event}, never occurs, so its table is undefined.")
+        return self._holding(self._data.where(kept), self._level)
+
+    def independence(
+        self,
+        *variables: str,
+        method: Literal["chi_square", "yates", "fisher", "permutation"] | None = None,
+        seed: int = 0,
+    ) -> Independence:
+        """Test whether two variables are independent. A table of two needs no names.
+
+        By default it is Pearson's chi-square test. Where the expected counts are too small for
+        that, it is Fisher's exact test for a 2 by 2 table, and a seeded permutation test otherwise.
+        """
+        pair = self.marginal(*variables or self._data.values)._data
+        if len(pair.values) != 2:
+            raise InputError(f"Name two variables to test, of {listed(self._data.values)}.")
+        return independence(pair, method, self._level, whole(seed, "seed", least=0))
+
+    def to_frame(self, backend: Backend = "polars") -> Any:
+        """A row per combination that occurs, with its `count` and `probability`."""
+        data = self._data
+        columns: dict[str, Any] = {
+            name: np.array(values, object)[data.codes[name]].tolist()
+            for name, values in data.values.items()
+        }
+        for name, column in (("count", data.amounts), ("probability", data.amounts / data.total)):
+            while name in columns:
+                name += "_"
+            columns[name] = column.copy()
+        return frame_of(columns, backend)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The table as strict JSON data, as `--json` prints it."""
+        summary: dict[str, Any] = strict(summarize_table(self._data, self._level))
+        return summary
+
+    def _lines(self) -> list[Line]:
+        return table_lines(summarize_table(self._data, self._level, MOST_VALUES))
+
+    def __str__(self) -> str:
+        return plain(self._lines())
+
+    __repr__ = __str__
