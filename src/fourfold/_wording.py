@@ -127,6 +127,8 @@ def in_so_many(share: float) -> str:
     if share in (0, 1):
         return "all" if share else "none"
     rarer = min(share, 1 - share)
+    if rarer < 1e-15:
+        return "almost all" if share > 0.5 else "almost none"
     wholes = range(2, 11) if rarer > 0.1 else [round(float(f"{1 / rarer:.0e}"))]
     fits = [(round(rarer * whole), whole) for whole in wholes]
     fallback = (round(100 * rarer), 100) if rarer > 0.1 else (1, round(float(f"{1 / rarer:.1e}")))

@@ -32,7 +32,7 @@ def data(command):
     return json.loads(run(f"{command} --json"))
 
 
-@pytest.mark.parametrize("prevalence", ["0.01", "1%", "'1 in 100'"])
+@pytest.mark.parametrize("prevalence", ["0.01", "1%", "'1 in 100'", "1/100"])
 def test_base_rate(prevalence):
     found = data(f"base-rate {TOWN} --prevalence {prevalence}")
     assert found["confusion"] == approx(dict(tp=99, fn=1, fp=198, tn=9702))
@@ -76,6 +76,12 @@ def test_table(source, flags, right):
     assert found["independence"]["p_value"] == approx(1)
 
 
+def test_a_condition_may_name_another_column_and_a_corner_may_be_empty():
+    assert data("table shop.csv holder --count n --given flavour=vanilla")["counts"] == [40, 20]
+    Path("wide.csv").write_text(",vanilla,chocolate\ncone,40,60\ncup,20,30\n")
+    assert data("table wide.csv holder flavour --crosstab")["total"] == 150
+
+
 def test_darts():
     def given_b(flags):
         found = data(f"darts {flags}")["questions"]
@@ -99,6 +105,7 @@ def test_darts():
         ("sample-size", "--auc"),
         ("sample-size --auc 0.7 --margin 5%", "--margin cannot apply"),
         (f"{SHOP} --event holder=con", "Did you mean 'cone'"),
+        (f"{SHOP} --event holder=cup --given flavour=vanila", "Did you mean 'vanilla'"),
         (f"{SHOP} --event cone", "COL=VALUE"),
         ("table shop.csv holder flavor", "Did you mean 'flavour'"),
         ("darts --circle A=1,2", "X,Y,RADIUS"),

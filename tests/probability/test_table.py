@@ -125,9 +125,40 @@ def test_users_text_stays_text():
     assert table.to_frame().columns == ["count", "a\nb", "count_", "probability"]
 
 
+def test_a_crosstab_keeps_its_index_when_a_column_shares_its_name():
+    readings = pd.Series(["cancer", "benign", "benign"], name="reading")
+    counts = pd.crosstab(pd.Series(["yes", "yes", "no"], name="cancer"), readings)
+    assert ProbabilityTable.from_crosstab(counts).p({"cancer": "yes"}).value == 2 / 3
+
+
+def test_numbers_are_named_as_they_were_written(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("icd,dose,age\n250.1,2.0,18\n250.10,0.50,40\n250.10,1.0,70\n")
+    table = ProbabilityTable.from_rows(path)
+    assert table.p({"icd": "250.10"}).value == table.p({"age": range(18, 66)}).value == 2 / 3
+    assert table.p({"dose": ["2.0", "0.50"]}).value == 2 / 3
+    assert ProbabilityTable.from_rows({"x": np.float32([0.1, 2])}).p({"x": 0.1}).value == 0.5
+
+
+def test_totals_and_counts_among_the_rows_are_findings():
+    rows = {"holder": ["cone", "cup", "Total"], "n": [1, 2, 3]}
+    assert ProbabilityTable.from_rows(rows, count="n").findings[0].code == "label_looks_like_total"
+    assert ProbabilityTable.from_rows(rows).findings[0].code == "count_is_a_variable"
+
+
+def crosstab(counts, variables):
+    return lambda: ProbabilityTable.from_crosstab(counts, variables)
+
+
 @pytest.mark.parametrize(
     ("attempt", "words"),
     [
+        (crosstab(pd.DataFrame(WIDE).set_index("holder"), dict(reversed(SIDES.items()))), "headed"),
+        (crosstab(pd.DataFrame(WIDE), ["Holder", "flavour"]), "Did you mean 'holder'"),
+        (crosstab(WIDE | {"Row total": [100, 50]}, [*SIDES]), "holds the totals"),
+        (crosstab([[1, 2, 3], [3, 4, 7], [4, 6, 10]], {"a": [*"xyz"], "b": [*"uvw"]}), "totals"),
+        (lambda: SHOP.p({"holder": LONG.holder == "cup"}), "mask"),
+        (lambda: SHOP.p({"holder": range(3)}), "no value"),
         (lambda: SHOP.p({"holder": "con"}), "Did you mean 'cone'"),
         (lambda: SHOP.p({"holder": "cup"}, given=~Event(flavour="vanila")), "'vanilla'"),
         (lambda: SHOP.p({"flavor": "vanilla"}), "Did you mean 'flavour'"),

@@ -92,6 +92,24 @@ def test_uncertain_rates_widen_the_true_prevalence_and_vanish_in_a_large_study()
     assert limits(weak) == (0, 1)
 
 
+def test_a_plan_warns_where_its_formula_fails():
+    assert ff.sample_size_for_auc(0.99).notes[0].startswith("Do not rely")
+    plan = ff.sample_size_for_rates(sensitivity=0.99, prevalence=0.2, margin=0.05)
+    enough = math.ceil(1.959964**2 * 0.94 * 0.06 / 0.05**2 / 0.2)  # Wilson's lower limit is 0.94
+    assert plan.notes[0].endswith(f"Use {enough} cases.")
+
+
+def test_a_tiny_probability_does_not_cancel():
+    test = ff.Rates(sensitivity=0.999, specificity=0.999)
+    assert ff.base_rate(test, 1e-15).after_negative.value == approx(1e-18 / 0.999, abs=0, rel=1e-9)
+
+
+def test_a_result_keeps_its_interval_before_a_stated_test():
+    tests = ff.in_sequence([STUDY, TEST], 0.1)
+    assert tests.after("+").low < tests.after("+").value
+    assert "No interval" in str(tests)
+
+
 def test_a_prevalence_stands_for_the_ratio_of_the_classes():
     by_ratio = ff.sample_size_for_auc(0.7, negatives_per_positive=4)
     assert ff.sample_size_for_auc(0.7, prevalence=0.2).unrounded == approx(by_ratio.unrounded)

@@ -76,7 +76,7 @@ def true_prevalence(counts: Binomial, test: Accuracy, level: float, method: str)
     if value != raw:
         reach = f" ({decimal(corrected(apparent.low))} to {decimal(corrected(apparent.high))})"
         notes.append(f"Clipped to {value:g} from {decimal(raw)}{reach * test.is_stated}.")
-    if not is_plausible(value):
+    if not (is_plausible(value) or is_plausible(1 - value)):
         notes.append(
             "No interval: no prevalence would give this positive rate, so the sensitivity or the "
             "specificity is probably different here."
@@ -84,7 +84,10 @@ def true_prevalence(counts: Binomial, test: Accuracy, level: float, method: str)
         return Estimate(value, confidence_level=level, note=" ".join(notes))
     if test.is_stated:
         notes.append("The interval takes the sensitivity and the specificity as exact.")
-    low, high = (end if is_plausible(end) else boundary(is_plausible, value, end) for end in (0, 1))
+    low, high = (
+        end if end == value or is_plausible(end) else boundary(is_plausible, value, end)
+        for end in (0, 1)
+    )
     name = method if test.is_stated else "mover"
     return Estimate(value, float(low), float(high), level, name, " ".join(notes) or None)
 
@@ -106,18 +109,19 @@ class Series(NamedTuple):
                 log_odds = log_odds + np.log(hit) - np.log(alarm)
             return 1 / (1 + np.exp(-log_odds))
 
-        return self._estimate(posterior, "Undefined: these tests cannot give these results.")
+        taken = self._replace(tests=self.tests[: len(results)])
+        return taken._estimate(posterior, "Undefined: at these rates, no case has these results.")
 
     def measure(self, name: str, goes_on_if: bool) -> Estimate:
         """Of the plan that gives the next test only after a result of `goes_on_if`."""
 
         def formula(hits: Any, alarms: Any) -> Any:
             hit, alarm = (_flagged(rates, goes_on_if) for rates in (hits, alarms))
-            ill, well = self.prevalence, 1 - self.prevalence
-            cells = Cells(ill * hit, ill * (1 - hit), well * alarm, well * (1 - alarm))
-            return request(name).compute(cells)
+            return request(name).compute(Cells.at_rates(self.prevalence, hit, alarm))
 
-        return self._estimate(formula, "Undefined: the plan never gives that result.")
+        return self._estimate(
+            formula, "Undefined: at these rates, the plan never gives that result."
+        )
 
     def shares_tested(self, goes_on_if: bool) -> list[float]:
         """The share of all cases that take each test."""
@@ -132,15 +136,17 @@ class Series(NamedTuple):
     def _estimate(self, formula: Callable[[Any, Any], Any], undefined: str) -> Estimate:
         with np.errstate(all="ignore"):
             value = float(formula(*self._rates()))
-            if math.isnan(value):
-                return Estimate(value, confidence_level=self.level, note=undefined)
+            note = undefined if math.isnan(value) else None
             if any(test.is_stated for test in self.tests):
-                return Estimate(value, confidence_level=self.level, note=STATED)
+                return Estimate(value, confidence_level=self.level, note=note or STATED)
             # Equal studies are taken for one, whose error repeats with the test.
             rng, distinct = np.random.default_rng(self.seed), dict.fromkeys(self.tests)
             drawn = {test: [wilson_draws(x, rng, _DRAWS) for x in test] for test in distinct}
             hits, rejections = np.array([drawn[test] for test in self.tests]).swapaxes(0, 1)
             values = np.broadcast_to(formula(hits, 1 - rejections), _DRAWS)
+        if note:
+            note += " The true rates may well allow it."
+            return Estimate(value, confidence_level=self.level, note=note)
         low, high = np.nanquantile(values, [(1 - self.level) / 2, (1 + self.level) / 2])
         return Estimate(value, within(low, 0, value), within(high, value, 1), self.level, "drawn")
 

@@ -4,18 +4,22 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from fourfold._arrays import Bools
-from fourfold._wording import listed, quoted
+from fourfold._wording import argument, listed, quoted
 from fourfold.analysis._estimates import NOT_EVIDENCE, within
 from fourfold.analysis._events import Event, holds, strangers
 from fourfold.analysis._finding import Finding, settled, similar_names
 from fourfold.errors import InputError
 from fourfold.inputs._numbers import MISSING_WORDS
 from fourfold.inputs._settings import one_of
+from fourfold.inputs._variables import sounds_like_total
 from fourfold.tallies._combinations import Combinations
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial
 
+COUNT_HEADERS = ("count", "counts", "n", "freq", "frequency", "cases", "size", "len", "total")
 NOT_COUNTS = NOT_EVIDENCE | {
     "weighted": "No interval: this table holds sums of weights. Its evaluation has intervals.",
     "area": "No interval: this is a ratio of areas, not a sample.",
@@ -85,6 +89,21 @@ def table_findings(table: Combinations) -> tuple[Finding, ...]:
                 yield Finding(
                     "label_looks_missing",
                     f"In {quoted(name)}, {listed(words)} is counted as a value like any other.",
+                )
+
+            amounts = table.margin(name)
+            for value in (values[code] for code in np.flatnonzero(2 * amounts == table.total)):
+                if sounds_like_total(value) and len(values) > 2:
+                    yield Finding(
+                        "label_looks_like_total",
+                        f"In {quoted(name)}, {quoted(value)} equals all the rest together. If it "
+                        "is their total, every case is counted twice.",
+                    )
+            if name.casefold() in COUNT_HEADERS and not texts and table.amounts.max() == 1:
+                yield Finding(
+                    "count_is_a_variable",
+                    f"Each row is counted once, and {quoted(name)} is taken for a variable. If it "
+                    f"is the number of cases, give it as {argument('count')}.",
                 )
 
     return settled(found(), int(table.total), table.dropped)

@@ -1,6 +1,6 @@
 """Events: statements about the variables of a probability table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ from fourfold._arrays import Bools
 from fourfold._wording import joined, listed, printable, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs._keys import as_part
+from fourfold.inputs._labels import plain_numbers
 from fourfold.tallies._classes import Label
 from fourfold.tallies._combinations import Combinations
 
 
 class Event:
-    """Values that variables take. A list allows any of its values.
+    """Values that variables take. A list, or a range of whole numbers, allows any of its values.
 
     Events combine with `&` for and, `|` for or, and `~` for not. Where a table takes an event, a
     plain dict does too, but `|` between two dicts is Python's merge, and so means and.
@@ -74,11 +75,17 @@ class Event:
         return f"<Event: {self}>"
 
 
-def _allowed(values: Any) -> tuple[Label, ...]:
+def _allowed(values: Any) -> Sequence[Label]:
+    if isinstance(values, range) and values.step == 1 and values:
+        return values
+    if isinstance(values, np.ndarray) and not values.ndim:
+        values = values[()]
     is_several = isinstance(values, Iterable) and not isinstance(values, str | bytes)
     if isinstance(values, Event | Mapping) or values is None:
         raise InputError(f"A variable takes a value or a list of them, not {quoted(values)}.")
     allowed = tuple(map(as_part, values if is_several else [values]))
+    if len(allowed) > 2 and all(isinstance(value, bool) for value in allowed):
+        raise InputError("A variable takes values, not a mask of rows. Make the mask a column.")
     return tuple(sorted(allowed, key=str)) if isinstance(values, set | frozenset) else allowed
 
 
@@ -88,6 +95,8 @@ def _text(part: Any) -> tuple[str, bool]:
         is_single = len(part._parts) == 1 and part._operator != "not"
         return str(part), _text(part._parts[0])[1] if is_single else part._operator == "not"
     name, allowed = part
+    if isinstance(allowed, range):
+        return printable(f"{name} = {allowed[0]} to {allowed[-1]}"), True
     if len(allowed) == 1 and isinstance(allowed[0], bool):
         return "not " * (not allowed[0]) + printable(name), True
     return printable(f"{name} = {joined(map(str, allowed), 'or')}"), len(allowed) == 1
@@ -110,6 +119,8 @@ def _code(known: tuple[Label, ...], value: Label) -> int | None:
     if value in known:
         return known.index(value)
     # A command line can only give text, and a file's True is text too.
+    if isinstance(value, str) and (number := plain_numbers([value])) and number[0] in known:
+        return known.index(number[0])
     spell = str.casefold if bool in map(type, (value, known[0])) else str
     return next((code for code, x in enumerate(known) if spell(str(x)) == spell(str(value))), None)
 
@@ -122,7 +133,10 @@ def holds(event: Event, table: Combinations) -> Bools:
             row[:] = holds(part, table)
             continue
         name = require_variable(table, part[0])
-        codes = [_code(table.values[name], value) for value in part[1]]
+        known, allowed = table.values[name], part[1]
+        if isinstance(allowed, range):
+            allowed = [value for value in known if isinstance(value, int) and value in allowed]
+        codes = [_code(known, value) for value in allowed]
         row[:] = np.isin(table.codes[name], [code for code in codes if code is not None])
     result = np.asarray(found.any(axis=0) if event._operator == "or" else found.all(axis=0))
     return ~result if event._operator == "not" else result
@@ -136,7 +150,10 @@ def strangers(event: Event, table: Combinations) -> Iterator[str]:
             continue
         name = require_variable(table, part[0])
         known = table.values[name]
-        for value in (value for value in part[1] if _code(known, value) is None):
+        named = part[1]
+        if isinstance(named, range):  # which may have gaps, if it is a range of such values
+            named = [] if all(isinstance(value, int) for value in known) else [named]
+        for value in (value for value in named if _code(known, value) is None):
             yield (
                 f"{quoted(name)} has no value {quoted(value)}; its values are {listed(known)}."
                 + suggestion(value, known[:1000])

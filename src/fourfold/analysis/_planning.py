@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from fourfold._wording import argument, counted, decimal, percent
+from fourfold._wording import argument, counted, percent
 from fourfold.analysis._estimates import FEW_ROWS
 from fourfold.errors import InputError
 from fourfold.inputs._settings import positive, share
 from fourfold.uncertainty._proportions import Binomial, normal_quantile, wilson
 
 _MOST_CASES = 1e15
+_FEW_ERRORS, _FEW_RANKED = 5, 10  # below which the normal approximations fail
 
 
 @dataclass(frozen=True)
@@ -72,20 +73,26 @@ def sample_size_for_rates(
     reach = normal_quantile(level) / margin
     needs = {name: reach * reach * rate * (1 - rate) / shares[name] for name, rate in rates.items()}
     rows = _rounded_up(max(needs.values()))
-    notes = []
+    notes, safe = [], {}
     for name, rate in rates.items():
         cases = rows * shares[name]
+        farther = min(abs(rate - 0.5 + side * margin) for side in (-1, 1))  # Wilson's limit
+        safe[name] = reach * reach * max(0.25 - farther**2, rate * (1 - rate)) / shares[name]
         low, high = wilson(Binomial(cases * rate, cases * (1 - rate)), level)
         notes.append(
             f"The {name} alone needs {_rounded_up(needs[name]):,}. With {rows:,}, a {name} of "
             f"{percent(rate)} gets a Wilson interval of {percent(low)} to {percent(high)}."
         )
+    enough = f"{_rounded_up(max(safe.values())):,} cases"
+    if any(rows * shares[x] * min(rate, 1 - rate) < _FEW_ERRORS for x, rate in rates.items()):
+        notes.insert(0, f"Do not rely on that: the formula fails with so few errors. Use {enough}.")
+    notes.append(f"To keep both of Wilson's limits within the margin takes {enough}.")
     notes.append(
         "The formula assumes an even interval, and the expected number in each class. About half "
         "of such studies get a wider interval, and most do if the rate is near 100%."
     )
     purpose = (
-        f"to know the {' and the '.join(rates)} to within {decimal(margin).rstrip('0')} at "
+        f"to know the {' and the '.join(rates)} to within {margin:g} at "
         f"{percent(level)} confidence, where the prevalence is {percent(prevalence)}"
     )
     positives = round(rows * prevalence)
@@ -124,7 +131,10 @@ def sample_size_for_auc(
     exact = ((z_alpha * spread(0.5) + z_power * spread(auc)) / (auc - 0.5)) ** 2
     positives, negatives = _rounded_up(exact), _rounded_up(exact * ratio)
     notes = ["The formula assumes normal scores of equal spread in the two classes."]
-    if min(positives, negatives) < FEW_ROWS:
+    if min(positives, negatives) < _FEW_RANKED:
+        warning = "Do not rely on that: the formula fails with so few."
+        notes.insert(0, f"{warning} Use at least {_FEW_RANKED} in each class.")
+    elif min(positives, negatives) < FEW_ROWS:
         notes.append(
             "So few can show that the test beats guessing, but not how good it is: the AUC's "
             "interval will be wide."

@@ -31,16 +31,25 @@ def count_request(name: object) -> Request:
     return asked
 
 
-def sweep(study: Study, names: Sequence[object], thresholds: Any = None) -> dict[str, Array]:
+def thinned_cuts(ranking: Ranking, even: int = 400, ends: int = 60) -> Array:
+    """Scores, by rank, between any two of which lies at most 1 / `even` of either class."""
+    return ranking.distinct(*(side.scores[side.spread(even, ends)] for side in ranking.sides))
+
+
+def sweep(
+    study: Study, names: Sequence[object], thresholds: Any = None, *, thinned: bool = False
+) -> dict[str, Array]:
     """A column of thresholds, and one for each named measure or cell.
 
-    Without `thresholds` it covers every operating point, from flagging nothing to everything.
+    Without `thresholds` it covers every operating point, from flagging nothing to everything, or
+    if it is `thinned`, as many as a picture can show.
     """
     study.require_scores("A curve")
     ranking = study.ranking
     asked = [name if str(name) in Cells._fields else count_request(name) for name in names]
     if thresholds is None:
-        cuts = ranking.distinct(ranking.positives.scores, ranking.negatives.scores)
+        scores = (side.scores for side in ranking.sides)
+        cuts = thinned_cuts(ranking) if thinned else ranking.distinct(*scores)
         hits, alarms = ranks_from_nothing(ranking, cuts)
         thresholds = from_nothing(ranking, cuts)
     else:

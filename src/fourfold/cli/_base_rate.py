@@ -29,7 +29,7 @@ def accuracy_in(sensitivity: str, specificity: str) -> Rates | Confusion:
         return Rates(**{name: rate_in(text, name) for name, text in texts.items()})
     counts = []
     for name, text in texts.items():
-        found = re.fullmatch(r"\s*([0-9]{1,18})\s*/\s*([0-9]{1,18})\s*", text)
+        found = re.fullmatch(r"\s*([0-9]{1,18})\s*/\s*([0-9]{1,18})\s*", _ungrouped(text))
         if not found or int(found[1]) > int(found[2]) or not int(found[2]):
             raise InputError(
                 f"{argument(name)} is {quoted(text)}. Write both rates as shares, such as 99%, or "
@@ -41,9 +41,14 @@ def accuracy_in(sensitivity: str, specificity: str) -> Rates | Confusion:
 
 def size_in(text: str | None, name: str = "population") -> float | None:
     """A number that may have commas between its thousands."""
-    if text is not None and re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", text):
-        text = text.replace(",", "")
-    return None if text is None else number_in(text, name)
+    if text is None:
+        return None
+    size = number_in(_ungrouped(text), name)
+    return int(size) if abs(size) < 2**53 and size == int(size) else size
+
+
+def _ungrouped(text: str) -> str:
+    return re.sub(r"\b[1-9][0-9]{0,2}(,[0-9]{3})+\b", lambda x: x[0].replace(",", ""), text)
 
 
 def base_rate(

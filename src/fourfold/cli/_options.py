@@ -120,8 +120,8 @@ def limit_in(text: str, name: str) -> float:
 
 def rate_in(text: str, name: str) -> float:
     """The same, for what cannot pass 100%."""
-    if (rate := limit_in(text, name)) > 1:
-        is_bare = rate <= 100 and "%" not in text and " in " not in text
+    if (rate := limit_in(text.replace("/", " in "), name)) > 1:
+        is_bare = rate <= 100 and not re.search("%|/| in ", text)
         hint = f" For {rate:g}%, write {rate:g}% or {rate / 100:g}." * is_bare
         raise InputError(f"{argument(name)} is {quoted(text)}, which is over 100%.{hint}")
     return rate

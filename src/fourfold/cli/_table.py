@@ -1,6 +1,7 @@
 """`fourfold table`"""
 
 import operator
+import re
 from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from fourfold._wording import naming, quoted
+from fourfold.analysis._chances import COUNT_HEADERS, refuse_strangers
 from fourfold.analysis._events import Event
 from fourfold.cli import _options as options
 from fourfold.cli._options import option, rate_in, texts_in
@@ -61,11 +63,14 @@ def table(
         if method is not None and len(columns) != 2:
             raise InputError("--method tests the independence of two columns. Name just two.")
         level = rate_in(confidence_level, "confidence_level")
-        whole = _read(file, columns, count, crosstab, missing, level)
-        condition = _all_of(given)
-        shown = whole.given(condition) if given and not event else whole
+        named = [_column_in(text) for texts in (event, alternative, given) for text in texts or ()]
+        extras = [] if crosstab else [name for name in dict.fromkeys(named) if name not in columns]
+        whole = _read(file, [*columns, *extras], count, crosstab, missing, level)
+        condition, is_narrowed = _all_of(given), given and not event
+        refuse_strangers(whole._data, condition)
+        shown = (whole.given(condition) if is_narrowed else whole).marginal(*columns)
         lines, extra = shown._lines(), dict[str, Any]()
-        if shown is not whole:
+        if is_narrowed:
             lines = paragraph(f"Given {condition}:", "heading") + lines
             extra["given"] = str(condition)
         if len(columns) == 2:
@@ -93,7 +98,7 @@ def _read(
         if crosstab:
             return ProbabilityTable.from_crosstab(source, columns, confidence_level=level)
         for name in source.columns if count is None else ():
-            if name not in columns and name.casefold() in ("count", "n", "freq", "frequency"):
+            if name not in columns and name.casefold() in COUNT_HEADERS:
                 remark(f"Not using the column {quoted(name)}; --count would.")
         return ProbabilityTable.from_rows(
             source, columns, count=count, missing=missing, confidence_level=level
@@ -104,9 +109,15 @@ def _all_of(texts: list[str] | None) -> Event:
     return reduce(operator.and_, map(_event_in, texts or ()), Event())
 
 
-def _event_in(text: str) -> Event:
+def _column_in(text: str) -> str:
     name, sign, values = text.partition("=")
     if not (sign and values.strip()):
         raise InputError(f"Cannot read {quoted(text)}. Write COL=VALUE, COL=A,B or COL!=VALUE.")
-    event = Event({name.removesuffix("!").strip(): texts_in(values, quoted(text))})
+    return name.removesuffix("!").strip()
+
+
+def _event_in(text: str) -> Event:
+    name, _, values = text.partition("=")
+    is_band = re.fullmatch(r"[\[(][^,]*,[^,]*[\])]", values)  # such as (0, 20]
+    event = Event({_column_in(text): [values] if is_band else texts_in(values, quoted(text))})
     return ~event if name.endswith("!") else event

@@ -33,5 +33,6 @@ def true_prevalence(
             show_json(facts | counts | {"true_prevalence": found})
             return
         rate = percent(counts["positive_tests"] / counts["tested"])
-        text = f"{rate} tested positive. The true prevalence is {share_text(found, level)}."
+        verdict = f"The true prevalence is estimated at {share_text(found, level)}."
+        text = f"{rate} tested positive. {verdict if found['method'] else 'No prevalence fits.'}"
         show(paragraph(text) + paragraph(found["note"] or "", "quiet"))

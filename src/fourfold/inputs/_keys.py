@@ -69,7 +69,12 @@ def encode_keys(columns: Sequence[Column]) -> Parts:
 def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     coded = as_categories(column)
     found = [as_part(value) for value in coded.categories or ()]
-    found = (column.given.from_text and plain_numbers(found)) or found
+    if column.values.dtype == np.float32 and column.categories is None:
+        found = [as_part(float(str(np.float32(value)))) for value in found]
+    numbers = plain_numbers(found) if column.given.from_text else []
+    # 7.0 is 7, but among codes with decimals, 250.1 and 250.10 may be different things.
+    if numbers and (len(set(numbers)) == len(numbers) or float not in map(type, numbers)):
+        found = numbers
     keys = sorted_labels(found)
     if list(keys) == found:
         return coded.values, keys

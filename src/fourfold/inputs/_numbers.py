@@ -106,13 +106,12 @@ def _not_negative(column: Column, noun: str) -> Array:
     return values
 
 
-def counts_in(column: Column) -> Ints:
+def counts_in(column: Column, remedy: str | None = None) -> Ints:
     """The counts, with 1 in place of a missing one."""
     values = _not_negative(column, "count")
     if values.dtype.kind == "f" and (fractional := values != np.floor(values)).any():
-        column.refuse(
-            fractional, f"a count is a whole number. For weights, use {argument('sample_weight')}."
-        )
+        remedy = remedy or f"For weights, use {argument('sample_weight')}."
+        column.refuse(fractional, f"a count is a whole number. {remedy}")
     if values.sum(dtype=float) > MOST_ROWS:
         raise InputError(f"The counts in {column.given.name} add up to over {MOST_ROWS:.1e}.")
     return values.astype(np.int64)

@@ -26,7 +26,8 @@ def share(value: object, name: str, *, ends: bool = False) -> float:
     checked = number(value, name)
     if 0 < checked < 1 or (ends and checked in (0, 1)):
         return float(checked)
-    hint = f" For {checked:g}%, write {checked / 100:g}." if 1 <= checked < 100 + ends else ""
+    is_percentage = 1 < checked < 100 + ends or (checked == 1 and name == "prevalence")
+    hint = f" For {checked:g}%, write {checked / 100:g}." * is_percentage
     span = "from 0 to 1" if ends else "above 0 and below 1"
     raise InputError(f"{argument(name)} must be {span}; it is {checked:g}.{hint}")
 

@@ -1,5 +1,6 @@
 """The gate for categorical variables, as rows or as a cross-table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,8 @@ from fourfold.inputs._sources import Source, given_for, open_source
 from fourfold.tallies._classes import Label, tidied
 from fourfold.tallies._combinations import Combinations
 
-_TOTALS = ("all", "total", "totals", "sum", "grand total")
+_TOTAL = re.compile(r"total|\b(all|overall|sum|margin|combined)\b")
+_WHOLE = "Give the numbers of cases, as whole numbers; shares carry no sample size."
 _EXAMPLE = "{'holder': ['cone', 'cup'], 'flavour': ['vanilla', 'chocolate']}"
 
 
@@ -45,6 +47,7 @@ def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Com
     read: dict[Any, Column] = {place: _variable(source, name) for place, name in enumerate(chosen)}
     if count is not None:
         read["count"] = read_numbers(given_for("count", count, source))
+        counts_in(read["count"], _WHOLE)
     require_same_rows(list(read.values()))
     kept, mass, dropped = usable_rows(read, drop)
     if not kept[0].rows:
@@ -84,9 +87,9 @@ def tally_crosstab(counts: Any, variables: Any) -> Combinations:
         cells = _grid(counts, values)
     else:
         values, cells = _labelled(counts, variables)
-    _refuse_totals(values, cells)
     if not cells.any():
         raise InputError("Every count in the cross-table is 0.")
+    _refuse_totals(values, cells)
     filled = cells.nonzero()
     return Combinations.of_rows(values, filled, cells[filled])
 
@@ -112,12 +115,13 @@ def _require_same_headings(counts: Any, values: dict[str, tuple[Label, ...]]) ->
     index = counts.index if instance_of(counts, "pandas", "DataFrame") else ()
     columns = getattr(counts, "column_names", counts.columns)
     for headings, known in zip((index, columns), values.values(), strict=False):
-        own, stated = [str(x) for x in headings], [str(x) for x in known]
-        is_named = not instance_of(headings, "pandas", "RangeIndex") and set(own) & set(stated)
-        if is_named and own != stated:
+        own = [*map(as_part, headings)]
+        is_same = own == [*known] or [*map(str, own)] == [*map(str, known)]
+        if own and not (is_same or instance_of(headings, "pandas", "RangeIndex")):
             raise InputError(
                 f"The cross-table is headed {listed(own)}, but the values given are "
-                f"{listed(known)}. Give just the two variables' names, to use its own headings."
+                f"{listed(known)}. Give just the two variables' names, to use its own headings, "
+                "or pass a plain array."
             )
 
 
@@ -142,12 +146,14 @@ def _counts(given: Given) -> Ints:
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
         raise InputError(f"{given.name} has no count at {place}. Write 0 for an empty cell.")
-    return counts_in(column)
+    return counts_in(column, _WHOLE)
 
 
 def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]], Array]:
     """A cross-table that has its own headings."""
     is_pandas = instance_of(counts, "pandas", "DataFrame")
+    if is_pandas and (counts.index.nlevels > 1 or counts.columns.nlevels > 1):
+        raise InputError("The cross-table has several levels. Stack it, and use from_rows.")
     if variables is None and is_pandas and None not in (counts.index.name, counts.columns.name):
         variables = counts.index.name, counts.columns.name
     is_headed = not isinstance(counts, np.ndarray | list | tuple)
@@ -159,15 +165,16 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
             f"the rows' variable and the columns'. For an array, give a dict such as {_EXAMPLE}."
         )
     names, stub = variable_names(variables), variables[0]
-    if is_pandas and stub not in source.columns:
-        if counts.index.nlevels > 1 or counts.columns.nlevels > 1:
-            raise InputError("The cross-table has several levels. Stack it, and use from_rows.")
+    is_indexed = is_pandas and not instance_of(counts.index, "pandas", "RangeIndex")
+    if is_pandas and (stub == counts.index.name or (is_indexed and stub not in source.columns)):
         if variables[1] == counts.index.name or stub == counts.columns.name:
             raise InputError(f"{listed(variables)} are swapped: the rows' variable comes first.")
-        down = _axis(counts.index)
+        down, headers = _axis(counts.index), list(source.columns)
     else:
+        if stub not in source.columns and source.columns[0] == "":  # an empty corner
+            stub = ""
         down = _headings(_variable(source, stub))
-    headers = [name for name in source.columns if name != stub]
+        headers = [name for name in source.columns if name != stub]
     if not headers:
         raise InputError(f"The cross-table has no column of counts beside {quoted(stub)}.")
     given = [replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers]
@@ -178,11 +185,19 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
     return values, _grid(np.column_stack(columns), values)
 
 
+def sounds_like_total(value: Label) -> bool:
+    return bool(_TOTAL.search(tidied(value)))
+
+
 def _refuse_totals(values: dict[str, tuple[Label, ...]], cells: Array) -> None:
+    def is_sum(axis: int, code: Any) -> bool:
+        return np.array_equal(2 * cells.take(code, axis), cells.sum(axis))
+
+    has_margins = cells.ndim > 1 and min(cells.shape) > 2 and is_sum(0, -1) and is_sum(1, -1)
     for axis, (name, known) in enumerate(values.items()):
-        for code in (code for code, value in enumerate(known) if tidied(value) in _TOTALS):
-            if np.array_equal(2 * cells.take(code, axis), cells.sum(axis)):
-                raise InputError(
-                    f"{quoted(known[code])} in {quoted(name)} holds the totals, which would count "
-                    "every case twice. Leave the totals out."
-                )
+        suspects = [-1] if has_margins else np.flatnonzero([*map(sounds_like_total, known)])
+        for code in (code for code in suspects if is_sum(axis, code)):
+            raise InputError(
+                f"{quoted(known[code])} in {quoted(name)} holds the totals, which would count "
+                "every case twice. Leave the totals out."
+            )

@@ -17,6 +17,12 @@ class Cells(NamedTuple):
     def along_last_axis(cls, array: Array) -> "Cells":
         return cls(array[..., 0], array[..., 1], array[..., 2], array[..., 3])
 
+    @classmethod
+    def at_rates(cls, prevalence: Any, tpr: Any, fpr: Any) -> "Cells":
+        """The shares of a population, by the product rule."""
+        others = 1 - prevalence
+        return cls(prevalence * tpr, prevalence * (1 - tpr), others * fpr, others * (1 - fpr))
+
     def sum_of(self, group: "Group") -> Any:
         first, *rest = (getattr(self, cell) for cell in group.cells)
         return sum(rest, first)

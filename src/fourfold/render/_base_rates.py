@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from fourfold._wording import amount, in_so_many, percent
+from fourfold._wording import amount, counted, in_so_many, percent
 from fourfold.render._terminal import Summary, matrix_lines
 from fourfold.render._text import Line, grid, paragraph
 
@@ -64,7 +64,7 @@ def base_rate_lines(summary: Summary) -> list[Line]:
         (f"    +-- test positive: {amount(fp)}", "false positives"),
         (f"    +-- test negative: {amount(tn)}", "true negatives"),
     ]
-    tree = [f"{amount(summary['population']['size'])} people", *grid(branches, "<<")]
+    tree = [counted(summary["population"]["size"], "case"), *grid(branches, "<<")]
     return [
         *paragraph(base_rate_heading(summary), "heading"),
         Line(),
@@ -94,13 +94,16 @@ def series_lines(summary: Summary) -> list[Line]:
     for place in range(1, len(tests)):
         name = "second tests" if place == 1 else f"uses of test {place + 1}"
         rows.append([name, *(amount(plan["tests_given"][place]) for plan in plans.values())])
-    has_intervals = not math.isnan(summary["after"][0]["low"])
+    has_intervals = any(not math.isnan(test["sensitivity"]["low"]) for test in summary["tests"])
+    entries = [*summary["after"], *(plan[name] for plan in plans.values() for name in measures)]
+    notes = dict.fromkeys(x["note"] for x in entries if has_intervals or math.isnan(x["value"]))
     level = f"In brackets are {percent(summary['confidence_level'])} intervals. " * has_intervals
     return [
         *paragraph(heading, "heading"),
         *_table([["", "sensitivity", "specificity"], *tests]),
         *_table([["results", "probability of the condition"], *steps]),
-        *_table([[f"for {amount(population['size'])} people", *_PLANS.values()], *rows]),
+        *_table([[f"for {counted(population['size'], 'case')}", *_PLANS.values()], *rows]),
         Line(),
+        *(line for note in notes for line in paragraph(note or "", "quiet")),
         *paragraph(level + summary["assumption"], "warning", "! "),
     ]

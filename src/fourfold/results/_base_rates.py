@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._wording import argument, counted, quoted
-from fourfold.analysis._base_rates import Series, break_even, complement
+from fourfold.analysis._base_rates import Series, break_even
 from fourfold.errors import InputError
 from fourfold.render._base_rates import base_rate_lines, series_lines
 from fourfold.render._text import Line, plain
@@ -49,7 +49,7 @@ class BaseRate:
     @property
     def after_negative(self) -> Estimate:
         """The probability of the condition after a negative result, which is 1 - NPV."""
-        return complement(self._evaluation["npv"])
+        return self._evaluation["false_omission_rate"]
 
     @property
     def break_even_prevalence(self) -> Estimate:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from fourfold.analysis._base_rates import Accuracy, Series, break_even, complement
+from fourfold.analysis._base_rates import Accuracy, Series, break_even
 from fourfold.analysis._chances import chance, overlap, share_of, table_findings
 from fourfold.analysis._estimates import applicable, estimate
 from fourfold.analysis._events import Event
@@ -67,11 +67,11 @@ def working_entry(table: Combinations, event: Event, given: Event) -> dict[str, 
 
 def summarize_base_rate(study: Study) -> dict[str, Any]:
     """`study` has a prevalence."""
-    precision, npv = (estimate(study, request(name)) for name in ("precision", "npv"))
+    precision, omitted = (estimate(study, request(x)) for x in ("precision", "false_omission_rate"))
     return summarize(study, applicable(study)) | {
         "kind": "base_rate",
         "after_positive": estimate_entry(precision),
-        "after_negative": estimate_entry(complement(npv)),
+        "after_negative": estimate_entry(omitted),
         "break_even_prevalence": estimate_entry(break_even(study)),
     }
 

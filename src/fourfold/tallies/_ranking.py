@@ -57,6 +57,19 @@ class Ranked:
             np.subtract(self.size, found, out=found)
         return through[::-1], below[::-1]
 
+    def spread(self, even: int, ends: int) -> Ints:
+        """Ranks at `even` equal steps of the amount, and at `ends` that close in on each end."""
+        if self.size <= even + 2 * ends:
+            return np.arange(self.size)
+        shares = np.linspace(0, 1, even)
+        if self.mass is None:
+            steps = (shares * self.size).astype(np.intp)
+        else:
+            steps = self._running[0][1:].searchsorted(shares * self._running[0][-1])
+        near = np.geomspace(1, max(4 * self.size / even, 1), ends).astype(np.intp)
+        ranks = np.r_[steps, near - 1, self.size - near, self.size - 1]
+        return np.unique(np.clip(ranks, 0, self.size - 1))
+
     def divide(self, rank: int) -> Mass:
         """Two cells: the entries before this rank, and the rest."""
         if self.mass is None:

@@ -1,19 +1,16 @@
 """Saves and loads tallies. `docs/tallies.md` specifies the format."""
 
 import json
-import os
-import secrets
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from fourfold._arrays import Array
 from fourfold._wording import printable
+from fourfold._writing import replacing
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._integrity import check_integrity
@@ -32,15 +29,12 @@ _MASS = ("rows", "weights", "squares")
 def save_tally(tally: AnyTally, path: Path) -> None:
     require_evidence(tally, "saved")
     header, arrays = _pack(tally)
-    try:
-        with _replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            # A bare ZipInfo carries a fixed date, so one tally always gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
-            for name, array in arrays.items():
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
-    except OSError as error:
-        raise InputError(f"Cannot write {printable(path)}: {error.strerror}.") from error
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        # A bare ZipInfo carries a fixed date, so one tally always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def load_tally(path: Path) -> AnyTally:
@@ -62,23 +56,6 @@ def load_tally(path: Path) -> AnyTally:
             "Copy it again, or tally the rows anew."
         ) from error
     return tally
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole."""
-    path = path.resolve()
-    draft = path.parent / f".{secrets.token_hex(8)}.part"
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.is_file():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _check_version(header: dict[str, Any], path: Path) -> None:

@@ -44,12 +44,16 @@ def wilson(counts: Binomial, level: float) -> Interval:
     return low, high
 
 
-def wilson_draws(found: Estimate, rng: np.random.Generator, size: int) -> Any:
-    """Proportions at random, whose quantiles are the Wilson limits of `found` at every level."""
+def effective_trials(found: Estimate) -> float:
+    """The number of independent trials that gives a proportion its farther limit."""
     limit = found.low if found.value > 0.5 else found.high
     z = normal_quantile(found.confidence_level)
-    trials = z**2 * limit * (1 - limit) / max((found.value - limit) ** 2, 1e-40)
-    return wilson_limit(found.value, trials, rng.normal(size=size))
+    return z**2 * limit * (1 - limit) / max((found.value - limit) ** 2, 1e-40)
+
+
+def wilson_draws(found: Estimate, rng: np.random.Generator, size: int) -> Any:
+    """Proportions at random, whose quantiles are the Wilson limits of `found` at every level."""
+    return wilson_limit(found.value, effective_trials(found), rng.normal(size=size))
 
 
 def agresti_coull(counts: Binomial, level: float) -> Interval:

@@ -131,8 +131,7 @@ def _propagated(table: EffectiveTable, z: float) -> Interval:
             points = best + zoom * _LATTICE
             points /= np.sqrt((points**2).sum(axis=-1, keepdims=True))
             prevalence, tpr, fpr = np.moveaxis(wilson_limit(shares, trials, z * points), -1, 0)
-            others = 1 - prevalence
-            cells = [prevalence * tpr, prevalence * (1 - tpr), others * fpr, others * (1 - fpr)]
+            cells = Cells.at_rates(prevalence, tpr, fpr)
         values = table.statistic(np.stack(cells, axis=-1) * table.scales)
         extreme = np.where(np.isnan(values), np.inf, signs * values).argmin(axis=1)
         best = points[sides, extreme][:, None]

@@ -20,7 +20,7 @@ from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial
 from fourfold.workflows._evaluate import evaluate
 
 AnyTest: TypeAlias = Rates | Confusion | Evaluation
-_FEWEST_POSITIVES, _LARGEST_POPULATION = 10, 10**12
+_FEWEST_POSITIVES, _MOST_DIGITS = 10, 12
 
 
 def _study(test: object, confidence_level: object) -> Study:
@@ -44,7 +44,7 @@ def _population(population: object, prevalence: float) -> float:
     if population is not None:
         return population_size(population)
     digits = math.ceil(math.log10(_FEWEST_POSITIVES) - math.log10(prevalence) - 1e-9)
-    return max(population_size(None), min(int(10**digits), _LARGEST_POPULATION))
+    return max(population_size(None), int(10 ** min(digits, _MOST_DIGITS)))
 
 
 def base_rate(
