@@ -2,10 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint package benchmark coverage
+.PHONY: demo test lint package benchmark coverage gallery
 
 demo: $(VENV)/.base
-	@$(BIN)/fourfold demo
+	@mkdir -p build && $(BIN)/fourfold demo --report build/demo.html 2>&1
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto --dist worksteal
@@ -22,7 +22,7 @@ package: $(BIN)/python
 	$(BIN)/python -m venv "$$away/venv"; cd "$$away"; \
 	venv/bin/pip wheel -q --no-deps "$(CURDIR)"; \
 	for source in fourfold-*.whl "git+file://$(CURDIR)"; do \
-		venv/bin/pip install -q "$$source"; venv/bin/fourfold demo; venv/bin/pip uninstall -qy fourfold; \
+		venv/bin/pip install -q "$$source"; venv/bin/fourfold demo --report demo.html; venv/bin/pip uninstall -qy fourfold; \
 	done
 
 benchmark: $(VENV)/.bench
@@ -30,6 +30,9 @@ benchmark: $(VENV)/.bench
 
 coverage: $(VENV)/.test
 	@$(BIN)/python -m benchmarks.coverage
+
+gallery: $(VENV)/.test
+	$(BIN)/python examples/gallery.py docs/pictures
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

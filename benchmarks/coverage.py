@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.measures._registry import request
 from fourfold.measures._scores import SCORE_MEASURES
-from tests.coverage import tables
+from tests.coverage import bands, tables
 from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
 from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
@@ -116,8 +116,8 @@ def simple_row(name, runs, seed, studies):
     return name, *(f"{100 * share:.1f}" for share in studies[name](runs, seed))
 
 
-def simple_table(studies, *headings):
-    return ("Study", *headings), partial(simple_row, studies=studies), studies, 1
+def simple_table(studies, *headings, fewer=1):
+    return ("Study", *headings), partial(simple_row, studies=studies), studies, fewer
 
 
 INTERVALS = (*HEADINGS, "Worst other measure")
@@ -155,6 +155,7 @@ TABLES = {
     ),
     "segments": (("Study", "False alarms", "Found first"), segment_row, SEGMENTED, 2),
     "folds": (("Study", "accuracy", "AUC", "accuracy, plain t-test"), validation_row, VALIDATED, 2),
+    "bands": simple_table(bands.BANDS, *bands.HEADINGS, fewer=2),
     "true_prevalence": simple_table(tables.SURVEYS, "Coverage", "With the rates taken as exact"),
     "sequences": simple_table(tables.SEQUENCES, "After + +", "After + -", "Least of the plans'"),
     "independence": simple_table(tables.INDEPENDENT, "Default", "Chi-square"),

@@ -4,15 +4,20 @@ Each figure is the median of alternating runs in one process, after the answers 
 """
 
 import argparse
+import io
 import os
 import platform
+import tempfile
 import time
 import tracemalloc
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import rapidstats.metrics
 import sklearn.metrics
+from matplotlib.figure import Figure
 
 import fourfold as ff
 
@@ -115,6 +120,24 @@ def segments(rows, runs):
         report(jobs, runs)
 
 
+def pictures(rows, runs):
+    def evaluation(size):
+        actual, score = sample(size, 0.1)
+        return ff.evaluate(actual, y_proba=1 / (1 + np.exp(3.3 - 1.5 * score)))
+
+    def draw(result, kind):
+        result.plot(Figure().add_subplot(), kind=kind).figure.savefig(io.BytesIO(), format="png")
+
+    results = {f"{size:,} rows": evaluation(size) for size in (10_000, rows)}
+    for kind in ("roc", "precision_recall", "tradeoff", "scores", "reliability"):
+        print(f"The {kind} plot of an evaluation, saved as PNG")
+        report({name: partial(draw, result, kind) for name, result in results.items()}, runs)
+    with tempfile.TemporaryDirectory() as folder:
+        print("The first report of an evaluation")
+        report({x: partial(y.report, f"{folder}/{x}") for x, y in results.items()}, 1)
+        print("  bytes:", *(f"{Path(folder, name).stat().st_size:,}" for name in results))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
@@ -126,6 +149,7 @@ def main():
         auc(given.rows, prevalence, given.runs)
     thresholds(given.rows, given.runs)
     segments(given.rows, given.runs)
+    pictures(given.rows, given.runs)
 
 
 if __name__ == "__main__":

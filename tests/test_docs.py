@@ -70,7 +70,7 @@ def test_the_readmes_other_commands_run():
 @pages_with("](")
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / target).read_text("utf-8")
+        text = (page.parent / target).read_text("utf-8", "replace")
         assert not anchor or f"#-{anchor}\n" in text.lower().replace(" ", "-")
 
 

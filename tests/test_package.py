@@ -8,47 +8,48 @@ import fourfold as ff
 
 # Programs rely on these for good. Add to this list, but never take from it.
 PUBLIC = {
-    "BaseRate": "after_negative after_positive break_even_prevalence evaluation to_dict",
+    "BaseRate": "after_negative after_positive break_even_prevalence evaluation plot report "
+    "to_dict",
     "Event": "",
     "Independence": "confidence_level cramers_v degrees_of_freedom method note p_value statistic "
     "variables",
     "ProbabilityTable": "explain findings from_confusion from_crosstab from_rows given "
-    "independence marginal p to_dict to_frame total variables",
+    "independence marginal p plot report to_dict to_frame total variables",
     "SampleSize": "method negatives notes positives purpose rows unrounded",
-    "SequenceOfTests": "after confirm_positives either_positive to_dict",
+    "SequenceOfTests": "after confirm_positives either_positive report to_dict",
     "Strategy": "npv precision second_tests sensitivity specificity tests_given",
-    "Comparison": "at_prevalence difference differences models to_dict to_frame",
+    "Comparison": "at_prevalence difference differences models plot report to_dict to_frame",
     "CrossValidation": "at_prevalence confusion difference differences estimate findings models "
-    "per_fold predictions to_dict to_frame",
+    "per_fold plot predictions report to_dict to_frame",
     "Difference": "adjusted_p_value confidence_level high low method note outcome p_value value "
     "verdict",
     "Segments": "against_rest at_prevalence at_threshold findings get items keys measure overall "
-    "to_dict to_frame values",
-    "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized "
+    "plot report to_dict to_frame values",
+    "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized plot "
     "predicted_totals rows save tn to_frame total tp",
-    "DecisionCurve": "net_benefit thresholds to_frame treat_all treat_none",
-    "DetCurve": "fnr fpr thresholds to_frame",
+    "DecisionCurve": "net_benefit plot thresholds to_frame treat_all treat_none",
+    "DetCurve": "fnr fpr plot thresholds to_frame",
     "Estimate": "confidence_level high low method note value",
-    "Evaluation": "at_prevalence at_threshold choose_threshold confusion cost_curve decision_curve "
-    "det estimate findings gain lift precision_recall reliability_curve roc threshold "
-    "threshold_table to_dict to_frame",
+    "Evaluation": "at_prevalence at_threshold choose_threshold confusion cost_curve "
+    "decision_curve det estimate findings gain lift plot precision_recall reliability_curve "
+    "report roc threshold threshold_table to_dict to_frame",
     "Finding": "code message",
-    "GainCurve": "flag_rate recall thresholds to_frame",
+    "GainCurve": "flag_rate plot recall thresholds to_frame",
     "InputError": "",
-    "LiftCurve": "flag_rate lift thresholds to_frame",
+    "LiftCurve": "flag_rate lift plot thresholds to_frame",
     "MulticlassEvaluation": "at_prevalence confusion estimate findings for_class labels "
-    "most_confused per_class to_dict to_frame",
-    "MultilabelEvaluation": "at_threshold estimate findings for_class labels per_class threshold "
-    "to_dict to_frame",
+    "most_confused per_class plot report to_dict to_frame",
+    "MultilabelEvaluation": "at_threshold estimate findings for_class labels per_class plot "
+    "report threshold to_dict to_frame",
     "NoThresholdError": "",
     "OutOfBag": "threshold",
-    "PrecisionRecallCurve": "precision recall thresholds to_frame",
+    "PrecisionRecallCurve": "plot precision recall thresholds to_frame",
     "Rates": "at_prevalence sensitivity specificity",
-    "ReliabilityCurve": "edges high low observed predicted rows share to_frame",
-    "RocCurve": "fpr thresholds to_frame tpr",
+    "ReliabilityCurve": "edges high low observed plot predicted rows share to_frame",
+    "RocCurve": "fpr plot thresholds to_frame tpr",
     "Tally": "rows save",
-    "ThresholdChoice": "apparent guaranteed out_of_bag rule threshold ties to_dict",
-    "ThresholdTable": "thresholds to_frame",
+    "ThresholdChoice": "apparent guaranteed out_of_bag plot report rule threshold ties to_dict",
+    "ThresholdTable": "plot thresholds to_frame",
     "evaluate": "",
     "compare": "",
     "cross_validate": "",
@@ -57,6 +58,9 @@ PUBLIC = {
     "scorer": "",
     "load": "",
     "merge": "",
+    "plot_boundary": "",
+    "plot_cells": "",
+    "plot_f1": "",
     "tally": "",
     "base_rate": "",
     "in_sequence": "",
@@ -66,7 +70,7 @@ PUBLIC = {
 }
 OF_PROBABILITY = {
     "Circle": "radius x y",
-    "Darts": "areas points table to_dict",
+    "Darts": "areas plot points report table to_dict",
     "Ellipse": "angle height width x y",
     "Polygon": "corners",
     "Rectangle": "height width x y",

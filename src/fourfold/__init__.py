@@ -37,6 +37,7 @@ from fourfold.workflows._compare import compare
 from fourfold.workflows._cross_validate import cross_validate
 from fourfold.workflows._evaluate import evaluate
 from fourfold.workflows._folds import evaluate_folds
+from fourfold.workflows._lessons import plot_boundary, plot_cells, plot_f1
 from fourfold.workflows._scorer import scorer
 from fourfold.workflows._segments import evaluate_by
 from fourfold.workflows._tallies import load, merge, tally
@@ -83,6 +84,9 @@ __all__ = [
     "in_sequence",
     "load",
     "merge",
+    "plot_boundary",
+    "plot_cells",
+    "plot_f1",
     "sample_size_for_auc",
     "sample_size_for_rates",
     "scorer",

@@ -91,6 +91,9 @@ class Folds(Rivals):
             self._by_fold[model] = [model.take(entries) for entries in self.plan.entries]
         return self._by_fold[model]
 
+    def scored_folds(self, name: Any) -> list[Model]:
+        return self._each_fold(self.learners[name].scored)
+
     def _once(self, model: Model) -> Model:
         """With each row once, so that repeats do not pass for more data."""
         if self.plan.once is None:

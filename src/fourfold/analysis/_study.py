@@ -90,10 +90,13 @@ class Study:
         self.require_both_classes("nothing can be said about a population that has both classes")
         return replace(self, prevalence=checked, population=size)
 
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.cells.positives and self.cells.negatives)
+
     def require_both_classes(self, otherwise: str) -> None:
-        cells = self.float_cells
-        if not (cells.positives and cells.negatives):
-            absent = "negative" if cells.positives else "positive"
+        if not self.has_both_classes:
+            absent = "negative" if self.cells.positives else "positive"
             raise InputError(f"No row is actually {absent}, so {otherwise}.")
 
     def require_scores(self, purpose: str) -> None:

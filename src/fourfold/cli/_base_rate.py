@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._options import number_in, option, rate_in
 from fourfold.cli._output import reporting, show, show_json
 from fourfold.errors import InputError
@@ -57,14 +58,19 @@ def base_rate(
     prevalence: Prevalence,
     population: Population = None,
     confidence_level: options.ConfidenceLevel = "0.95",
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what a test's results mean at a prevalence."""
     with reporting():
+        files_out = saving.Saving(report, plots, tables)
         result = workflow.base_rate(
             accuracy_in(sensitivity, specificity),
             rate_in(prevalence, "prevalence"),
             population=size_in(population),
             confidence_level=rate_in(confidence_level, "confidence_level"),
         )
+        files_out.save(result)
         show_json(result.to_dict()) if as_json else show(result._lines())

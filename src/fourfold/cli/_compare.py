@@ -6,6 +6,7 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._gate import check_differences, finish, requirements_in
 from fourfold.cli._headers import with_conventional, with_prefixed
 from fourfold.cli._options import option
@@ -62,6 +63,9 @@ def compare(
     require: Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare models that were tested on the same rows.
@@ -69,6 +73,7 @@ def compare(
     Give a column for each, the old one first: --score old --score new
     """
     with reporting():
+        files_out = saving.Saving(report, plots, tables, files)
         requirements, source = requirements_in(require, is_of_difference=True), open_source(files)
         assert source is not None
         outputs: dict[str, dict[str, Any]] = {}
@@ -102,6 +107,7 @@ def compare(
             result = result.at_prevalence(stated)
         flags = predicted, score, probability, score_prefix, probability_prefix
         outcomes = check_differences(result._rivals, requirements, sum(map(bool, flags)) == 1)
+        files_out.save(result, measures)
         finish(result, requirements, outcomes, everything, measures, as_json)
 
 

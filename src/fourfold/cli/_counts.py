@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fourfold._wording import quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._output import in_population, reporting, show_evaluation
 from fourfold.inputs._tables import refuse_rate
 from fourfold.results._confusion import Confusion
@@ -19,10 +20,14 @@ def counts(
     confidence_level: options.ConfidenceLevel = "0.95",
     everything: options.Everything = False,
     measures: options.Measures = None,
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate the four counts of a confusion matrix."""
     with reporting():
+        files_out = saving.Saving(report, plots, tables)
         typed = {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
         for name in (name for name, text in typed.items() if "%" in text):
             refuse_rate(name, quoted(typed[name]))
@@ -30,5 +35,6 @@ def counts(
             name: options.number_in(text, name) for name, text in typed.items()
         }
         level = options.rate_in(confidence_level, "confidence_level")
-        evaluation = evaluate(Confusion(**cells), confidence_level=level)
-        show_evaluation(in_population(evaluation, prevalence), everything, measures, as_json)
+        evaluation = in_population(evaluate(Confusion(**cells), confidence_level=level), prevalence)
+        files_out.save(evaluation, measures)
+        show_evaluation(evaluation, everything, measures, as_json)

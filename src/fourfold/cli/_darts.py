@@ -7,6 +7,7 @@ import typer
 
 from fourfold._wording import quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._base_rate import size_in
 from fourfold.cli._options import number_in, option
 from fourfold.cli._output import reporting, show, show_json
@@ -48,10 +49,14 @@ def darts(
     throws: Annotated[str, option("throws", "N", "How many darts. [default: 10,000]")] = "10000",
     sobol: Annotated[bool, typer.Option("--sobol", help="Spread the darts evenly.")] = False,
     seed: Annotated[str, option("seed", "N", "Of the throws. [default: 0]")] = "0",
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Throw darts at regions on a wall of 1 by 1, and see probabilities approach areas."""
     with reporting():
+        files_out = saving.Saving(report, plots, tables)
         regions: dict[str, Region] = {}
         for flag, texts in zip(_FORMS, (circle, ellipse, rectangle, polygon), strict=True):
             for name, region in (_region_in(flag, text) for text in texts or ()):
@@ -68,6 +73,7 @@ def darts(
             spread="sobol" if sobol else "uniform",
             **numbers,
         )
+        files_out.save(result)
         show_json(result.to_dict()) if as_json else show(result._lines())
 
 

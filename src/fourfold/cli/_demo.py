@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._output import in_population, reporting, show, show_evaluation
 from fourfold.render._text import Line, paragraph
 from fourfold.workflows._evaluate import evaluate
@@ -28,10 +29,14 @@ def demo(
     prevalence: options.Prevalence = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate and compare real predictions that come with fourfold."""
     with reporting(), as_file(files("fourfold.cli") / "demo_data" / "breast_cancer.csv") as path:
+        files_out = saving.Saving(report, plots, tables)
         given: dict[str, Any] = dict(y_true="diagnosis", data=path, pos_label="malignant")
         evaluation = in_population(evaluate(y_proba=model or "logistic", **given), prevalence)
         both = evaluate_folds("fold", y_proba={x: x for x in ("naive_bayes", "logistic")}, **given)
@@ -42,3 +47,4 @@ def demo(
         show_evaluation(both if compare else evaluation, everything, measures, as_json)
         if not (model or compare or as_json):
             show([Line(), *paragraph(str(both.difference("roc_auc", "logistic", "naive_bayes")))])
+        files_out.save(both if compare else evaluation, measures)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._gate import check_measures, finish, requirements_in
 from fourfold.cli._headers import with_conventional, with_prefixed
 from fourfold.cli._options import option
@@ -84,6 +85,9 @@ def evaluate(
     require: Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate the predictions in a file.
@@ -91,6 +95,7 @@ def evaluate(
     Without column flags, usual headers such as actual, predicted, score and probability are taken.
     """
     with reporting():
+        files_out = saving.Saving(report, plots, tables, files)
         roles = "y_true", "y_pred", "y_score", "y_proba"
         columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
         prefixes = actual_prefix, predicted_prefix, score_prefix, probability_prefix
@@ -127,6 +132,7 @@ def evaluate(
         elif (stated := options.population_in(prevalence)) is not None:
             result = result.at_prevalence(stated)
         outcomes = check_measures(result, requirements)
+        files_out.save(result, measures)
         finish(result, requirements, outcomes, everything, measures, as_json)
 
 

@@ -32,6 +32,7 @@ FLAGS = {
         ("maximize", "minimize", "at_least", "at_most", "guarantee", "out_of_bag"),
         ("sensitivity", "specificity", "population", "tested", "positive_tests", "method"),
         ("margin", "auc", "power", "alpha", "negatives_per_positive", "throws", "results"),
+        ("report", "plot", "table"),
     )
     for name in names
 }

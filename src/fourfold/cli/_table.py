@@ -13,6 +13,7 @@ from fourfold._wording import naming, quoted
 from fourfold.analysis._chances import COUNT_HEADERS, refuse_strangers
 from fourfold.analysis._events import Event
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._options import option, rate_in, texts_in
 from fourfold.cli._output import remark, reporting, show, show_json
 from fourfold.errors import InputError
@@ -54,10 +55,14 @@ def table(
     ] = None,
     missing: options.Missing = "error",
     confidence_level: options.ConfidenceLevel = "0.95",
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Tabulate categorical columns, give their probabilities and test their independence."""
     with reporting():
+        files_out = saving.Saving(report, plots, tables, [file])
         if (alternative and not event) or (explain and not (event and given)):
             raise InputError("--or needs --event, and --explain needs --event and --given.")
         if method is not None and len(columns) != 2:
@@ -84,6 +89,7 @@ def table(
             if explain:
                 extra["working"] = working_entry(whole._data, asked, condition)
                 lines += [Line(), *working_lines(extra["working"])]
+        files_out.save(shown)
         show_json(shown.to_dict() | extra) if as_json else show(lines)
 
 

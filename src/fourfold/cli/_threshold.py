@@ -7,12 +7,11 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _saving as saving
 from fourfold.cli._evaluate import file_arguments
 from fourfold.cli._options import limit_in, number_in, option, rate_in
 from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
-from fourfold.render._choice import choice_lines
-from fourfold.summaries._two_class import summarize_choice
 from fourfold.workflows._evaluate import evaluate
 
 Maximize = Annotated[str | None, option("maximize", "MEASURE", "The measure to make highest.")]
@@ -62,6 +61,9 @@ def threshold(
     confidence_level: options.ConfidenceLevel = "0.95",
     out_of_bag: OutOfBag = None,
     seed: Seed = 0,
+    report: saving.Report = None,
+    plots: saving.Plots = None,
+    tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
     """Choose the best threshold for the scores in a file.
@@ -69,6 +71,7 @@ def threshold(
     For example: --maximize recall --at-least precision=0.8 --guarantee 0.95
     """
     with reporting():
+        files_out = saving.Saving(report, plots, tables, files)
         columns = dict(y_true=actual, y_score=score, y_proba=probability)
         arguments = file_arguments(
             files,
@@ -87,10 +90,12 @@ def threshold(
             at_most=_pairs(at_most, "at_most", "flag_rate=0.01", limit_in),
             guarantee=None if guarantee is None else rate_in(guarantee, "guarantee"),
         )
+        choice._resamples = out_of_bag
+        files_out.save(choice)
         if as_json:
             show_json(choice.to_dict(out_of_bag=out_of_bag))
         else:
-            show(choice_lines(summarize_choice(choice._choice, out_of_bag, everything=False)))
+            show(choice._lines())
 
 
 def _pairs(

@@ -1,7 +1,7 @@
 """Darts thrown at regions on a wall."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,25 +9,32 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import argument, quoted
-from fourfold.analysis._chances import chance
-from fourfold.analysis._events import Event
+from fourfold.analysis._chances import chance, overlap
+from fourfold.analysis._events import Event, as_event, holds
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of, whole
 from fourfold.inputs._variables import variable_names
-from fourfold.probability._regions import Rectangle, Region, areas_of, shapes_on
+from fourfold.measures._registry import Request
+from fourfold.probability._regions import Rectangle, Region, pieces_of, rings_of, shapes_on
 from fourfold.probability._table import ProbabilityTable
 from fourfold.render._tables import darts_lines
 from fourfold.render._text import Line, plain
+from fourfold.render.pages._model import Page
+from fourfold.render.pages._probability import darts_page
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._lessons import area_ratio, dart_wall
+from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._entries import FORMAT, strict
-from fourfold.summaries._probability import question_entry, summarize_table
+from fourfold.summaries._probability import question_entry, question_text, summarize_table
 from fourfold.tallies._combinations import Combinations
 
 _MOST_THROWS, _MOST_REGIONS = 10_000_000, 12
+_MOST_DRAWN = 2000
 _MOST_PAIRS = 3  # of regions, whose joint and conditional probabilities are listed
 _EVEN = "Evenly spread darts err far less than these intervals, which are for random ones."
 
 
-class Darts:
+class Darts(Plotted):
     """What `throw_darts` returns. It prints the darts' estimates beside the ratios of areas.
 
     Each region is a variable that is True inside it, both in `table` and in `areas`.
@@ -62,12 +69,57 @@ class Darts:
     @cached_property
     def areas(self) -> ProbabilityTable:
         """The wall's area, divided in the same way: what the darts' probabilities converge to."""
-        return ProbabilityTable._holding(areas_of(self._wall, self._shapes), None)
+        return ProbabilityTable._holding(self._pieces[1], None)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data, as `--json` prints it."""
         summary: dict[str, Any] = strict(self._summary())
         return summary
+
+    @cached_property
+    def _pieces(self) -> tuple[list[Any], Combinations]:
+        return pieces_of(self._wall, self._shapes)
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        return darts_page(self._summary())
+
+    def _pictures(self) -> Pictures:
+        hits = ~np.array([misses[:_MOST_DRAWN] for misses in self._misses])
+        scene = {
+            "wall": self._wall._outline(),
+            "points": self._points[:_MOST_DRAWN],
+            "hits": hits.sum(axis=0),
+            "throws": len(self._points),
+            "regions": {
+                name: {"rings": rings_of([shape]), "hits": int((~misses).sum())}
+                for (name, shape), misses in zip(self._shapes.items(), self._misses, strict=True)
+            },
+        }
+
+        def ratio(event: Any = None, given: Any = None) -> Drawing:
+            if event is None:
+                first, *others = ({name: True} for name in self._regions)
+                event, given = first, others[0] if others and given is None else given
+            return area_ratio(scene | self._ratio(as_event(event), as_event(given)))
+
+        return {"wall": lambda: dart_wall(scene), "ratio": ratio}
+
+    def _ratio(self, event: Event, given: Event) -> dict[str, Any]:
+        pieces, areas = self._pieces
+        counts, sizes = (overlap(table, event, given) for table in (self.table._data, areas))
+
+        def side(happens: Event, name: str, field: str) -> dict[str, Any]:
+            rings = rings_of([*itertools.compress(pieces, holds(happens, areas))])
+            figures = {"area": getattr(sizes, field), "darts": getattr(counts, field)}
+            return {"name": name, "rings": rings} | figures
+
+        return {
+            "question": question_text(event, given),
+            "part": side(event & given, str(event & given), "both"),
+            "whole": side(given, str(given) if given._parts else "the wall", "given"),
+            "by_area": self.areas.p(event, given).value,
+            "by_darts": self.table.p(event, given).value,
+        }
 
     def _first(self, throws: int) -> Combinations:
         codes = [misses[:throws].view(np.uint8) for misses in self._misses]

@@ -148,8 +148,8 @@ def shapes_on(wall: Rectangle, regions: Mapping[str, Region]) -> dict[str, Any]:
     return shapes
 
 
-def areas_of(wall: Rectangle, shapes: Mapping[str, Any]) -> Combinations:
-    """The area that is inside and outside the regions in each combination."""
+def pieces_of(wall: Rectangle, shapes: Mapping[str, Any]) -> tuple[list[Any], Combinations]:
+    """The part of the wall in each combination of regions, and their areas, in one order."""
     import shapely
 
     least = _SLIVER * min(shape.area for shape in shapes.values())
@@ -163,4 +163,16 @@ def areas_of(wall: Rectangle, shapes: Mapping[str, Any]) -> Combinations:
         }
     areas = np.array([piece.area for piece in pieces.values()])
     codes = list(np.array(list(pieces)).T)
-    return Combinations.of_rows(dict.fromkeys(shapes, (True, False)), codes, areas, "area")
+    values: dict[str, Any] = dict.fromkeys(shapes, (True, False))
+    return list(pieces.values()), Combinations.of_rows(values, codes, areas, "area")
+
+
+def rings_of(shapes: Sequence[Any]) -> list[Floats]:
+    """The outline of these shapes together, as few points, with any holes wound the other way."""
+    import shapely
+    from shapely.geometry.polygon import orient
+
+    whole = shapely.union_all(shapes)
+    parts = shapely.get_parts(whole.simplify(math.sqrt(whole.area) / 2000))
+    polygons = [orient(part) for part in parts if isinstance(part, shapely.Polygon) and part.area]
+    return [np.array(ring.coords) for x in polygons for ring in (x.exterior, *x.interiors)]

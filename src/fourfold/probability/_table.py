@@ -13,13 +13,19 @@ from fourfold.analysis._independence import Independence, independence
 from fourfold.errors import InputError
 from fourfold.inputs._settings import share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
+from fourfold.measures._registry import Request
 from fourfold.render._tables import MOST_VALUES, table_lines, working_lines
 from fourfold.render._text import Line, plain
+from fourfold.render.pages._model import Page
+from fourfold.render.pages._probability import table_page
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._lessons import mosaic
 from fourfold.results._confusion import Confusion
 from fourfold.results._frames import Backend, frame_of
 from fourfold.results._result import flattened
+from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._entries import strict
-from fourfold.summaries._probability import summarize_table, working_entry
+from fourfold.summaries._probability import mosaic_entry, summarize_table, working_entry
 from fourfold.tallies._classes import Label
 from fourfold.tallies._combinations import Combinations, Kind
 from fourfold.uncertainty._estimate import Estimate
@@ -27,7 +33,7 @@ from fourfold.uncertainty._estimate import Estimate
 AnyEvent: TypeAlias = Event | Mapping[Any, Any]
 
 
-class ProbabilityTable:
+class ProbabilityTable(Plotted):
     """How often each combination of some categorical variables occurs.
 
     Make one with `from_rows`, `from_crosstab` or `from_confusion`. Its intervals and tests take
@@ -186,6 +192,20 @@ class ProbabilityTable:
         """The table as strict JSON data, as `--json` prints it."""
         summary: dict[str, Any] = strict(summarize_table(self._data, self._level))
         return summary
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        answer = [str(self.independence())] if is_full and len(self._data.values) == 2 else []
+        summary = summarize_table(self._data, self._level, None if is_full else MOST_VALUES)
+        return table_page(summary, answer, None if is_full else 2 * MOST_VALUES)
+
+    def _pictures(self) -> Pictures:
+        def drawn(variables: Sequence[str] | None = None) -> Drawing:
+            pair = self.marginal(*flattened([variables or list(self._data.values)[:2]]))._data
+            if len(pair.values) > 2:
+                raise InputError("A mosaic shows one or two variables.")
+            return mosaic(**mosaic_entry(pair))
+
+        return {"mosaic": drawn}
 
     def _lines(self) -> list[Line]:
         return table_lines(summarize_table(self._data, self._level, MOST_VALUES))

@@ -8,7 +8,10 @@ from fourfold._wording import amount, counted, in_so_many, percent
 from fourfold.render._terminal import Summary, matrix_lines
 from fourfold.render._text import Line, grid, paragraph
 
-_PLANS = {"confirm_positives": "confirm the positives", "either_positive": "either is positive"}
+PLAN_TITLES = {
+    "confirm_positives": "confirm the positives",
+    "either_positive": "either is positive",
+}
 
 
 def share_text(entry: Mapping[str, Any], level: float | None = None) -> str:
@@ -81,9 +84,16 @@ def _table(rows: list[list[str]]) -> list[Line]:
     return [Line(), Line(header, "quiet"), *map(Line, body)]
 
 
+def series_heading(summary: Summary) -> str:
+    return f"Tests in sequence, at a prevalence of {percent(summary['population']['prevalence'])}"
+
+
+def use_title(place: int) -> str:
+    return "second tests" if place == 1 else f"uses of test {place + 1}"
+
+
 def series_lines(summary: Summary) -> list[Line]:
     population, plans = summary["population"], summary["plans"]
-    heading = f"Tests in sequence, at a prevalence of {percent(population['prevalence'])}"
     tests = [
         [f"test {number}", *map(share_text, test.values())]
         for number, test in enumerate(summary["tests"], 1)
@@ -92,17 +102,17 @@ def series_lines(summary: Summary) -> list[Line]:
     measures = [name for name in plans["confirm_positives"] if name != "tests_given"]
     rows = [[name, *(share_text(plan[name]) for plan in plans.values())] for name in measures]
     for place in range(1, len(tests)):
-        name = "second tests" if place == 1 else f"uses of test {place + 1}"
-        rows.append([name, *(amount(plan["tests_given"][place]) for plan in plans.values())])
+        uses = (amount(plan["tests_given"][place]) for plan in plans.values())
+        rows.append([use_title(place), *uses])
     has_intervals = any(not math.isnan(test["sensitivity"]["low"]) for test in summary["tests"])
     entries = [*summary["after"], *(plan[name] for plan in plans.values() for name in measures)]
     notes = dict.fromkeys(x["note"] for x in entries if has_intervals or math.isnan(x["value"]))
     level = f"In brackets are {percent(summary['confidence_level'])} intervals. " * has_intervals
     return [
-        *paragraph(heading, "heading"),
+        *paragraph(series_heading(summary), "heading"),
         *_table([["", "sensitivity", "specificity"], *tests]),
         *_table([["results", "probability of the condition"], *steps]),
-        *_table([[f"for {counted(population['size'], 'case')}", *_PLANS.values()], *rows]),
+        *_table([[f"for {counted(population['size'], 'case')}", *PLAN_TITLES.values()], *rows]),
         Line(),
         *(line for note in notes for line in paragraph(note or "", "quiet")),
         *paragraph(level + summary["assumption"], "warning", "! "),

@@ -8,12 +8,13 @@ from fourfold.render._terminal import finding_lines, heading_lines, interval, no
 from fourfold.render._text import Line, figure, grid, paragraph
 
 Summary = Mapping[str, Any]
+APPARENT = "Apparent figures flatter, since the same rows chose the threshold."
 _MOST_TIES = 4
 
 
 def choice_lines(summary: Summary) -> list[Line]:
     apparent, rule = summary["apparent"], summary["rule"]
-    lines = paragraph(rule[0].upper() + rule[1:], "heading") + paragraph(_goal(summary["goal"]))
+    lines = paragraph(rule[0].upper() + rule[1:], "heading") + paragraph(goal_text(summary["goal"]))
     if (others := summary["tie_count"] - 1) > 0:
         shown = [_threshold(tie) for tie in summary["ties"][1 : _MOST_TIES + 1]]
         shown += [f"{others - len(shown):,} more"] * (others > len(shown))
@@ -32,7 +33,7 @@ def _bound(limit: Summary) -> str:
     return cautious(limit["guaranteed"], downward=limit["side"] == "at_least")
 
 
-def _goal(goal: Summary) -> str:
+def goal_text(goal: Summary) -> str:
     limits = [
         f"{limit['measure']} {'>=' if limit['side'] == 'at_least' else '<='} {limit['limit']:.12g}"
         for limit in goal["limits"]
@@ -77,7 +78,7 @@ def _measures(summary: Summary) -> list[Line]:
     header, *body = grid(rows, "<" + "><" * len(columns))
     lines = [Line(header, "quiet"), *map(Line, body)]
     lines += dict.fromkeys(line for measures in columns.values() for line in note_lines(measures))
-    text = "Apparent figures flatter, since the same rows chose the threshold. "
+    text = f"{APPARENT} "
     if not out_of_bag:
         return lines + paragraph(f"{text}For fair ones, ask for {argument('out_of_bag')}.", "quiet")
     text += "Out of bag, it is chosen in a resample and judged on the rows left out."

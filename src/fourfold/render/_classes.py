@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fourfold._wording import amount, counted, percent
-from fourfold.render._terminal import Summary, finding_lines, measure_lines, size_of_sample
+from fourfold.render._terminal import (
+    Summary,
+    finding_lines,
+    headings,
+    measure_lines,
+    size_of_sample,
+)
 from fourfold.render._text import (
     SHORTEST,
     WIDTH,
@@ -23,7 +29,7 @@ _CONFUSED_SHOWN = 5
 
 
 def many_lines(summary: Summary) -> list[Line]:
-    lines = [*_heading_lines(summary), Line()]
+    lines = [*headings(many_facts(summary)), Line()]
     if summary["kind"] == "multiclass":
         matrix = square_lines(summary["labels"], summary["confusion"])
         lines += matrix or _confused_lines(summary)
@@ -37,17 +43,17 @@ def _noun(summary: Summary) -> str:
     return "class" if summary["kind"] == "multiclass" else "label"
 
 
-def _heading_lines(summary: Summary) -> list[Line]:
+def many_facts(summary: Summary) -> list[str]:
     facts = [size_of_sample(summary), counted(len(summary["labels"]), _noun(summary))]
     facts.append(
         summary["rule"]
         or (summary["positive_when"] and f"{summary['positive_when']} scores mean positive")
     )
-    lines = paragraph("; ".join(filter(None, facts)), "heading")
+    texts = ["; ".join(filter(None, facts))]
     if population := summary["population"]:
         text = f"Expected in {amount(population['size'])} cases at the stated shares of the classes"
-        lines += paragraph(text, "heading")
-    return lines
+        texts.append(text)
+    return texts
 
 
 def label_texts(labels: Sequence[Any], most: int) -> list[str]:

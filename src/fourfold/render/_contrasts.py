@@ -35,7 +35,8 @@ def _outcome(entry: Mapping[str, Any]) -> str:
 
 def rivals_lines(summary: Summary) -> list[Line]:
     models, level = summary["models"], summary["models"][0]["confidence_level"]
-    lines = [*_heading_lines(summary), Line()]
+    heading, rules = rivals_facts(summary)
+    lines = [*paragraph(heading, "heading"), *paragraph(rules, "quiet"), Line()]
     if len(models) == 1:
         return (
             lines
@@ -43,10 +44,8 @@ def rivals_lines(summary: Summary) -> list[Line]:
             + finding_lines(models[0]["findings"])
         )
     lines += [*_value_lines(models), Line()]
-    by_pair: dict[tuple[Any, Any], dict[str, Any]] = {}
-    for entry in summary["differences"]:
-        by_pair.setdefault((entry["first"], entry["second"]), {})[entry["measure"]] = entry
-    for (first, second), entries in by_pair.items():
+    differences = summary["differences"]
+    for (first, second), entries in _by_pair(differences).items():
         lines += paragraph(f"{first} less {second}", "heading")
         rows = [["", "difference", f"{percent(level)} interval", "p", ""]]
         rows += [
@@ -54,16 +53,32 @@ def rivals_lines(summary: Summary) -> list[Line]:
         ]
         header, *body = grid(rows, "<><><")
         lines += [Line(header, "quiet"), *map(Line, body), *note_lines(entries), Line()]
-    if len(by_pair) > 1:
-        lines += paragraph(f"Each measure's p allows for the {len(by_pair)} pairs (Holm).", "quiet")
-    for entries in list(by_pair.values()) if len(by_pair) <= _MOST_VERDICTS else ():
-        lines += paragraph(
-            next(filter(_p, entries.values()), next(iter(entries.values())))["verdict"]
-        )
-    return lines + finding_lines(_merged_findings(models))
+    lines += [line for note in holm_note(differences) for line in paragraph(note, "quiet")]
+    lines += [line for verdict in verdicts(differences) for line in paragraph(verdict)]
+    return lines + finding_lines(merged_findings(models))
 
 
-def _heading_lines(summary: Summary) -> list[Line]:
+def _by_pair(differences: Sequence[Summary]) -> dict[tuple[Any, Any], dict[str, Any]]:
+    by_pair: dict[tuple[Any, Any], dict[str, Any]] = {}
+    for entry in differences:
+        by_pair.setdefault((entry["first"], entry["second"]), {})[entry["measure"]] = entry
+    return by_pair
+
+
+def holm_note(differences: Sequence[Summary]) -> list[str]:
+    pairs = len(_by_pair(differences))
+    return [f"Each measure's p allows for the {pairs} pairs (Holm)."] * (pairs > 1)
+
+
+def verdicts(differences: Sequence[Summary]) -> list[str]:
+    """For each of a few pairs, on the first measure that was tested."""
+    pairs = [list(entries.values()) for entries in _by_pair(differences).values()]
+    chosen = [next(filter(_p, entries), entries[0])["verdict"] for entries in pairs]
+    return chosen if len(pairs) <= _MOST_VERDICTS else []
+
+
+def rivals_facts(summary: Summary) -> list[str]:
+    """What was compared, and then by which rules."""
     models, first = summary["models"], summary["models"][0]
     size = size_of_sample(first) if summary["paired"] else "separate samples"
     facts = [size if len(models) == 1 else f"{len(models)} models on {size}"]
@@ -79,13 +94,12 @@ def _heading_lines(summary: Summary) -> list[Line]:
     if population := first["population"]:
         stated = population.get("prevalence")
         facts.append(f"at a prevalence of {percent(stated)}" if stated else "at the stated shares")
-    lines = paragraph("; ".join(filter(None, facts)), "heading")
     rules = [
         f"{one['name']}: {one['rule']}" if models[1:] else one["rule"]
         for one in models
         if one["rule"]
     ]
-    return lines + (paragraph("; ".join(rules), "quiet") if rules else [])
+    return ["; ".join(filter(None, facts)), "; ".join(rules)]
 
 
 def _value_lines(models: Sequence[Summary]) -> list[Line]:
@@ -103,7 +117,7 @@ def _value_lines(models: Sequence[Summary]) -> list[Line]:
     return lines
 
 
-def _merged_findings(models: Sequence[Summary]) -> list[Mapping[str, str]]:
+def merged_findings(models: Sequence[Summary]) -> list[Mapping[str, str]]:
     owners: dict[str, list[str]] = {}
     for model in models:
         for finding in model["findings"]:
@@ -145,20 +159,28 @@ def segment_lines(summary: Summary, everything: bool) -> list[Line]:
     lines += paragraph(
         "Each p is against the rest, and allows for all the segments (Holm).", "quiet"
     )
+    for text, is_warning in segment_verdicts(summary):
+        lines += paragraph(text, "warning", "! ") if is_warning else paragraph(text)
+    return lines
+
+
+def segment_verdicts(summary: Summary) -> list[tuple[str, bool]]:
+    """Sentences, and whether each is a warning."""
+    segments, key = summary["segments"], summary["ranked_by"]
     unlike = [x["difference"] for x in segments if x["difference"]["outcome"] != "unclear"]
     worse = [one for one in unlike if one["outcome"] != "better"]
-    for one in worse[:_MOST_VERDICTS]:
-        lines += paragraph(one["verdict"], "warning", "! ")
+    said = [(one["verdict"], True) for one in worse[:_MOST_VERDICTS]]
+    if len(worse) > _MOST_VERDICTS:
+        said.append((f"In all, {len(worse):,} segments stand out like this.", True))
     untested = [one for one in segments if not _p(one["difference"])]
     if infinite := [x["name"] for x in untested if math.isinf(x["measures"][key]["value"])]:
-        lines += paragraph(f"{key} is infinite in {listed(infinite)}.", "warning", "! ")
+        said.append((f"{key} is infinite in {listed(infinite)}.", True))
     if untested:
-        lines += paragraph(
-            f"Not tested, as undefined or infinite: {counted(len(untested), 'segment')}."
-        )
+        count = counted(len(untested), "segment")
+        said.append((f"Not tested, as undefined or infinite: {count}.", False))
     if not (worse or infinite) and len(untested) < len(segments):
-        lines += paragraph("No segment is shown to be worse than the rest.")
-    return lines
+        said.append(("No segment is shown to be worse than the rest.", False))
+    return said
 
 
 def failure_text(outcome: Mapping[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import heapq
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,10 +16,14 @@ _MOST_ROWS = 40
 _UNITS = {"area": "A total area of", "expected": "Expected counts among", "weighted": "Weights of"}
 
 
-def table_lines(summary: Summary) -> list[Line]:
+def table_heading(summary: Summary) -> str:
     total, unit = summary["total"], _UNITS.get(summary["amounts"])
     size = f"{unit} {amount(total)}" if unit else counted(total, "case")
-    lines = [*paragraph(f"{size}, by {joined(summary['variables'])}", "heading"), Line()]
+    return f"{size}, by {joined(summary['variables'])}"
+
+
+def table_lines(summary: Summary) -> list[Line]:
+    lines = [*paragraph(table_heading(summary), "heading"), Line()]
     if len(summary["variables"]) > 1:
         lines += [*(cross_lines(summary) or _list_lines(summary)), Line()]
     return lines + _margin_lines(summary) + finding_lines(summary["findings"])
@@ -30,16 +34,23 @@ def _cells(summary: Summary) -> list[tuple[tuple[int, ...], float]]:
     return list(zip(codes, summary["counts"], strict=True))
 
 
-def cross_lines(summary: Summary) -> list[Line]:
-    """The last variable across and the others down, or nothing if no screen holds that."""
-    *down, across = summary["variables"]
-    values = summary["variables"]
-    if len(values[across]) > MOST_VALUES or len(summary["counts"]) > MOST_VALUES * _MOST_ROWS:
-        return []
-    sums: Counter[tuple[Any, Any]] = Counter()
+def cross_sums(summary: Summary) -> Mapping[tuple[Any, Any], float]:
+    """By the codes of the rows and of the last variable, or None for all; empty if too many."""
+    *_, across = summary["variables"].values()
+    if len(across) > MOST_VALUES or len(summary["counts"]) > MOST_VALUES * _MOST_ROWS:
+        return {}
+    sums: dict[tuple[Any, Any], float] = defaultdict(int)
     for codes, count in _cells(summary):
         for key in ((row, column) for row in (codes[:-1], None) for column in (codes[-1], None)):
-            sums[key] += count  # type: ignore[assignment]
+            sums[key] += count
+    return sums if sum(column is None for _, column in sums) <= _MOST_ROWS + 1 else {}
+
+
+def cross_lines(summary: Summary) -> list[Line]:
+    """The last variable across and the others down, or nothing if no screen holds that."""
+    *down, across = values = summary["variables"]
+    if not (sums := cross_sums(summary)):
+        return []
     stubs = sorted({row for row, _ in sums if row is not None})
     columns = [*range(len(values[across])), None]
 
@@ -55,7 +66,7 @@ def cross_lines(summary: Summary) -> list[Line]:
         return grid([above, header, *body, totals], "<" * len(down) + ">" * len(columns))
 
     lines = narrowed(rows_for)
-    if len(stubs) > _MOST_ROWS or max(columns_taken(line.text) for line in lines) > WIDTH:
+    if max(columns_taken(line.text) for line in lines) > WIDTH:
         return []
     return [lines[0], lines[1]._replace(role="quiet"), *lines[2:]]
 
@@ -148,12 +159,18 @@ def working_lines(working: Mapping[str, Any]) -> list[Line]:
     ]
 
 
-def darts_lines(summary: Summary) -> list[Line]:
+def darts_facts(summary: Summary) -> list[str]:
+    """The throws, and then each region."""
     spread = "evenly spread (Sobol)" if summary["spread"] == "sobol" else "uniformly random"
     heading = f"{counted(summary['throws'], spread + ' dart')}, seed {summary['seed']}"
-    lines = paragraph(heading, "heading")
-    for name, region in summary["regions"].items():
-        lines += paragraph(f"{name} is {region['description']}.", "quiet")
+    return [heading, *(f"{name} is {x['description']}." for name, x in summary["regions"].items())]
+
+
+def darts_lines(summary: Summary) -> list[Line]:
+    heading, *regions = darts_facts(summary)
+    lines = paragraph(heading, "heading") + [
+        x for text in regions for x in paragraph(text, "quiet")
+    ]
     table, questions = summary["table"], summary["questions"]
     if len(table["variables"]) > 1:
         lines += [Line(), *(cross_lines(table) or _list_lines(table))]

@@ -56,7 +56,7 @@ def size_of_sample(summary: Summary) -> str | None:
     return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
 
 
-def heading_lines(summary: Summary) -> list[Line]:
+def two_class_facts(summary: Summary) -> list[str]:
     population, facts = summary["population"], list(filter(None, [size_of_sample(summary)]))
     if summary["labels"]["positive"] != "positive":
         facts.append(f"positive class {quoted(summary['labels']['positive'])}")
@@ -64,12 +64,19 @@ def heading_lines(summary: Summary) -> list[Line]:
         facts.append(summary["rule"])
     elif summary["positive_when"]:
         facts.append(f"{summary['positive_when']} scores mean positive")
-    lines = paragraph("; ".join(facts), "heading")
+    paragraphs = ["; ".join(facts)] if facts else []
     if population:
         cases = f" in {amount(population['size'])} cases" if summary["confusion"] else ""
-        text = f"Expected{cases} at a prevalence of {percent(population['prevalence'])}"
-        lines += paragraph(text, "heading")
-    return lines
+        paragraphs.append(f"Expected{cases} at a prevalence of {percent(population['prevalence'])}")
+    return paragraphs
+
+
+def headings(texts: Sequence[str]) -> list[Line]:
+    return [line for text in texts for line in paragraph(text, "heading")]
+
+
+def heading_lines(summary: Summary) -> list[Line]:
+    return headings(two_class_facts(summary))
 
 
 def matrix_lines(cells: Mapping[str, float], positive: object, negative: object) -> list[Line]:

@@ -1,5 +1,6 @@
 """What a result means at a prevalence, from one test or from several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +9,15 @@ import numpy as np
 from fourfold._wording import argument, counted, quoted
 from fourfold.analysis._base_rates import Series, break_even
 from fourfold.errors import InputError
+from fourfold.measures._registry import Request
 from fourfold.render._base_rates import base_rate_lines, series_lines
 from fourfold.render._text import Line, plain
+from fourfold.render.pages._evaluations import base_rate_page
+from fourfold.render.pages._model import Page
+from fourfold.render.pages._probability import series_page
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._result import flattened
+from fourfold.results._showing import Pictures, Plotted, Report, Reported
 from fourfold.summaries._entries import strict
 from fourfold.summaries._probability import (
     ASSUMPTION,
@@ -24,7 +30,7 @@ from fourfold.uncertainty._estimate import Estimate
 _RESULTS = {"+": True, "-": False, "positive": True, "negative": False, True: True, False: False}
 
 
-class BaseRate:
+class BaseRate(Plotted):
     """What `base_rate` returns. It prints the tree of natural frequencies and what they mean.
 
     >>> import fourfold as ff
@@ -64,6 +70,19 @@ class BaseRate:
     def _summary(self) -> dict[str, Any]:
         return summarize_base_rate(self._evaluation._study)
 
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        return base_rate_page(self._summary(), self._evaluation._page(extras, is_full))
+
+    def _report(self, extras: Sequence[Request]) -> Report:
+        page, _, sliders = self._evaluation._report(extras)
+        return Report(base_rate_page(self._summary(), page), self._usual_kinds(), sliders)
+
+    def _pictures(self) -> Pictures:
+        return self._evaluation._pictures()
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return "tree", "icons", "prevalence"
+
     def _lines(self) -> list[Line]:
         return base_rate_lines(self._summary())
 
@@ -96,7 +115,7 @@ class Strategy:
         return self.tests_given[1]
 
 
-class SequenceOfTests:
+class SequenceOfTests(Reported):
     """What `in_sequence` returns. It assumes that tests err independently, given the true state.
 
     >>> import fourfold as ff
@@ -154,6 +173,9 @@ class SequenceOfTests:
     def _summary(self, *results: Any) -> dict[str, Any]:
         read = self._read(results) if results else None
         return summarize_series(self._series, self._population, read)
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        return series_page(self._summary())
 
     def _lines(self, *results: Any) -> list[Line]:
         return series_lines(self._summary(*results))

@@ -1,5 +1,6 @@
 """A chosen threshold, and how well it can be expected to do."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -7,10 +8,14 @@ from fourfold._arrays import Array
 from fourfold.analysis._choice import Choice
 from fourfold.analysis._out_of_bag import Trials
 from fourfold.analysis._sweep import count_request
-from fourfold.measures._registry import request
+from fourfold.measures._registry import Request, request
 from fourfold.render._choice import choice_lines
-from fourfold.render._text import plain
+from fourfold.render._text import Line, plain
+from fourfold.render.pages._evaluations import choice_page
+from fourfold.render.pages._model import Page
+from fourfold.results._showing import Pictures, Plotted, Report
 from fourfold.summaries._entries import strict
+from fourfold.summaries._glossary import meanings
 from fourfold.summaries._two_class import summarize_choice
 from fourfold.uncertainty._estimate import Estimate
 
@@ -57,7 +62,7 @@ class OutOfBag:
         return f"<OutOfBag: threshold {self.threshold}>"
 
 
-class ThresholdChoice:
+class ThresholdChoice(Plotted):
     """What `Evaluation.choose_threshold` returns.
 
     >>> import fourfold as ff
@@ -69,6 +74,7 @@ class ThresholdChoice:
 
     def __init__(self, choice: Choice, apparent: "Evaluation") -> None:
         self._choice, self._apparent = choice, apparent
+        self._resamples: bool | None = None  # whether its views judge it out of bag, if not by size
 
     @property
     def threshold(self) -> float:
@@ -118,8 +124,30 @@ class ThresholdChoice:
         )
         return summary
 
+    def _around(self, page: Page) -> Page:
+        summary = summarize_choice(self._choice, self._resamples, everything=False)
+        return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        return self._around(self._apparent._page([*self._choice.goal.requests, *extras], is_full))
+
+    def _report(self, extras: Sequence[Request]) -> Report:
+        page, _, sliders = self._apparent._report([*self._choice.goal.requests, *extras])
+        return Report(self._around(page), self._usual_kinds(), sliders)
+
+    def _pictures(self) -> Pictures:
+        pictures = self._apparent._pictures()
+        names = [*dict.fromkeys(asked.key for asked in self._choice.goal.requests)]
+        return {"goal": lambda: pictures["tradeoff"](names), **pictures}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return ["goal", *(kind for kind in self._apparent._usual_kinds() if kind != "tradeoff")]
+
+    def _lines(self) -> list[Line]:
+        return choice_lines(summarize_choice(self._choice, self._resamples, everything=False))
+
     def __str__(self) -> str:
-        return plain(choice_lines(summarize_choice(self._choice, None, everything=False)))
+        return plain(self._lines())
 
     def __repr__(self) -> str:
         return f"<ThresholdChoice: {self.rule}>"

@@ -6,18 +6,26 @@ from typing import Any, Generic, Self, TypeVar
 from fourfold.analysis._rivals import Paired, Rivals, Unpaired
 from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import rivals_lines
-from fourfold.render._text import Line, plain
+from fourfold.render._names import title_of
+from fourfold.render._text import Line, plain, shortened
+from fourfold.render.pages._contrasts import rivals_page
+from fourfold.render.pages._model import Page
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._forests import Row, forest
 from fourfold.results._frames import Backend, frame_of_rows
 from fourfold.results._many import AnyEvaluation, evaluation_of
+from fourfold.results._pictures import curve_kinds, overlays, two_class
 from fourfold.results._result import flattened
+from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._contrasts import DIFFERENCE_FIELDS, difference_entry, summarize_rivals
 from fourfold.summaries._entries import ESTIMATE_FIELDS, estimate_entry, strict
+from fourfold.summaries._glossary import meanings
 from fourfold.uncertainty._difference import Difference, judged
 
 Kind = TypeVar("Kind", bound=Rivals)
 
 
-class RivalsResult(Generic[Kind]):
+class RivalsResult(Plotted, Generic[Kind]):
     __iter__ = None
 
     def __init__(self, rivals: Kind) -> None:
@@ -77,6 +85,39 @@ class RivalsResult(Generic[Kind]):
     def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
         return rivals_lines(summarize_rivals(self._rivals, requests or self._requests(())))
 
+    def _per_fold(self, requests: Sequence[Request]) -> dict[str, list[Any]] | None:
+        return None
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        requests = [*self._requests(()), *extras]
+        summary = summarize_rivals(self._rivals, requests)
+        first = summary["models"][0]
+        said = meanings(first["measures"], of_many=first["kind"] != "two_class")
+        return rivals_page(summary, said, self._per_fold(requests) if is_full else None)
+
+    def _forests(self) -> Pictures:
+        rivals, level = self._rivals, self._rivals.study(self.models[0]).confidence_level
+
+        def differences(measure: str | None = None) -> Drawing:
+            asked = self._requests(() if measure is None else [measure])
+            is_pair = len(self.models) == 2
+            asked = asked if is_pair else asked[:1]
+            rows = [
+                Row(title_of(one.key) if is_pair else f"{a} less {b}", vars(found), found.outcome)
+                for one in asked
+                for (a, b), found in rivals.pairs(one).items()
+            ]
+            pair = " less ".join(shortened(name, 18) for name in self.models[::-1])
+            title = pair if is_pair else f"Differences in {title_of(asked[0].key)}"
+            return forest(rows, title, "Difference", level, (0, "no difference"))
+
+        def models(measure: str | None = None) -> Drawing:
+            asked = self._requests(() if measure is None else [measure])[0]
+            rows = [Row(name, vars(rivals.estimate(name, asked))) for name in self.models]
+            return forest(rows, "Each model", title_of(asked.key), level)
+
+        return {"differences": differences, "models": models} if self.models[1:] else {}
+
     def __str__(self) -> str:
         return plain(self._lines(()))
 
@@ -98,3 +139,13 @@ class Comparison(RivalsResult[Paired | Unpaired]):
 
     def __getitem__(self, model: Any) -> AnyEvaluation:
         return evaluation_of(self._rivals.study(self._rivals.known(model)))
+
+    def _pictures(self) -> Pictures:
+        rivals = self._rivals
+        curves = overlays(
+            self.models, lambda name: two_class(rivals.study(rivals.known(name))), "model"
+        )
+        return {**self._forests(), **curves}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return [*self._forests(), *curve_kinds(map(self._rivals.study, self.models))]

@@ -14,7 +14,12 @@ from fourfold.measures._cells import Cells
 from fourfold.render._classes import square_lines
 from fourfold.render._terminal import matrix_lines
 from fourfold.render._text import plain
+from fourfold.render.pages._evaluations import WIDEST_MATRIX
+from fourfold.render.pages._html import notebook_html
+from fourfold.render.pages._model import Page
+from fourfold.render.pages._parts import matrix_table
 from fourfold.results._frames import Backend, frame_of
+from fourfold.results._pictures import matrix_drawing
 from fourfold.results._tally import Tally
 from fourfold.tallies._classes import Label
 from fourfold.tallies._many import ManyClasses
@@ -175,6 +180,16 @@ class Confusion(Tally):
         return frame_of(
             {"actual": names[0], "predicted": names[1], "count": amounts.copy()}, backend
         )
+
+    def plot(self, ax: Any = None, *, rows: Literal["actual", "predicted"] = "actual") -> Any:
+        """Draw it with its totals, and with these classes in its `rows`. Returns the axes."""
+        return matrix_drawing(self, rows).on(ax)
+
+    def _repr_html_(self) -> str | None:
+        if len(self.labels) > WIDEST_MATRIX:
+            return None
+        table = matrix_table(self.labels, self.matrix.tolist(), self._is_two_class)
+        return notebook_html(Page("", [f"{self.kind.capitalize()} counts"], [], [table]))
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:

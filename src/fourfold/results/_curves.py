@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from fourfold._arrays import Array, Floats
 from fourfold._wording import counted, joined, listed, quoted
+from fourfold.analysis._decision_curve import decision_curve
+from fourfold.analysis._study import Study
+from fourfold.analysis._sweep import sweep
 from fourfold.errors import InputError
 from fourfold.measures._registry import request
+from fourfold.render.plots import _curves, _thresholds
 from fourfold.results._frames import Backend, frame_of
+from fourfold.results._pictures import curves
+from fourfold.summaries._pictures import CURVES, score_axis
 
 
 class ThresholdTable:
@@ -22,10 +29,28 @@ class ThresholdTable:
 
     __iter__ = None
 
-    def __init__(self, columns: Mapping[str, Array]) -> None:
+    def __init__(self, study: Study, names: Mapping[str, Any], thresholds: Any = None) -> None:
+        """`names` has each column's heading, and the measure or cell that fills it."""
+        self._study, self._names = study, names
+        # Mistakes are refused now. Every threshold is swept only if an array is asked for.
+        swept = self._swept(thresholds, thinned=True)
+        self._given = None if thresholds is None else swept
+
+    def _swept(self, thresholds: Any, thinned: bool) -> dict[str, Array]:
+        found = sweep(self._study, [*self._names.values()], thresholds, thinned=thinned)
+        return {"threshold": found["threshold"]} | {x: found[y] for x, y in self._names.items()}
+
+    @cached_property
+    def _columns(self) -> Mapping[str, Array]:
+        columns = self._given or self._swept(None, thinned=False)
         for column in columns.values():
             column.setflags(write=False)
-        self._columns = columns
+        return columns
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each column against the threshold, and return the Matplotlib axes."""
+        columns, axis = self._given or self._swept(None, thinned=True), score_axis(self._study)
+        return _thresholds.against_threshold(columns, axis, self._given is None).on(ax)
 
     @property
     def thresholds(self) -> Array:
@@ -60,7 +85,22 @@ class ThresholdTable:
         return f"<{type(self).__name__}: {names} at {counted(len(self), 'threshold')}>"
 
 
-class RocCurve(ThresholdTable):
+class _Curve(ThresholdTable):
+    _kind: str
+
+    def __init__(self, study: Study) -> None:
+        names = sorted(CURVES[self._kind][:2], key=lambda name: name != "precision")
+        super().__init__(study, dict(zip(names, names, strict=True)))
+
+    def plot(self, ax: Any = None, *, label: Any = None, band: bool = True) -> Any:
+        """Draw it with a pointwise band, the chance line and any operating point.
+
+        Returns the Matplotlib axes. Give those to another curve to set it beside this one.
+        """
+        return curves(self._kind, [(label, self._study)], band).on(ax)
+
+
+class RocCurve(_Curve):
     """The true against the false positive rate, from (0, 0) to (1, 1).
 
     >>> import fourfold as ff
@@ -68,6 +108,8 @@ class RocCurve(ThresholdTable):
     >>> roc.fpr, roc.tpr
     (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]))
     """
+
+    _kind = "roc"
 
     @property
     def fpr(self) -> Floats:
@@ -80,7 +122,7 @@ class RocCurve(ThresholdTable):
         return self["tpr"]
 
 
-class PrecisionRecallCurve(ThresholdTable):
+class PrecisionRecallCurve(_Curve):
     """Precision against recall. Where nothing is flagged, precision is undefined and so NaN.
 
     >>> import fourfold as ff
@@ -88,6 +130,8 @@ class PrecisionRecallCurve(ThresholdTable):
     >>> curve.precision.round(2), curve.recall
     (array([ nan, 1.  , 0.5 , 0.67]), array([0. , 0.5, 0.5, 1. ]))
     """
+
+    _kind = "precision_recall"
 
     @property
     def precision(self) -> Floats:
@@ -100,7 +144,7 @@ class PrecisionRecallCurve(ThresholdTable):
         return self["recall"]
 
 
-class DetCurve(ThresholdTable):
+class DetCurve(_Curve):
     """The two error rates against each other (Martin et al. 1997), often drawn on probit axes.
 
     >>> import fourfold as ff
@@ -108,6 +152,8 @@ class DetCurve(ThresholdTable):
     >>> det.fpr, det.fnr
     (array([0., 0., 1., 1.]), array([1. , 0.5, 0.5, 0. ]))
     """
+
+    _kind = "det"
 
     @property
     def fpr(self) -> Floats:
@@ -120,7 +166,7 @@ class DetCurve(ThresholdTable):
         return self["fnr"]
 
 
-class GainCurve(ThresholdTable):
+class GainCurve(_Curve):
     """The share of the positives that is found, against the share of all cases that is flagged.
 
     >>> import fourfold as ff
@@ -128,6 +174,8 @@ class GainCurve(ThresholdTable):
     >>> gain.flag_rate, gain.recall
     (array([0.  , 0.25, 0.5 , 0.75, 1.  ]), array([0. , 0.5, 0.5, 1. , 1. ]))
     """
+
+    _kind = "gain"
 
     @property
     def flag_rate(self) -> Floats:
@@ -140,7 +188,7 @@ class GainCurve(ThresholdTable):
         return self["recall"]
 
 
-class LiftCurve(ThresholdTable):
+class LiftCurve(_Curve):
     """How many times better than chance the flagged share is. It is NaN where nothing is flagged.
 
     >>> import fourfold as ff
@@ -148,6 +196,8 @@ class LiftCurve(ThresholdTable):
     >>> curve.flag_rate, curve.lift.round(2)
     (array([0.  , 0.25, 0.5 , 0.75, 1.  ]), array([ nan, 2.  , 1.  , 1.33, 1.  ]))
     """
+
+    _kind = "lift"
 
     @property
     def flag_rate(self) -> Floats:
@@ -170,6 +220,13 @@ class DecisionCurve(ThresholdTable):
     >>> curve.net_benefit, curve.treat_all, curve.treat_none
     (array([0.4375, 0.25  ]), array([0.375, 0.   ]), array([0., 0.]))
     """
+
+    def __init__(self, study: Study, risks: Any) -> None:
+        self._given = decision_curve(study, risks)
+
+    def plot(self, ax: Any = None, *, label: Any = None) -> Any:
+        """Draw it beside treating all and none, and return the Matplotlib axes."""
+        return _curves.decision([(label, self._columns)]).on(ax)
 
     @property
     def net_benefit(self) -> Floats:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold.analysis._choice import choose
-from fourfold.analysis._decision_curve import decision_curve
 from fourfold.analysis._estimates import applicable
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._findings import findings
@@ -13,12 +12,14 @@ from fourfold.analysis._goal import cost_request, read_goal
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
-from fourfold.analysis._sweep import sweep
 from fourfold.errors import _NotForThisResultError
 from fourfold.measures._cells import Cells
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import Request, request
 from fourfold.render._terminal import evaluation_lines
 from fourfold.render._text import Line
+from fourfold.render.pages._evaluations import two_class_page
+from fourfold.render.pages._model import Page
+from fourfold.render.pages._sliders import with_sliders
 from fourfold.results._choice import ThresholdChoice
 from fourfold.results._confusion import Confusion
 from fourfold.results._curves import (
@@ -30,8 +31,13 @@ from fourfold.results._curves import (
     RocCurve,
     ThresholdTable,
 )
+from fourfold.results._pictures import two_class_pictures, usual_kinds
 from fourfold.results._reliability import ReliabilityCurve
 from fourfold.results._result import Result, flattened
+from fourfold.results._showing import Pictures, Report
+from fourfold.summaries._entries import strict
+from fourfold.summaries._explorer import LIVE, explorer, starting_view
+from fourfold.summaries._glossary import meanings
 from fourfold.summaries._two_class import headline, reliability_entry, summarize
 from fourfold.uncertainty._estimate import Estimate
 
@@ -80,27 +86,27 @@ class Evaluation(Result):
     @cached_property
     def roc(self) -> RocCurve:
         """The ROC curve, with a point for every distinct score."""
-        return RocCurve(sweep(self._study, ("fpr", "tpr")))
+        return RocCurve(self._study)
 
     @cached_property
     def precision_recall(self) -> PrecisionRecallCurve:
         """The precision-recall curve, with a point for every distinct score."""
-        return PrecisionRecallCurve(sweep(self._study, ("precision", "recall")))
+        return PrecisionRecallCurve(self._study)
 
     @cached_property
     def det(self) -> DetCurve:
         """The detection error trade-off curve, with a point for every distinct score."""
-        return DetCurve(sweep(self._study, ("fpr", "fnr")))
+        return DetCurve(self._study)
 
     @cached_property
     def gain(self) -> GainCurve:
         """The cumulative gain curve, with a point for every distinct score."""
-        return GainCurve(sweep(self._study, ("flag_rate", "recall")))
+        return GainCurve(self._study)
 
     @cached_property
     def lift(self) -> LiftCurve:
         """The lift curve, with a point for every distinct score."""
-        return LiftCurve(sweep(self._study, ("flag_rate", "lift")))
+        return LiftCurve(self._study)
 
     def reliability_curve(
         self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
@@ -118,7 +124,7 @@ class Evaluation(Result):
         With no names, it has the four cells, precision, recall and specificity.
         """
         names = flattened(measures) or (*Cells._fields, "precision", "recall", "specificity")
-        return ThresholdTable(sweep(self._study, names, thresholds))
+        return ThresholdTable(self._study, {str(name): name for name in names}, thresholds)
 
     def cost_curve(self, costs: Mapping[str, float], *, thresholds: Any = None) -> ThresholdTable:
         """The `"expected_cost"` per case at every threshold, from the cost of a case in each cell.
@@ -128,15 +134,14 @@ class Evaluation(Result):
         >>> ev.cost_curve({"fp": 1, "fn": 4})["expected_cost"]
         array([2.  , 1.  , 1.25, 0.25, 0.5 ])
         """
-        cuts, cost = sweep(self._study, [cost_request(costs).key], thresholds).values()
-        return ThresholdTable({"threshold": cuts, "expected_cost": cost})
+        return ThresholdTable(self._study, {"expected_cost": cost_request(costs).key}, thresholds)
 
     def decision_curve(self, risks: Any = None) -> DecisionCurve:
         """Net benefit at each of these risks, 1% to 99% by default (Vickers and Elkin 2006).
 
         Probabilities are flagged at each risk. Labels, and scores at a threshold, keep their table.
         """
-        return DecisionCurve(decision_curve(self._study, risks))
+        return DecisionCurve(self._study, risks)
 
     def choose_threshold(
         self,
@@ -201,3 +206,28 @@ class Evaluation(Result):
         if everything:
             return evaluation_lines(self._summary(requests))
         return evaluation_lines(summarize(self._study, requests or headline(self._study)))
+
+    def _paged(self, extras: Sequence[Request], is_full: bool) -> dict[str, Any]:
+        usual = applicable(self._study) if is_full else headline(self._study)
+        return summarize(self._study, [*usual, *extras])
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        summary = self._paged(extras, is_full)
+        return two_class_page(summary, meanings(summary["measures"]))
+
+    def _report(self, extras: Sequence[Request]) -> Report:
+        page, kinds, _ = super()._report(extras)
+        if not self._study.has_both_classes:
+            return Report(page, kinds)
+        view, whole = starting_view(self._study), self._paged(extras, True)
+        for key, entry in whole["measures"].items():
+            entry["from"] = request(key).measure.source
+        start, said = summarize(view, map(request, LIVE)), meanings([*LIVE, *whole["measures"]])
+        page, sliders = with_sliders(page, whole, start, strict(explorer(view)), said)
+        return Report(page, kinds, sliders)
+
+    def _pictures(self) -> Pictures:
+        return two_class_pictures(self._study, lambda: self.confusion)
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return usual_kinds(self._study)

@@ -1,19 +1,28 @@
 """The result of cross-validation."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fourfold._wording import listed
+from fourfold._wording import listed, quoted
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._folds import Folds, Learner
+from fourfold.analysis._study import Study
 from fourfold.errors import InputError
-from fourfold.measures._registry import request
+from fourfold.measures._registry import Request, request
+from fourfold.render._names import title_of
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._forests import by_fold
 from fourfold.results._comparison import RivalsResult
 from fourfold.results._confusion import Confusion
 from fourfold.results._frames import Backend, frame_of, key_cell
+from fourfold.results._pictures import curve_kinds, overlays, two_class
+from fourfold.results._showing import Pictures
 from fourfold.uncertainty._estimate import Estimate
+
+_MOST_FOLDS_SHOWN = 100
 
 
 class CrossValidation(RivalsResult[Folds]):
@@ -60,6 +69,9 @@ class CrossValidation(RivalsResult[Folds]):
 
     def per_fold(self, *measures: str, backend: Backend = "polars") -> Any:
         """A frame of `model`, `fold`, `rows`, any chosen `threshold`, and each measure's value."""
+        return frame_of(self._fold_columns(self._requests(measures)), backend)
+
+    def _fold_columns(self, requests: Sequence[Request]) -> dict[str, list[Any]]:
         folds, keys = self._rivals, self._rivals.plan.folds.keys
         names = [key_cell(key) for key in keys]
         rows = folds.learners[self.models[0]].decided.rows.each_mass.rows
@@ -72,11 +84,50 @@ class CrossValidation(RivalsResult[Folds]):
             columns["threshold"] = [
                 x for one in folds.learners.values() for x in one.thresholds or ()
             ]
-        for asked in self._requests(measures):
+        for asked in requests:
             columns[asked.key] = [
                 x.value for name in self.models for x in folds.per_fold(name, asked)
             ]
-        return frame_of(columns, backend)
+        return columns
+
+    @property
+    def _has_few_folds(self) -> bool:
+        return len(self._rivals.plan.folds.keys) <= _MOST_FOLDS_SHOWN
+
+    def _per_fold(self, requests: Sequence[Request]) -> dict[str, list[Any]] | None:
+        return self._fold_columns(requests) if self._has_few_folds else None
+
+    def _pictures(self) -> Pictures:
+        folds = self._rivals
+        names = [f"fold {key_cell(key)}" for key in folds.plan.folds.keys]
+
+        def values(measure: str | None = None) -> Drawing:
+            asked = self._requests(() if measure is None else [measure])[0]
+            series = {
+                name: (
+                    [x.value for x in folds.per_fold(name, asked)],
+                    vars(folds.estimate(name, asked)),
+                )
+                for name in self.models
+            }
+            return by_fold(series, title_of(asked.key))
+
+        def fold(name: Any) -> Study:
+            if (text := name if name in names else f"fold {name}") not in names:
+                raise InputError(f"There is no {quoted(text)}, only {listed(names)}.")
+            return two_class(folds.scored_folds(self._only("curves"))[names.index(text)].study)
+
+        return {**self._forests(), "folds": values, **overlays(names, fold, "fold")}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        kinds = [*self._forests()][:1] + ["folds"] * self._has_few_folds
+        if self.models[1:] or not self._has_few_folds:
+            return kinds
+        try:
+            first = [fold.study for fold in self._rivals.scored_folds(self.models[0])]
+        except InputError:  # a fold lacks a class of the stated population
+            return kinds
+        return kinds + [kind for kind in curve_kinds(first) if kind != "reliability"]
 
     def predictions(self, backend: Backend = "polars") -> Any:
         """The out-of-fold predictions of one model: `row`, `fold`, `actual`, and what it gave.

@@ -17,17 +17,27 @@ from fourfold.errors import _NotForThisResultError
 from fourfold.inputs._settings import whole
 from fourfold.measures._registry import Request, request
 from fourfold.render._classes import many_lines
+from fourfold.render._names import title_of
 from fourfold.render._text import Line
+from fourfold.render.pages._evaluations import many_page
+from fourfold.render.pages._model import Page
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._forests import Row, forest
 from fourfold.results._confusion import Confusion
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._frames import Backend, frame_of, frame_of_rows
+from fourfold.results._pictures import LARGEST_MATRIX, MOST_CURVES, matrix_drawing, overlays
 from fourfold.results._result import Result, flattened
+from fourfold.results._showing import Pictures
+from fourfold.summaries._glossary import meanings
 from fourfold.summaries._many import (
     MOST_LISTED,
     MOST_SHOWN,
+    class_methods,
     confused_entries,
     many_headline,
     summarize_many,
+    weakest_classes,
 )
 from fourfold.tallies._classes import Label
 from fourfold.uncertainty._estimate import Estimate
@@ -89,6 +99,40 @@ class ManyResult(Result):
     def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
         most = MOST_LISTED if everything else MOST_SHOWN
         return many_lines(summarize_many(self._study, requests or many_headline(self._study), most))
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        study = self._study
+        requests, most = [*many_headline(study), *extras], MOST_LISTED if is_full else MOST_SHOWN
+        summary = summarize_many(study, requests, most) | {"class_methods": class_methods(study)}
+        return many_page(summary, meanings(summary["measures"], of_many=True))
+
+    def _pictures(self) -> Pictures:
+        study = self._study
+
+        def classes(measure: str | None = None) -> Drawing:
+            asked = usual_per_class(study)[0] if measure is None else request(measure)
+            rows = [Row(*pair) for pair in weakest_classes(study, asked)]
+            title = f"Each {study.noun}, weakest first"
+            return forest(rows, title, title_of(asked.key), study.confidence_level)
+
+        codes = np.argsort(-study.support, kind="stable")
+        names = self.labels if len(codes) <= MOST_CURVES else [self.labels[x] for x in codes]
+        curves = overlays(names, lambda label: self.for_class(label)._study, study.noun)
+        square = {"confusion": lambda rows="actual": matrix_drawing(self.confusion, rows)}
+        return ({} if study.is_of_sets else square) | {"classes": classes} | curves
+
+    def _usual_kinds(self) -> Sequence[str]:
+        study, evidence = self._study, self._study.evidence
+        cells = study.tables.amounts
+        has_curves = evidence.scale and (cells[:, :2].any(axis=1) & cells[:, 2:].any(axis=1)).any()
+        offers = {
+            "confusion": not study.is_of_sets and evidence.size <= LARGEST_MATRIX,
+            "classes": True,
+            "roc": has_curves,
+            "precision_recall": has_curves,
+            "reliability": evidence.has_probabilities,
+        }
+        return [kind for kind, applies in offers.items() if applies]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(Evaluation, name):

@@ -7,6 +7,7 @@ import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import counted
+from fourfold.render.plots._curves import reliability
 from fourfold.results._frames import Backend, frame_of
 
 
@@ -69,6 +70,10 @@ class ReliabilityCurve:
     def to_frame(self, backend: Backend = "polars") -> Any:
         """One row per bin, with its edges as `bin_start` and `bin_end`."""
         return frame_of({name: column.copy() for name, column in self._columns.items()}, backend)
+
+    def plot(self, ax: Any = None, *, label: Any = None) -> Any:
+        """Draw each bin with its interval, and return the Matplotlib axes."""
+        return reliability([(label, self._columns)]).on(ax)
 
     def __repr__(self) -> str:
         return f"<ReliabilityCurve: {counted(len(self), 'bin')}>"

@@ -1,6 +1,6 @@
 """What every evaluation can do, whatever its classes."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +9,12 @@ import numpy as np
 from fourfold.measures._registry import Request, request
 from fourfold.render._text import Line, plain
 from fourfold.results._frames import Backend, frame_of
+from fourfold.results._showing import Plotted
 from fourfold.summaries._entries import ESTIMATE_FIELDS, strict
 from fourfold.uncertainty._estimate import Estimate
 
 
-class Result(ABC):
+class Result(Plotted):
     __iter__ = None  # or Python would iterate by asking for the measures 0, 1, 2...
 
     @abstractmethod

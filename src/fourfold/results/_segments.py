@@ -10,11 +10,18 @@ from fourfold.analysis._segments import Segmentation, key_text
 from fourfold.inputs._keys import Key, as_key
 from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import segment_lines
+from fourfold.render._names import title_of
 from fourfold.render._terminal import finding_lines
 from fourfold.render._text import Line, plain
+from fourfold.render.pages._contrasts import segments_page
+from fourfold.render.pages._model import Page
+from fourfold.render.plots._canvas import Drawing
+from fourfold.render.plots._forests import Row, forest
 from fourfold.results._frames import Backend, frame_of_rows, key_cell
 from fourfold.results._many import AnyEvaluation, evaluation_of
+from fourfold.results._pictures import overlays, two_class
 from fourfold.results._result import flattened
+from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._contrasts import segment_entries
 from fourfold.summaries._entries import strict
 from fourfold.uncertainty._difference import Difference
@@ -25,7 +32,7 @@ _COLUMNS = (
 )
 
 
-class Segments(Mapping[Key, AnyEvaluation]):
+class Segments(Mapping[Key, AnyEvaluation], Plotted):
     """What `evaluate_by` returns: each segment's evaluation by its key, the most surely weak first.
 
     With several columns, a key is a tuple.
@@ -127,6 +134,37 @@ class Segments(Mapping[Key, AnyEvaluation]):
             *segment_lines(self._summary(()), everything),
             *finding_lines([*map(asdict, self._own_findings())]),
         ]
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        whole = self.overall._page([self._segmentation.measure, *extras], False)
+        return segments_page(self._summary(extras), whole, [*map(str, self.findings)])
+
+    def _pictures(self) -> Pictures:
+        parts = self._segmentation
+
+        def segments(measure: str | None = None) -> Drawing:
+            asked = self._asked(measure)
+            rows = [
+                Row(key_text(parts.keys[x]), vars(parts.segments[x].estimate(asked)), found.outcome)
+                for x, (_, found) in parts.ranking(asked).items()
+            ]
+            whole = parts.whole.estimate(asked)
+            drawing = forest(
+                rows,
+                "Each segment",
+                title_of(asked.key),
+                whole.confidence_level,
+                (whole.value, "overall"),
+            )
+            return drawing._replace(caption=f"{drawing.caption} Each is tested against the rest.")
+
+        curves = overlays(
+            [*map(key_cell, self)], lambda key: two_class(self[key]._study), "segment"
+        )
+        return {"segments": segments, **curves}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return ["segments"]
 
     def __str__(self) -> str:
         return plain(self._lines(()))

@@ -1,12 +1,18 @@
 """The cells and the measures as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fourfold.measures._cells import GLOSSARY
 from fourfold.measures._records import ManyMeasure, Measure
-from fourfold.measures._registry import example
+from fourfold.measures._registry import MANY_BY_NAME, Request, example, request
 from fourfold.summaries._entries import FORMAT
+
+_OF_AVERAGES = {
+    "macro": "The mean of each class's or label's own, so that rare ones count as much as any.",
+    "weighted": "The mean of each class's or label's own, weighed by how common it is.",
+    "micro": "Of all the classes' or labels' decisions together.",
+}
 
 
 def glossary(measures: Sequence[Measure]) -> dict[str, Any]:
@@ -36,3 +42,14 @@ def _glossary_entry(measure: Measure) -> dict[str, Any]:
         "parameters": list(measure.parameters),
         "example": example(measure).key,
     }
+
+
+def meanings(keys: Iterable[str], of_many: bool = False) -> dict[str, str]:
+    """A sentence on each of these measures."""
+
+    def meaning(asked: Request) -> str:
+        if asked.average:
+            return _OF_AVERAGES[asked.average]
+        return (MANY_BY_NAME.get(asked.name, asked.measure) if of_many else asked.measure).meaning
+
+    return {key: meaning(request(key)) for key in keys}

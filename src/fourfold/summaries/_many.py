@@ -8,6 +8,7 @@ import numpy as np
 
 from fourfold._arrays import Ints
 from fourfold.analysis._baselines import many_baselines
+from fourfold.analysis._estimates import estimate
 from fourfold.analysis._many_estimates import estimate_many, many_applicable, resolved
 from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
@@ -128,4 +129,23 @@ def confused_entries(study: ManyStudy, most: int) -> list[dict[str, Any]]:
             "high": share.high,
         }
         for actual, predicted, count, share in most_confused(study, most)
+    ]
+
+
+def class_methods(study: ManyStudy) -> dict[str, str]:
+    """The method of each class's intervals, as the commonest class has them."""
+    one = study.for_class(int(study.support.argmax()))
+    found = {asked.key: estimate(one, asked).method for asked in usual_per_class(study)}
+    return {key: method for key, method in found.items() if method}
+
+
+def weakest_classes(study: ManyStudy, asked: Request) -> list[tuple[Any, dict[str, float]]]:
+    codes = _listed(study, MOST_LISTED)
+    figures = np.array(per_class(study, asked, codes)).T
+    order = np.argsort(
+        figures[:, 0] * (-1 if asked.measure.better == "lower" else 1), kind="stable"
+    )
+    return [
+        (study.evidence.labels[code], dict(zip(("value", "low", "high"), row, strict=True)))
+        for code, row in zip(codes[order].tolist(), figures[order].tolist(), strict=True)
     ]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from fourfold.analysis._base_rates import Accuracy, Series, break_even
 from fourfold.analysis._chances import chance, overlap, share_of, table_findings
 from fourfold.analysis._estimates import applicable, estimate
@@ -23,6 +25,7 @@ ASSUMPTION = (
 PLANS = {"confirm_positives": True, "either_positive": False}  # the result that leads on
 PLAN_MEASURES = ("sensitivity", "specificity", "precision", "npv")
 _MOST_TESTS_LISTED = 3
+_MOST_SLICES = 7
 
 
 def summarize_table(table: Combinations, level: float, most: int | None = None) -> dict[str, Any]:
@@ -50,6 +53,24 @@ def summarize_table(table: Combinations, level: float, most: int | None = None) 
         "margins": {name: margin(name) for name in table.values},
         "findings": [asdict(finding) for finding in table_findings(table)],
     }
+
+
+def mosaic_entry(pair: Combinations) -> dict[str, Any]:
+    """The counts of one or two variables, with the rarer values of many taken together."""
+    values, codes = [], []
+    for name, known in pair.values.items():
+        margin = pair.margin(name)
+        kept = np.flatnonzero(margin)
+        is_cut = len(kept) > _MOST_SLICES
+        kept = np.sort(np.argsort(-margin, kind="stable")[: _MOST_SLICES - 1]) if is_cut else kept
+        place = np.full(len(known), len(kept))
+        place[kept] = np.arange(len(kept))
+        values.append([known[code] for code in kept] + ["(the rest)"] * is_cut)
+        codes.append(place[pair.codes[name]])
+    counts = np.zeros([len(some) for some in values], pair.amounts.dtype)
+    np.add.at(counts, tuple(codes), pair.amounts)
+    counts = counts.reshape(len(counts), -1)
+    return {"names": list(pair.values), "values": [*values, [""]][:2], "counts": counts}
 
 
 def question_text(event: Event, given: Event) -> str:

@@ -1,0 +1,111 @@
+"""Draws the pictures of docs/plots.md, and the README's picture of a report.
+
+Run `make gallery`. The report's picture needs Chromium. The data are the demo's, or simulated.
+"""
+
+import shutil
+import sys
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from matplotlib import pyplot
+from sklearn.datasets import make_moons
+from sklearn.neighbors import KNeighborsClassifier
+
+import fourfold as ff
+from fourfold.probability import Circle, Ellipse, throw_darts
+
+DEMO = dict(data=files("fourfold.cli") / "demo_data" / "breast_cancer.csv", pos_label="malignant")
+
+
+def classes(rng, names, rows, skill):
+    actual = rng.choice(len(names), rows, p=rng.dirichlet(np.full(len(names), 8)))
+    logits = rng.normal(size=(rows, len(names)))
+    logits[np.arange(rows), actual] += skill
+    logits[np.arange(rows), actual ^ (actual < len(names) // 2 * 2)] += skill / 2
+    odds = np.exp(skill * logits)
+    proba = odds / odds.sum(axis=1, keepdims=True)
+    return ff.evaluate(np.array(names)[actual], y_proba=proba, labels=names)
+
+
+def results():
+    """One of every kind."""
+    rng = np.random.default_rng(0)
+    fraud = rng.random(3000) < 0.1
+    country = rng.choice(["Brazil", "France", "India", "Japan", "Kenya", "Peru"], 3000)
+    signal = rng.normal(size=3000) + fraud * np.where(country == "Peru", 0.7, 2)
+    new = 1 / (1 + np.exp(3.8 - 1.8 * signal))
+    old = 1 / (1 + np.exp(3 - signal - 0.8 * rng.normal(size=3000)))
+    model, models = dict(y_proba=new, threshold=0.2), dict(y_proba={"old": old, "new": new})
+    actual, fold = np.where(fraud, "fraud", "honest"), np.arange(3000) % 5 + 1
+    data = dict(y_true=actual, pos_label="fraud")
+    tags = rng.random((500, 3)) < (0.1, 0.3, 0.5)
+    tag_scores = 1 / (1 + np.exp(1.5 - 3 * tags - 1.5 * rng.normal(size=tags.shape)))
+    sides = {"holder": ["cone", "cup", "tub"], "flavour": ["vanilla", "chocolate", "mint"]}
+    test = ff.Rates(sensitivity=0.99, specificity=0.98)
+    ev = ff.evaluate(**data, **model)
+    return {
+        "ev": ev,
+        "choice": ev.choose_threshold(costs={"fp": 1, "fn": 10}),
+        "town": ff.base_rate(test, 0.01),
+        "sequence": ff.in_sequence([test, test], 0.01),
+        "many": classes(rng, ["cat", "dog", "emu", "fox", "owl"], 600, 2),
+        "hundred": classes(rng, [f"class {number}" for number in range(100)], 8000, 3),
+        "tags": ff.evaluate(tags, y_proba=tag_scores, labels=["sport", "news", "opinion"]),
+        "comparison": ff.compare(**data, **models, threshold=0.2),
+        "segments": ff.evaluate_by(country, **data, **model),
+        "folds": ff.evaluate_folds(fold, **data, **model),
+        "rivals": ff.evaluate_folds(fold, **data, **models, threshold=0.2),
+        "table": ff.ProbabilityTable.from_crosstab([[40, 60, 25], [20, 30, 5], [30, 9, 14]], sides),
+        "darts": throw_darts({"A": Circle(0.38, 0.5, 0.3), "B": Ellipse(0.68, 0.5, 0.5, 0.36, 30)}),
+    }
+
+
+PLOTS = {
+    "ev": "confusion roc precision_recall det gain lift tradeoff counts scores reliability "
+    "decision",
+    "choice": "goal",
+    "town": "prevalence tree icons",
+    "many": "confusion roc classes",
+    "hundred": "confusion",
+    "comparison": "differences precision_recall",
+    "segments": "segments",
+    "folds": "roc",
+    "rivals": "folds",
+    "table": "mosaic",
+    "darts": "wall ratio",
+}
+
+
+def pictures():
+    """Each picture's name and axes."""
+    found = results()
+    for name, kinds in PLOTS.items():
+        for kind in kinds.split():
+            yield f"{name}_{kind}", found[name].plot(kind=kind)
+    yield "cells", ff.plot_cells()
+    yield "f1", ff.plot_f1()
+    X, y = make_moons(300, noise=0.3, random_state=0)
+    yield "boundary", ff.plot_boundary(KNeighborsClassifier(15).fit(X, y), X, y)
+
+
+def photograph_report(path):
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        report = ff.evaluate("diagnosis", y_proba="logistic", **DEMO).report(f"{folder}/a.html")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 900, "height": 900})
+        page.goto(report.as_uri())
+        page.screenshot(path=path)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    for name, ax in pictures():
+        ax.figure.savefig(folder / f"{name}.png", dpi=80, metadata={"Software": None})
+        pyplot.close(ax.figure)
+    photograph_report(folder / "report.png")

@@ -1,0 +1,69 @@
+"""`--report`, `--plot` and `--table`"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from fourfold._wording import argument, printable
+from fourfold._writing import as_path
+from fourfold.cli._options import option
+from fourfold.cli._output import remark
+from fourfold.errors import InputError
+from fourfold.measures._registry import request
+from fourfold.render.plots._canvas import plot_format
+from fourfold.results._showing import Reported, is_markdown
+
+Report = Annotated[str | None, option("report", "OUT.html", "Write a report that works offline.")]
+Plots = Annotated[
+    list[str] | None,
+    option(
+        "plot", "[KIND=]OUT.png", "Save a plot as PNG, SVG or PDF, as in roc=a.png. Repeatable."
+    ),
+]
+Tables = Annotated[
+    list[str] | None,
+    option("table", "[NAME=]OUT.md", "Save the tables as Markdown, or one as CSV. Repeatable."),
+]
+
+
+def _named(text: str) -> tuple[str | None, Path]:
+    found = re.fullmatch(r"(\w+)=(.+)", text)
+    return (found[1], as_path(found[2])) if found else (None, as_path(text))
+
+
+class Saving:
+    """The files to write, checked before any work is done."""
+
+    def __init__(
+        self,
+        report: str | None,
+        plots: list[str] | None,
+        tables: list[str] | None,
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        self._reports = [] if report is None else [as_path(report)]
+        self._plots, self._tables = [*map(_named, plots or ())], [*map(_named, tables or ())]
+        for path in (x for x in self._reports if x.suffix.lower() not in (".html", ".htm")):
+            raise InputError(f"{argument('report')} must end in .html; it is {printable(path)}.")
+        for check, pairs in ((plot_format, self._plots), (is_markdown, self._tables)):
+            for _, path in pairs:
+                check(path)
+        taken = [path.expanduser().resolve() for path in inputs]
+        for path in (*self._reports, *(path for _, path in (*self._plots, *self._tables))):
+            if path.resolve() in taken:
+                raise InputError(f"{printable(path)} is named twice, and would be overwritten.")
+            if not path.resolve().parent.is_dir():
+                raise InputError(f"Cannot write {printable(path)}: its folder does not exist.")
+            taken.append(path.resolve())
+
+    def save(self, result: Reported, measures: list[str] | None = None) -> None:
+        drawings = [(result._drawing(kind, {}), path) for kind, path in self._plots]
+        for name, path in self._tables:
+            result._save_table(path, name, [*map(request, measures or ())])
+            remark(f"Wrote {path}")
+        for drawing, path in drawings:
+            drawing.save(path)
+            remark(f"Wrote {path}")
+        for path in self._reports:
+            remark(f"Wrote {result.report(path, measures=measures)}")

@@ -1,0 +1,1 @@
+"""Pictures of plain data. Matplotlib is imported only when one is drawn."""

@@ -1,0 +1,160 @@
+"""The report in headless Chromium. Without that browser, these are skipped."""
+
+import math
+import os
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+from pytest import approx
+
+import fourfold as ff
+from examples import gallery
+from tests.render.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled
+
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+EV = ff.evaluate(ACTUAL, y_proba=PROBA)
+VISIT = """([place, step]) => {
+    for (const [id, value] of [["threshold", place], ["prevalence", step]]) {
+        const slider = document.getElementById(id);
+        if (slider) { slider.value = value; slider.dispatchEvent(new Event("input")); }
+    }
+    const parts = [...document.querySelectorAll("[data-live]")];
+    return Object.fromEntries(parts.map(x => [x.dataset.live, [x.dataset.values, x.textContent]]));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a result's report, and afterwards checks that nothing went wrong in it."""
+
+    @contextmanager
+    def open_report(result, width=1000, **settings):
+        address, faults = result.report(tmp_path / "report.html").as_uri(), []
+        page = browser.new_page(viewport={"width": width, "height": 800}, **settings)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda fault: faults.append(fault))
+        page.on("request", lambda asked: faults.append(asked.url))
+        page.goto(address)
+        yield page
+        page.close()
+        assert [fault for fault in faults if not str(fault).startswith("data:")] == [address]
+
+    return open_report
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: EV,
+        lambda: ff.evaluate(ff.Confusion(tp=90, fn=10, fp=0, tn=98)),
+        AWKWARD["ratings, low is ill"],
+        AWKWARD["float32 at a rare prevalence"],
+        AWKWARD["weights and clusters"],
+    ],
+)
+def test_the_script_equals_python(opened, make):
+    ev = make()
+    with opened(ev) as page:
+        data = page.evaluate("JSON.parse(document.getElementById('data').textContent)")
+        stops, last = data["stops"], len(data["stops"]) - 1
+        for place in {0, last, data["start"], *range(1, last, 7)}:
+            view = ev
+            if last:
+                limit = math.inf if place else -math.inf
+                view = ev.at_threshold(limit if (cut := stops[place]["threshold"]) is None else cut)
+            for step in {0, 7, 30, data["home"]}:
+                is_home = step == data["home"]
+                there = view if is_home else view.at_prevalence(data["prevalences"][step])
+                check(page.evaluate(VISIT, [place, step]), there, is_home)
+
+
+def check(shown, ev, is_home):
+    for key, (values, text) in shown.items():
+        values, (name, _, part) = [*map(float, values.split())], key.partition(".")
+        if set(name.split("+")) <= {"tp", "fn", "fp", "tn"}:
+            assert values == approx([sum(getattr(ev.confusion, x) for x in name.split("+"))])
+        elif not part:
+            assert values == approx([ev[name].value], nan_ok=True, abs=1e-12), key
+        elif is_home or name not in ("accuracy", "f1", "flag_rate"):
+            assert values == approx([ev[name].low, ev[name].high], nan_ok=True, abs=1e-9), key
+        written = [float(x.replace(",", "")) for x in re.findall(r"inf|\d[\d,.e-]*", text)]
+        defined = [value for value in values if not math.isnan(value)]
+        assert written == approx(defined, rel=0.05, abs=5e-4), key
+
+
+def test_the_keyboard_moves_both_sliders_and_everything_follows(opened):
+    def state():
+        parts = "#sentence", "table.confusion", "table.measures"
+        markers = (f"svg[data-kind={kind}] .marker" for kind in ("precision_recall", "prevalence"))
+        return [
+            *(page.inner_text(part) for part in parts),
+            *(page.get_attribute(marker, "d") for marker in markers),
+        ]
+
+    with opened(EV) as page:
+        states = [state()]
+        for label in ("Threshold", "Prevalence"):
+            slider = page.get_by_role("slider", name=label)
+            before = slider.get_attribute("aria-valuetext")
+            slider.press("PageUp")
+            assert slider.get_attribute("aria-valuetext") != before
+            assert all(map(str.__ne__, map(str, state()), map(str, states[-1])))
+            states.append(state())
+        assert page.is_visible("#moved")
+        page.get_by_role("button", name="Reset").press("Enter")
+        assert state() == states[0]
+
+
+def test_the_marker_lies_where_the_plots_own_axes_put_it(opened):
+    with opened(EV) as page:
+        page.get_by_role("slider", name="Threshold").press("Home")
+        x, y = re.findall(r"[\d.]+", page.get_attribute("svg[data-kind=roc] .marker", "d"))[:2]
+        assert (float(x), float(y)) == approx((1.02 / 1.04, 0.02 / 1.04))
+
+
+def test_the_town_in_a_sentence(opened):
+    town = ff.base_rate(ff.Rates(sensitivity=0.99, specificity=0.98), 0.1)
+    with opened(town) as page:
+        steps = page.evaluate("JSON.parse(document.getElementById('data').textContent).prevalences")
+        page.get_by_label("Prevalence", exact=True).fill(str(steps.index(0.01)))
+        assert re.findall(r"\d[\d,]*\b", page.inner_text("#sentence")) == [
+            "10,000",
+            "297",
+            "99",
+            "1",
+        ]
+
+
+def test_a_label_made_of_html_is_shown_as_typed(opened):
+    with opened(labelled(MARKUP)) as page:
+        page.get_by_role("slider", name="Threshold").press("ArrowRight")
+        for part in ("#sentence", "#moved", "table.confusion", ".record"):
+            assert MARKUP in page.inner_text(part)
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+
+
+def test_it_reads_without_javascript_and_in_print(opened):
+    with opened(EV, java_script_enabled=False) as page:
+        assert not page.is_visible("#threshold")
+        assert f"{EV['recall'].value:.3f}" in page.inner_text("table.measures")
+        assert page.inner_text("#sentence").startswith("Of 10,000 cases")
+    with opened(EV) as page:
+        page.emulate_media(media="print")
+        assert not page.is_visible("#threshold")
+        assert page.locator("table.more").bounding_box()["height"] > 100
+
+
+def test_every_kind_of_report_fits_a_phone(opened):
+    for name, result in (gallery.results() | {"markup": labelled(MARKUP * 3)}).items():
+        with opened(result, width=360) as page:
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
