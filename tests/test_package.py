@@ -33,6 +33,7 @@ PUBLIC = {
     "Evaluation": "at_prevalence at_threshold choose_threshold confusion cost_curve "
     "decision_curve det estimate findings gain lift plot precision_recall reliability_curve "
     "report roc threshold threshold_table to_dict to_frame",
+    "File": "decimal encoding missing_values path separator sheet skip_rows",
     "Finding": "code message",
     "GainCurve": "flag_rate plot recall thresholds to_frame",
     "InputError": "",

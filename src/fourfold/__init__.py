@@ -9,6 +9,7 @@ from fourfold.analysis._finding import Finding
 from fourfold.analysis._independence import Independence
 from fourfold.analysis._planning import SampleSize, sample_size_for_auc, sample_size_for_rates
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.inputs.files._options import File
 from fourfold.probability._table import ProbabilityTable
 from fourfold.results._base_rates import BaseRate, SequenceOfTests, Strategy
 from fourfold.results._choice import OutOfBag, ThresholdChoice
@@ -53,6 +54,7 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Event",
+    "File",
     "Finding",
     "GainCurve",
     "Independence",

@@ -84,23 +84,51 @@ def test_several_files_are_one_table(saved):
         evaluate([first, saved("y,t\n1,1\n", "c.csv")])
 
 
+BODY = "1,0.9\n1,0.2\n0,0.4\n"
 FAULTS = {
-    "'<5' at line 6 of": 'y,s,note\n1,1,"two\nlines"\n\n0,0,\n1,<5,\n',
+    "'s'.*'<5' at line 6 of": 'y,s,note\n1,1,"two\nlines"\n\n0,0,\n1,<5,\n',
+    "'<5' at line 5 of": "Title\r\rsep;y;s\r;1;1\r;0;<5\r",
     "missing value, at line 3 of": "y,s\n1,1\n0,\n",
     "Line 3 of .* has 3 fields": "y,s\n1,1\n0,0,2\n",
     "Line 2 of .* has 2 fields": "y,other,s\n1,0.5\n",
-    "header must come first": "Results\ny,s\n1,1\n",
-    "Line 3 .* not CSV": 'y,s\n1,"1\n0,0\n',
-    "Line 2 .* not UTF-8": b"y,s\n\xe9,1\n",
-    "2 columns named 's'": "y,s,s\n1,1,0\n",
-    "commas between": "y;s\n1;1\n",
+    "Line 2 of .*'1,0,9'.* 3 fields": "y,s\n1,0,9\n0,0,25\n",
+    "Line 2 of .*'7,1,0,9'.* 4 fields": "id,y,s\n7,1,0,9\n8,0,0,25\n9,0,0,4\n",
+    "Line 3 of .* 1 field.*cut off": "y,s\n1,1\n0",
+    "Line 2 .* opens a quote": 'y,s\n1,"1\n0,0\n',
+    "Line 2 .* quote out of place": 'y,t,s\n1,"a,1\n0,"b",0\n',
+    "Line 3 .* not utf-8": "y,s,t\n1,1,é\n".encode() + b"0,0,\xe9\n",
+    "2 columns named 's': numbers 2 and 3": "y,s,s\n1,1,0\n",
+    "Line 5 .* repeats the header": f"y,s\n{BODY}\ufeffy,s\n{BODY}",
+    "Line 5 .* totals.*'Total' in column 'y'": f"y,s\n{BODY}Total,1.5\n",
+    "Line 5 .* totals.*column 'id'": "id,y,s\na,1,1\nb,0,0\nc,0,0\nSum:,1,1\n",
+    "Line 2 .* units.*'mg/dL' in column 's'": f"y,s\n,mg/dL\n{BODY}",
+    "line 1 looks like data": f"{BODY}y,s\n{BODY}",
+    "'1,234' at line 3.*thousands": 'y,s\n1,12\n0,"1,234"\n',
+    "'1,234' at line 2.*thousands": 'y,s\n1,"1,234"\n0,0.5\n',
+    "'1.234' at line 2.*thousands": "y;s\n1;1.234\n0;987\n",
+    "'1.500' at line 2.*thousands": "y;s;t\n1;1.500;0,5\n0;987;0,7\n",
+    "'0,2' at line 4.*otherwise a point": "y;s\n1;0.9\n0;0.1\n0;0,2\n",
+    "'45' at line 3.*percentages": "y,s\n1,90%\n0,45\n",
     "'0.7' at line 2.*looks like a score": "y,s\n0.7,1\n0.2,0\n",
+    "'Sick' at line 4.*spelt 'sick'": "y,s\nsick,1\nsick,1\nSick,1\nwell,0\n",
+    "'P0'. That looks like an id": "y,s\n" + "".join(f"P{x},1\n" for x in range(50)),
     "no rows": "y,s\n",
-    "line ends": "y,s\r1,1\r0,0\r",
     "is empty": "",
-    "compressed": gzip.compress(b"y,s\n1,1\n"),
-    "UTF-16": "y,s\n1,1\n".encode("utf-16"),
-    "Cannot read": b"PAR1 and no more",
+    "is empty.": " \n\n",
+    "cut off or damaged. Copy": gzip.compress(f"y,s\n{BODY * 99}".encode())[:-9],
+    "cut off or damaged .": b"PAR1 and no more",
+    "cut off, or is not utf-16": "y,s\n1,1\n".encode("utf-16")[:-1],
+    "cut off, damaged, locked": b"PK\x03\x04 and no more",
+    "array is not closed": '[{"y": 1, "s": 1},',
+    "Line 2 .* is cut off, or is not JSON": '{"y": 1, "s": 1}\n{"y": 0, "s"',
+    "Line 2 .* 's' twice": '{"y": 1, "s": 1}\n{"y": 0, "s": 0, "s": 1}',
+    "Line 2 .* 's' as a list": '{"y": 1, "s": 1}\n{"y": 0, "s": [0]}',
+    "not a list of JSON records": '{"y": [1, 0], "s": [1, 0]}',
+    "is a PDF": b"%PDF-1.7\n",
+    "is HTML": "<!DOCTYPE html><table>",
+    "is not text": bytes(range(256)),
+    "a line of over 16 MB": gzip.compress(b"y" * 17_000_000, 1),
+    "the limit is 20,000": "y,s" + ",c" * 20_000,
 }
 
 
@@ -113,5 +141,5 @@ def test_a_fault_is_named_with_its_line(saved, message, content):
 def test_no_such_file(tmp_path):
     with pytest.raises(ff.InputError, match=r"absent\.csv: No such file"):
         evaluate(tmp_path / "absent.csv")
-    with pytest.raises(ff.InputError, match="not a file"):
+    with pytest.raises(ff.InputError, match="has no file"):
         evaluate(tmp_path)

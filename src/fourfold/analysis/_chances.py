@@ -12,9 +12,9 @@ from fourfold.analysis._estimates import NOT_EVIDENCE, within
 from fourfold.analysis._events import Event, holds, strangers
 from fourfold.analysis._finding import Finding, settled, similar_names
 from fourfold.errors import InputError
-from fourfold.inputs._numbers import MISSING_WORDS
 from fourfold.inputs._settings import one_of
 from fourfold.inputs._variables import sounds_like_total
+from fourfold.inputs.files._cells import MISSING_WORDS
 from fourfold.tallies._combinations import Combinations
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial

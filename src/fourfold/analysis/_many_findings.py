@@ -11,7 +11,7 @@ from fourfold.analysis._estimates import FEW_ROWS
 from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, similar_names, span
 from fourfold.analysis._many_estimates import estimate_many
 from fourfold.analysis._many_study import ManyStudy
-from fourfold.inputs._numbers import MISSING_WORDS
+from fourfold.inputs.files._cells import MISSING_WORDS
 from fourfold.measures._registry import request
 from fourfold.tallies._classes import tidied
 from fourfold.tallies._kernels import distinct_pairs, sums_by

@@ -6,13 +6,13 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._gate import check_differences, finish, requirements_in
-from fourfold.cli._headers import with_conventional, with_prefixed
+from fourfold.cli._headers import open_files, with_conventional, with_prefixed
 from fourfold.cli._options import option
 from fourfold.cli._output import reporting
 from fourfold.errors import InputError
-from fourfold.inputs._sources import open_source
 from fourfold.workflows import _compare as workflow
 from fourfold.workflows._folds import evaluate_folds
 
@@ -63,6 +63,12 @@ def compare(
     require: Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    missing_values: reading.MissingValues = None,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -73,9 +79,11 @@ def compare(
     Give a column for each, the old one first: --score old --score new
     """
     with reporting():
+        data = reading.files_in(files, locals())
         files_out = saving.Saving(report, plots, tables, files)
-        requirements, source = requirements_in(require, is_of_difference=True), open_source(files)
-        assert source is not None
+        requirements = requirements_in(require, is_of_difference=True)
+        named = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
+        source = open_files(data, named)
         outputs: dict[str, dict[str, Any]] = {}
         for role, names, prefixes in (
             ("y_pred", predicted, None),

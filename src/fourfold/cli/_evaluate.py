@@ -1,19 +1,19 @@
 """`fourfold evaluate`"""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._gate import check_measures, finish, requirements_in
-from fourfold.cli._headers import with_conventional, with_prefixed
+from fourfold.cli._headers import open_files, with_conventional, with_prefixed
 from fourfold.cli._options import option
 from fourfold.cli._output import reporting
 from fourfold.errors import InputError
-from fourfold.inputs._sources import open_source
+from fourfold.inputs.files._options import File
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._folds import CrossValidation
 from fourfold.results._many import AnyEvaluation
@@ -85,6 +85,12 @@ def evaluate(
     require: Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    missing_values: reading.MissingValues = None,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -95,6 +101,7 @@ def evaluate(
     Without column flags, usual headers such as actual, predicted, score and probability are taken.
     """
     with reporting():
+        data = reading.files_in(files, locals())
         files_out = saving.Saving(report, plots, tables, files)
         roles = "y_true", "y_pred", "y_score", "y_proba"
         columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
@@ -105,7 +112,7 @@ def evaluate(
             raise InputError("--by, --fold and --for-class conflict. Give one of them.")
         cut = None if threshold is None else options.number_in(threshold, "threshold")
         arguments = file_arguments(
-            files,
+            data,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
             confidence_level,
             dict(zip(roles, prefixes, strict=True)),
@@ -150,14 +157,13 @@ def _for_class(
 
 
 def file_arguments(
-    files: list[Path],
+    files: File,
     columns: Mapping[str, str | list[str] | None],
     confidence_level: str,
     prefixes: Mapping[str, str | None] | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     level = options.rate_in(confidence_level, "confidence_level")
-    source = open_source(files)
-    assert source is not None
+    source = open_files(files, columns)
     named = with_prefixed(source, columns, prefixes or {})
     return with_conventional(source, named) | settings | dict(data=source, confidence_level=level)

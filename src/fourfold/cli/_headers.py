@@ -6,7 +6,9 @@ from typing import TypeAlias
 from fourfold._wording import argument, counted, joined, listed, quoted
 from fourfold.cli._output import remark
 from fourfold.errors import InputError
-from fourfold.inputs._sources import Source, describe_columns
+from fourfold.inputs._sources import Source, describe_columns, names_in, open_source
+from fourfold.inputs.files._options import File
+from fourfold.tallies._classes import tidied
 
 _HEADERS = {
     "y_true": (
@@ -34,6 +36,16 @@ def _taken(named: Named) -> set[str | None]:
     return {x for one in named.values() for x in (one if isinstance(one, list) else [one])}
 
 
+def open_files(files: File, named: Named) -> Source:
+    """The header is the row that has the named columns, or else the conventional ones."""
+    has_output = any(named.get(role) for role in ("y_pred", "y_score", "y_proba"))
+    roles = [x for x in _HEADERS if not (named["y_true"] if x == "y_true" else has_output)]
+    likely = [header for role in roles for header in _HEADERS[role]]
+    source = open_source(files, names_in(*named.values()), likely)
+    assert source is not None
+    return source
+
+
 def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | None]) -> Named:
     """The named columns, and those that begin with a prefix. A list of one becomes its name."""
     found, taken = dict(named), _taken(named)
@@ -43,7 +55,10 @@ def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | Non
         flag = f"{argument(role)}-prefix"
         if named[role]:
             raise InputError(f"{argument(role)} and {flag} conflict. Give one of them.")
-        columns = [x for x in source.columns if x.startswith(given[role]) and x not in taken]
+        free = [x for x in source.columns if x not in taken]
+        columns = [x for x in free if x.startswith(given[role])] or [
+            x for x in free if x.casefold().startswith(given[role].casefold())
+        ]
         if len(columns) < 2:
             raise InputError(
                 f"{flag} {quoted(given[role])} finds {counted(len(columns), 'column')} in "
@@ -60,7 +75,8 @@ def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | Non
 
 def with_conventional(source: Source, named: Named) -> dict[str, str | list[str] | None]:
     """The named columns, and a conventional one for the actual classes and the output if needed."""
-    free = [column for column in source.columns if column not in _taken(named)]
+    taken = {*map(tidied, _taken(named))}
+    free = [column for column in source.columns if tidied(column) not in taken]
     chosen: dict[str, str] = {}
     for roles, what in (
         (["y_true"], "the actual classes"),

@@ -23,6 +23,7 @@ FLAGS = {
     "at_prevalence": "--prevalence",
     "choose_threshold": "`fourfold threshold`",
     "costs": "--cost",
+    "missing_values": "--missing-value",
 } | {
     name: "--" + name.replace("_", "-")
     for names in (
@@ -32,7 +33,7 @@ FLAGS = {
         ("maximize", "minimize", "at_least", "at_most", "guarantee", "out_of_bag"),
         ("sensitivity", "specificity", "population", "tested", "positive_tests", "method"),
         ("margin", "auc", "power", "alpha", "negatives_per_positive", "throws", "results"),
-        ("report", "plot", "table"),
+        ("report", "plot", "table", "sheet", "encoding", "separator", "skip_rows", "decimal"),
     )
     for name in names
 }
@@ -44,7 +45,9 @@ def option(name: str, metavar: str, text: str) -> Any:
 
 Files = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE", help="CSV or Parquet files, read as one table."),
+    typer.Argument(
+        metavar="FILE", help="CSV, xlsx, JSON, Parquet or Arrow files, a folder, or - for input."
+    ),
 ]
 Actual = Annotated[str | None, option("y_true", "COL", "The actual classes.")]
 Score = Annotated[str | None, option("y_score", "COL", "Scores: any numbers that rank.")]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ import typer
 from fourfold._wording import printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.inputs.files._table import log
 from fourfold.measures._registry import request
 from fourfold.render._text import Line
 from fourfold.results._comparison import RivalsResult
@@ -34,7 +36,7 @@ def reporting() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with speaking_of(FLAGS):
+        with speaking_of(FLAGS), _remarking():
             yield
         sys.stdout.flush()
     except (InputError, NoThresholdError) as error:
@@ -45,6 +47,24 @@ def reporting() -> Iterator[None]:
         with suppress(OSError):
             sys.stdout.close()  # or Python would try the same bytes again as it exits
         raise typer.Exit(BAD_INPUT) from None
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
+
+
+@contextmanager
+def _remarking() -> Iterator[None]:
+    """What the reader infers goes to standard error."""
+    handler, level = _Remarks(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 def remark(text: str) -> None:

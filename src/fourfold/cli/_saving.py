@@ -51,6 +51,10 @@ class Saving:
                 check(path)
         taken = [path.expanduser().resolve() for path in inputs]
         for path in (*self._reports, *(path for _, path in (*self._plots, *self._tables))):
+            if any(one.is_dir() and path.resolve().is_relative_to(one) for one in taken):
+                raise InputError(
+                    f"{printable(path)} is in a folder that is read. Put it elsewhere."
+                )
             if path.resolve() in taken:
                 raise InputError(f"{printable(path)} is named twice, and would be overwritten.")
             if not path.resolve().parent.is_dir():

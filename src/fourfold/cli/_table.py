@@ -13,11 +13,13 @@ from fourfold._wording import naming, quoted
 from fourfold.analysis._chances import COUNT_HEADERS, refuse_strangers
 from fourfold.analysis._events import Event
 from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._options import option, rate_in, texts_in
 from fourfold.cli._output import remark, reporting, show, show_json
 from fourfold.errors import InputError
 from fourfold.inputs._sources import open_source
+from fourfold.inputs.files._options import File
 from fourfold.probability._table import ProbabilityTable
 from fourfold.render._tables import answer_lines, working_lines
 from fourfold.render._text import Line, paragraph
@@ -55,6 +57,12 @@ def table(
     ] = None,
     missing: options.Missing = "error",
     confidence_level: options.ConfidenceLevel = "0.95",
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    missing_values: reading.MissingValues = None,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -62,6 +70,7 @@ def table(
 ) -> None:
     """Tabulate categorical columns, give their probabilities and test their independence."""
     with reporting():
+        data = reading.files_in([file], locals())
         files_out = saving.Saving(report, plots, tables, [file])
         if (alternative and not event) or (explain and not (event and given)):
             raise InputError("--or needs --event, and --explain needs --event and --given.")
@@ -70,7 +79,7 @@ def table(
         level = rate_in(confidence_level, "confidence_level")
         named = [_column_in(text) for texts in (event, alternative, given) for text in texts or ()]
         extras = [] if crosstab else [name for name in dict.fromkeys(named) if name not in columns]
-        whole = _read(file, [*columns, *extras], count, crosstab, missing, level)
+        whole = _read(data, [*columns, *extras], count, crosstab, missing, level)
         condition, is_narrowed = _all_of(given), given and not event
         refuse_strangers(whole._data, condition)
         shown = (whole.given(condition) if is_narrowed else whole).marginal(*columns)
@@ -94,9 +103,9 @@ def table(
 
 
 def _read(
-    file: Path, columns: list[str], count: str | None, crosstab: bool, missing: Any, level: float
+    file: File, columns: list[str], count: str | None, crosstab: bool, missing: Any, level: float
 ) -> ProbabilityTable:
-    source = open_source(file)
+    source = open_source(file, columns)
     assert source is not None
     if crosstab and (count is not None or len(columns) != 2):
         raise InputError("--crosstab takes two names, and no --count.")

@@ -7,6 +7,7 @@ import typer
 
 from fourfold._wording import argument, quoted
 from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._evaluate import file_arguments
 from fourfold.cli._options import limit_in, number_in, option, rate_in
@@ -61,6 +62,12 @@ def threshold(
     confidence_level: options.ConfidenceLevel = "0.95",
     out_of_bag: OutOfBag = None,
     seed: Seed = 0,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    missing_values: reading.MissingValues = None,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -71,10 +78,11 @@ def threshold(
     For example: --maximize recall --at-least precision=0.8 --guarantee 0.95
     """
     with reporting():
+        data = reading.files_in(files, locals())
         files_out = saving.Saving(report, plots, tables, files)
         columns = dict(y_true=actual, y_score=score, y_proba=probability)
         arguments = file_arguments(
-            files,
+            data,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
             confidence_level,
             pos_label=positive,

@@ -9,7 +9,8 @@ from fourfold._arrays import Array, Ints
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
 from fourfold.inputs._labels import as_categories
-from fourfold.inputs._numbers import MISSING_WORDS, one_dimensional
+from fourfold.inputs._numbers import one_dimensional
+from fourfold.inputs.files._cells import MISSING_WORDS
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0+)?")
 
@@ -21,6 +22,7 @@ def read_clusters(given: Given) -> Column:
         return column
     numbers = [_WHOLE_NUMBER.fullmatch(text) for text in column.categories]
     is_word = np.array([text.casefold() in MISSING_WORDS for text in column.categories])
+    is_word &= not given.is_settled
     if not all(number or word for number, word in zip(numbers, is_word, strict=True)):
         return column
     names = [number[1] if number else "" for number in numbers]

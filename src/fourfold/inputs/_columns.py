@@ -13,6 +13,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools
 from fourfold._wording import quoted
 from fourfold.errors import InputError
+from fourfold.inputs.files._cells import TextColumn
 
 _AS_MATRIX = "If a row has several labels, give a matrix of 0 and 1 with a column for each."
 
@@ -29,6 +30,7 @@ class Given:
     values: Any
     locate: Callable[[int], str] = _position
     from_text: bool = False
+    is_settled: bool = False  # whether the user has said what a missing label looks like
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,9 @@ def read_column(given: Given) -> Column:
     values = given.values
     if isinstance(values, np.ndarray):
         return _from_array(given, values)
+    if isinstance(values, TextColumn):
+        codes, labels = values.labels()
+        return Column(given, codes, _any(codes < 0), labels)
     if instance_of(values, "pandas", "Series", "Index") or instance_of(
         values, "pandas.api.extensions", "ExtensionArray"
     ):

@@ -97,7 +97,7 @@ def read_switches(given: Given) -> Column:
         for word, digit in _SWITCHES.items()
         for spell in (str, str.title, str.upper)
     }
-    return read_numbers(replace(given, values=given.values.replace(spellings)))
+    return read_numbers(replace(given, values=given.values.respelt(spellings)))
 
 
 def _switched_on(column: Column, places: list[int]) -> Ints:

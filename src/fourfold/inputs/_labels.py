@@ -12,7 +12,7 @@ from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, categories_of, read_column
-from fourfold.inputs._numbers import MISSING_WORDS, one_dimensional
+from fourfold.inputs._numbers import one_dimensional
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
 from fourfold.tallies._kernels import CHUNK, factorize
 
@@ -47,25 +47,6 @@ def declared_labels(labels: Any) -> tuple[Label, ...]:
     if len(set(declared)) < max(len(declared), 2):
         raise InputError(f"{name} must name each of the classes once; it has {listed(declared)}.")
     return declared
-
-
-def mark_missing_words(
-    columns: Sequence[Column], pos_label: Label | None, declared: tuple[Label, ...] | None
-) -> list[Column]:
-    """Take a file's `NA` as missing where it cannot be a class, as two others are there."""
-
-    def is_word(text: str) -> bool:
-        return text.casefold() in MISSING_WORDS and text not in (pos_label, *(declared or ()))
-
-    from_text = [column for column in columns if column.given.from_text]
-    others = {text for column in from_text for text in column.categories or () if not is_word(text)}
-    if len(others) < 2 or not Classes(tuple(others), pos_label).is_two_class:
-        return list(columns)
-    marked = []
-    for column in columns:
-        words = np.array([column in from_text and is_word(x) for x in column.categories or ()])
-        marked.append(column.also_missing(words[column.values]) if words.any() else column)
-    return marked
 
 
 def encode_labels(

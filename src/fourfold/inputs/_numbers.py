@@ -1,7 +1,6 @@
 """Columns of scores, probabilities, counts and weights."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,16 +8,18 @@ from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs.files._cells import TextColumn
 from fourfold.tallies._mass import MOST_ROWS
 
-MISSING_WORDS = ("na", "n/a", "#n/a", "nan", "null")
 _WEIGHT_RANGE = (1e-50, 1e50)  # products of four sums of weights must fit a float64
 _ROUNDING = 0.005  # of a row's sum, in any 16-bit float or with three significant digits
 _MOST_ROUNDING = 0.09  # however many columns were rounded to a few decimals
 
 
 def read_numbers(given: Given) -> Column:
-    column = read_column(replace(given, values=_parsed(given)) if given.from_text else given)
+    if isinstance(given.values, TextColumn):
+        given = replace(given, values=given.values.numbers(given.name, given.locate))
+    column = read_column(given)
     if hasattr(column.values, "toarray"):
         column = replace(column, values=column.values.toarray())
     if column.categories is None and column.values.dtype.kind not in "US":
@@ -34,27 +35,6 @@ def read_numbers(given: Given) -> Column:
         is_text = np.array([not isinstance(value, int | float) for value in column.categories])
         present &= is_text[column.values]
     return column.refuse(present, "that is not a number. Convert the column to numbers.")
-
-
-def _parsed(given: Given) -> Any:
-    """Text from a file as integers if it all is, and else as floats."""
-    import polars as pl
-
-    text = given.values
-    numbers = text.cast(pl.Float64, strict=False)
-    unread = (numbers.is_null() & text.is_not_null()).arg_true()
-    unknown = unread.filter(~text.gather(unread).str.to_lowercase().is_in([*MISSING_WORDS, "."]))
-    if len(unknown):
-        row = np.arange(len(text)) == unknown[0]
-        Column(given, row.astype(int), categories=[None, text[unknown[0]]]).refuse(
-            row, "that is not a number. Write it as one, such as 0.25, or leave the cell empty."
-        )
-    numbers = numbers.fill_nan(None)
-    if (numbers == numbers.floor()).all():
-        integers = text.cast(pl.Int64, strict=False)
-        if integers.null_count() == numbers.null_count():
-            return integers
-    return numbers
 
 
 def one_dimensional(column: Column) -> Array:

@@ -1,7 +1,7 @@
 """The gate: checks users' rows and reduces them to a tally."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,6 @@ from fourfold.inputs._labels import (
     as_label,
     declared_labels,
     encode_labels,
-    mark_missing_words,
 )
 from fourfold.inputs._matrices import class_scores, refuse_headings
 from fourfold.inputs._numbers import (
@@ -28,7 +27,9 @@ from fourfold.inputs._numbers import (
     read_numbers,
     weights_in,
 )
-from fourfold.inputs._sources import Source, given_for, names_several, open_source
+from fourfold.inputs._sources import Files, Source, given_for, names_in, names_several, open_source
+from fourfold.inputs._spellings import read_alike, refuse_identifiers, say_missing_words
+from fourfold.inputs.files._table import cleaned
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._joint import AnyTally
@@ -55,10 +56,15 @@ def check_rows(
     drop = rows.drops_missing
     pos_label = None if rows.pos_label is None else as_label(rows.pos_label, argument("pos_label"))
     declared = None if rows.labels is None else declared_labels(rows.labels)
-    source = open_source(rows.data)
+    planned = [getattr(rows, role) for role in _DESIGN]
+    wanted = names_in(rows.y_true, *(x.value for x in outputs), *planned, *(keys or {}).values())
+    source = open_source(rows.data, wanted)
+    if isinstance(source, Files) and source.is_text:
+        pos_label, declared = _as_written(pos_label), declared and tuple(map(_as_written, declared))
     columns = _read(rows, outputs, keys or {}, source)
     labelled = ["y_true", *(place for place, x in enumerate(outputs) if x.role == "y_pred")]
-    marked = mark_missing_words([columns[role] for role in labelled], pos_label, declared)
+    marked = read_alike([columns[role] for role in labelled], pos_label, declared)
+    say_missing_words([column for place, column in columns.items() if isinstance(place, tuple)])
     columns.update(zip(labelled, marked, strict=True))
     columns, mass, dropped = usable_rows(columns, drop)
 
@@ -82,6 +88,15 @@ def check_rows(
             classes.require_columns(values.shape[1], column.given.name)
     of_keys = [(place[0], x) for place, x in columns.items() if isinstance(place, tuple)]
     return checked, {role: [x for key, x in of_keys if key == role] for role in keys or ()}
+
+
+def _as_written(label: Any) -> Any:
+    """As a file's text is read. Under an ASCII locale, a command gets its UTF-8 as raw bytes."""
+    if not isinstance(label, str):
+        return label
+    with suppress(UnicodeError):
+        label = label.encode(errors="surrogateescape").decode()
+    return cleaned(label)
 
 
 def _classes(
@@ -127,6 +142,13 @@ def _read(
     """By role; an output goes by its place, and a key's column by its role and place."""
     if rows.y_true is None:
         raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
+    labelled = [
+        ("y_true", rows.y_true),
+        *((x.role, x.value) for x in outputs if x.role == "y_pred"),
+    ]
+    is_plain = all(isinstance(value, str) for value in (rows.y_true, *(x.value for x in outputs)))
+    if isinstance(source, Files) and is_plain and rows.labels is None:
+        refuse_identifiers([source.column(role, name) for role, name in labelled])
     columns: dict[Any, Column] = {"y_true": _column("y_true", rows.y_true, source)}
     for place, (role, value, _, model) in enumerate(outputs):
         is_anonymous = model is not None and not isinstance(value, str)

@@ -15,7 +15,7 @@ from fourfold.inputs._keys import as_part, encode_key
 from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers
 from fourfold.inputs._rows import require_same_rows, usable_rows
 from fourfold.inputs._settings import one_of
-from fourfold.inputs._sources import Source, given_for, open_source
+from fourfold.inputs._sources import Source, given_for, names_in, open_source
 from fourfold.tallies._classes import Label, tidied
 from fourfold.tallies._combinations import Combinations
 
@@ -34,14 +34,15 @@ def variable_names(names: Any) -> list[str]:
 
 def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Combinations:
     drop = one_of("error" if missing is None else missing, "missing", ("error", "drop")) == "drop"
-    source = open_source(data)
+    source = open_source(data, names_in(columns, count))
     if source is None:
         raise InputError("data is needed: a frame, a dict of columns or the path of a file.")
     count_name = count if isinstance(count, str | int) else None
     if columns is None:
-        columns = [name for name in source.columns if name != count_name]
+        columns = [name for name in source.columns if name not in (count_name, "")]
     chosen = [columns] if isinstance(columns, str | int) else list(columns)
     names = variable_names(chosen)
+    source.expect([*chosen, count_name])
     if count_name in chosen:
         raise InputError(f"{quoted(count)} cannot be both a variable and {argument('count')}.")
     read: dict[Any, Column] = {place: _variable(source, name) for place, name in enumerate(chosen)}
@@ -159,7 +160,7 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
     is_headed = not isinstance(counts, np.ndarray | list | tuple)
     if isinstance(variables, str) or not isinstance(variables, Sequence) or len(variables) != 2:
         is_headed = False
-    if not is_headed or (source := open_source(counts)) is None:
+    if not is_headed or (source := open_source(counts, names_in(variables[0]))) is None:
         raise InputError(
             "Say what the cross-table's sides are. For a frame or a file, give two names: of "
             f"the rows' variable and the columns'. For an array, give a dict such as {_EXAMPLE}."
@@ -173,8 +174,12 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
     else:
         if stub not in source.columns and source.columns[0] == "":  # an empty corner
             stub = ""
-        down = _headings(_variable(source, stub))
-        headers = [name for name in source.columns if name != stub]
+        source.expect(source.columns)
+        down, stub = (
+            _headings(_variable(source, stub)),
+            source.columns[source.find("columns", stub)],
+        )
+        headers = [name for name in source.columns if name not in (stub, "")]
     if not headers:
         raise InputError(f"The cross-table has no column of counts beside {quoted(stub)}.")
     given = [replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers]

@@ -53,8 +53,8 @@ def evaluate(
         y_proba: The probability of the positive class, or a column per class or label, as
             `predict_proba` gives. The threshold is 0.5 by default; of many classes, the top one
             is predicted.
-        data: A frame, a dict of columns, or the path of a CSV or Parquet file, or a list of such
-            paths. The other arguments may then name its columns, in a list for a matrix.
+        data: A frame, a dict of columns, or a file: its path, several paths, or a `File`.
+            The other arguments may then name its columns, in a list for a matrix.
         pos_label: The positive one of two classes. The labels 0/1, -1/1, true/false, yes/no and
             positive/negative need none.
         labels: The classes, in their own order and that of any unnamed columns. Any other label

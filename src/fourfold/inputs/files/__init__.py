@@ -1,0 +1,1 @@
+"""The one reader of files. `docs/input-files.md` says what it takes, and what it refuses."""

@@ -1,0 +1,264 @@
+"""CSV and its kin. Polars parses the blocks that are regular, and Python's csv the rest."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold._wording import argument, counted, quoted
+from fourfold.errors import InputError
+from fourfold.inputs.files import _layout as layout
+from fourfold.inputs.files._bytes import LONGEST_ROW, Text
+from fourfold.inputs.files._cells import likely_mark
+from fourfold.inputs.files._layout import Record
+from fourfold.inputs.files._options import SEPARATORS, File
+from fourfold.inputs.files._table import PADDING, Batch, Spelling, Table, Wanted, check_width
+
+_HEAD = 1 << 17  # bytes
+_QUOTE, _NEWLINE = b'"\n'
+
+
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    before = csv.field_size_limit(2 * LONGEST_ROW)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _reader(text: str, separator: str, strict: bool) -> Any:
+    if separator == " ":
+        text = re.sub(r"(?m) +$", "", text)
+    elif '" ' in text:  # padding after a closing quote
+        text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text)
+    lines = io.StringIO(text, newline="\n")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _records(text: str, separator: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    reader, line = _reader(text, separator, strict=False), first_line
+    with suppress(csv.Error):
+        for cells in reader:
+            yield line, cells
+            line = first_line + reader.line_num
+
+
+class Delimited(Table):
+    def __init__(self, text: Text, options: File, wanted: Wanted) -> None:
+        self.name, self._text = text.name, text
+        with _long_fields():
+            self._separator, records = self._sample(options, wanted)
+        place = layout.header_place(records, wanted, options.skip_rows)
+        above, header, rows = records[:place], records[place], records[place + 1 :]
+        check_width(self.name, header.cells)
+        self._header_line = header.line
+        self.columns = self._headings(header, rows)
+        layout.check_above(self.name, above, header, rows)
+        layout.check_units(self, rows)
+        mark = likely_mark((cell for row in rows for cell in row.cells[:200]), self._separator)
+        self.spelling = Spelling(options.missing_values, options.decimal, mark)
+        facts = {
+            "encoding": text.encoding != "utf-8" and text.encoding,
+            "separator": self._separator != ","
+            and SEPARATORS.get(self._separator, self._separator),
+            "skip_rows": header.line - 1,
+            "decimal": mark == "," and "comma",
+        }
+        self.inferred = [
+            argument(x, y) for x, y in facts.items() if y and getattr(options, x) is None
+        ]
+        text.is_announced = True
+
+    def _sample(self, options: File, wanted: Wanted) -> tuple[str, list[Record]]:
+        head, skipped, is_whole = b"", options.skip_rows or 0, True
+        for block, _ in self._text.blocks(_HEAD):
+            head += block
+            if len(head) > _HEAD / 2 and (
+                head.count(b"\n") > skipped + 20 or len(head) > LONGEST_ROW
+            ):
+                is_whole = False
+                break
+        text = "".join(head.decode().split("\n", skipped)[skipped:])
+        separators = [options.separator] if options.separator else list(SEPARATORS)
+        if told := re.match(r'(?i)"?sep=([^"\n\x80-\U0010ffff])"?[,;\t]*\n', text):
+            text, skipped, separators = (
+                text[told.end() :],
+                skipped + 1,
+                [options.separator or told[1]],
+            )
+
+        def merit(separator: str) -> tuple[float, ...]:
+            records = readings[separator]
+            header = records[layout.header_place(records, wanted, options.skip_rows)]
+            width = layout.usual_width(records)
+            alike = sum(len(one.cells) == width for one in records) / len(records)
+            is_split = width > 1 and len(header.cells) > 1 and separator != " "
+            return (
+                wanted.found_in(layout.headings(header)),
+                is_split,
+                round(alike, 1),
+                len(header.cells) == width,
+            )
+
+        readings = {x: layout.sampled(_records(text, x, skipped + 1)) for x in separators}
+        if not all(readings.values()):
+            raise InputError(
+                f"{self.name} is empty{' past the skipped rows' * bool(options.skip_rows)}."
+            )
+        best = max(separators, key=merit)
+        records = readings[best]
+        return best, records if is_whole or len(records) < 3 else records[:-1]
+
+    def _headings(self, header: Record, rows: Sequence[Record]) -> list[str]:
+        """A header may lack a last, empty name, or as R writes it, one for the rows' names."""
+        names, widths = layout.headings(header), {len(row.cells) for row in rows}
+        if len(widths) != 1:
+            return names
+        width = widths.pop()
+        if width < len(names) and not any(names[width:]):
+            return names[:width]
+        if width != len(names) + 1:
+            return names
+        if not any(row.cells[-1] for row in rows):
+            return [*names, ""]
+        is_unique = len({row.cells[0] for row in rows}) == len(rows) > 1
+        return ["", *names] if is_unique and not self._has_split_numbers(rows) else names
+
+    def _has_split_numbers(self, rows: Sequence[Record]) -> bool:
+        """Unquoted decimal commas give every row one field too many, just as row names do."""
+        columns = list(zip(*(row.cells for row in rows), strict=True))
+        if self._separator != "," or any(
+            re.fullmatch(r"-?[0-9]*\.[0-9]+", x) for y in columns for x in y
+        ):
+            return False
+        is_digits = [all(cell.lstrip("-").isdigit() for cell in column) for column in columns]
+        return any(
+            is_digits[place - 1] and is_digits[place] and not set(column) <= {"0", "1"}
+            for place, column in enumerate(columns)
+            if place
+        )
+
+    def batches(self, places: Sequence[int]) -> Iterator[Batch]:
+        for frame, lines, done in layout.data_rows(self, self._frames()):
+            yield Batch([frame.to_series(place) for place in places], lines, done)
+
+    def _frames(self) -> Iterator[tuple[Any, Ints | range, float]]:
+        rest, line, has_header, is_ended = b"", 1, True, True
+        for block, done in self._text.blocks():
+            block, is_ended = rest + block, block.endswith(b"\n")
+            while line < self._header_line and block:
+                block, line = block.partition(b"\n")[2], line + 1
+            if has_header:
+                header, block = self._split_header(block)
+                has_header, line = not header, line + header.count(b"\n")
+            if has_header or not block:
+                rest = block
+                continue
+            frame, lines, used = self._regular(block, line) or self._irregular(
+                block, line, is_ended
+            )
+            rest, line = block[used:], line + block.count(b"\n", 0, used)
+            yield frame, lines, done
+            if len(rest) > LONGEST_ROW:
+                break
+        if rest:
+            raise InputError(
+                f"Line {line} of {self.name} opens a quote that is not closed. Mend it or, if the "
+                "file is cut off, copy it again."
+            )
+
+    def _split_header(self, block: bytes) -> tuple[bytes, bytes]:
+        end = block.find(b"\n") + 1 or len(block)
+        for _ in range(sum(name.count("\n") for name in self._raw_header(block, end))):
+            end = block.find(b"\n", end) + 1
+            if not end:
+                return b"", block
+        return block[:end], block[end:]
+
+    def _raw_header(self, block: bytes, end: int) -> list[str]:
+        if b'"' not in block[:end]:
+            return []
+        with _long_fields():
+            text = block[: end + _HEAD].decode(errors="ignore")
+            return next(_records(text, self._separator, 1), (0, []))[1]
+
+    def _regular(self, block: bytes, line: int) -> tuple[Any, Ints | range, int] | None:
+        """Only if quotes enclose whole fields, and every row has all of its fields."""
+        import polars as pl
+
+        if self._separator == " ":
+            return None
+        width, separator = len(self.columns), ord(self._separator)
+        data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
+        lines: Ints | range
+        if b'"' not in block:
+            lines = range(line, line + int(np.count_nonzero(data == _NEWLINE)))
+            separators, used = np.count_nonzero(data == separator), len(block)
+        else:
+            is_quote = data == _QUOTE
+            is_outside = ~np.logical_xor.accumulate(is_quote)
+            breaks = np.flatnonzero(data == _NEWLINE)
+            ends = np.flatnonzero(is_outside[breaks])
+            if not len(ends):
+                return None
+            used, lines = int(breaks[ends[-1]]) + 1, line + np.r_[0, ends[:-1] + 1]
+            quotes = np.flatnonzero(is_quote)
+            beside = np.r_[data[quotes[::2] - 1], data[quotes[1::2] + 1]]
+            if not np.isin(beside, (separator, _NEWLINE, _QUOTE)).all():
+                return None
+            separators = np.count_nonzero((data[:used] == separator) & is_outside[:used])
+        if separators != len(lines) * (width - 1):
+            return None
+        # Every column is parsed, as Polars otherwise stops checking for extra fields. The first
+        # line keeps it from taking the bytes for a compressed file's, or from skipping any.
+        first = self._separator.join("x" * width).encode() + b"\n"
+        try:
+            frame = pl.read_csv(
+                first + block[:used],
+                has_header=False,
+                separator=self._separator,
+                infer_schema=False,
+            )[1:]
+        except pl.exceptions.PolarsError:
+            return None
+        return (frame, lines, min(used, len(block))) if frame.shape == (len(lines), width) else None
+
+    def _irregular(self, block: bytes, line: int, is_ended: bool) -> tuple[Any, Ints, int]:
+        reader, width = _reader(block.decode(), self._separator, strict=True), len(self.columns)
+        rows, lines, read, used = [], [], 0, len(block)
+        try:
+            with _long_fields():
+                for cells in reader:
+                    if len(cells) > width and not self.columns[-1] and not any(cells[width:]):
+                        del cells[width:]
+                    if len(cells) == width:
+                        rows.append(cells)
+                        lines.append(line + read)
+                    elif "".join(cells).strip(PADDING):
+                        self._refuse_ragged(cells, line + read, is_ended)
+                    read = reader.line_num
+        except csv.Error as error:
+            if "unexpected end" not in str(error):
+                raise InputError(
+                    f"Line {line + read} of {self.name} has a quote out of place. Inside a quoted "
+                    "field, a quote is written twice."
+                ) from None
+            used -= len(block.split(b"\n", read)[read])
+        return layout.frame_of(rows, width), np.array(lines, np.int64), used
+
+    def _refuse_ragged(self, cells: list[str], line: int, is_ended: bool) -> None:
+        remedy = "Mend or delete it." if is_ended else "The file may be cut off."
+        if len(cells) > len(self.columns):
+            name = SEPARATORS.get(self._separator, "separator")
+            remedy = f"A field that holds a {name} must be in quotes."
+        raise InputError(
+            f"Line {line} of {self.name}, {quoted(self._separator.join(cells))}, has "
+            f"{counted(len(cells), 'field')}, but the header on line {self._header_line} has "
+            f"{len(self.columns)}. {remedy}"
+        )

@@ -1,0 +1,172 @@
+"""Finds the header among a file's first rows, and refuses rows that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold._wording import argument, quoted
+from fourfold.errors import InputError
+from fourfold.inputs.files._cells import is_missing_number, is_number
+from fourfold.inputs.files._table import PADDING, Table, Wanted, cleaned
+
+SAMPLED = 1000  # rows, among which the header is sought
+_LAST_ROWS = 4
+_TOTAL = re.compile(r"((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+_MEAN = re.compile(r"(mean|average|avg|median|sd)\s*:?", re.IGNORECASE)
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+def sampled(records: Iterable[tuple[int, Sequence[str]]]) -> list[Record]:
+    """The first rows that are not empty."""
+    found: list[Record] = []
+    for line, cells in records:
+        if any(tidy := [*map(cleaned, cells)]):
+            found.append(Record(line, tidy))
+        if len(found) == SAMPLED:
+            break
+    return found
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    return Counter(len(one.cells) for one in records[::-1][: len(records) // 2 + 1]).most_common(1)[
+        0
+    ][0]
+
+
+def header_place(records: Sequence[Record], wanted: Wanted, skip_rows: int | None) -> int:
+    """The first row with most of the wanted names or, failing that, the first as wide as a row."""
+    if skip_rows is not None:
+        return 0
+    width, filled = usual_width(records), int(np.median([one.filled for one in records]))
+
+    def fits(one: Record) -> bool:
+        is_comment = one.cells[0].startswith("#") and not wanted.found_in(headings(one))
+        return not is_comment and abs(len(one.cells) - width) <= 1 and one.filled >= min(filled, 2)
+
+    named = [wanted.found_in(headings(one)) for one in records]
+    first = next((place for place, one in enumerate(records) if fits(one)), 0)
+    best = max(range(len(records)), key=lambda x: (named[x], fits(records[x]), -x))
+    # One name far down is likelier to be a value than a header.
+    return best if named[best] > 1 or (named[best] and best <= first + 1) else first
+
+
+def headings(header: Record) -> list[str]:
+    """NumPy and others write the header as a comment."""
+    return [re.sub(r"^#\s+", "", header.cells[0]), *header.cells[1:]]
+
+
+def _numeric_columns(rows: Sequence[Record], width: int) -> list[int]:
+    def is_numeric(column: int) -> bool:
+        cells = [row.cells[column] for row in rows[:50] if len(row.cells) == width]
+        return any(map(is_number, cells)) and all(
+            is_number(x) or is_missing_number(x) for x in cells
+        )
+
+    return [column for column in range(width) if is_numeric(column)]
+
+
+def check_above(name: str, above: Sequence[Record], header: Record, rows: Sequence[Record]) -> None:
+    width = len(rows[0].cells) if rows else 0
+    numeric = _numeric_columns(rows, width)
+    full = [one for one in above if len(one.cells) == width == one.filled]
+    alike = [one for one in full if all(is_number(one.cells[column]) for column in numeric)]
+    if len(alike) > 2 and (numeric or width > 2):
+        raise InputError(
+            f"The header of {name} seems to be on line {header.line}, but line {alike[0].line} "
+            f"looks like data. If all above it are to be left out, give "
+            f"{argument('skip_rows', header.line - 1)}."
+        )
+
+
+def check_units(table: Table, rows: Sequence[Record]) -> None:
+    """A row of units has words where the rest have numbers, and nothing that recurs."""
+    width = len(table.columns)
+    if len(rows) < 3 or len((first := rows[0]).cells) != width:
+        return
+    words = [
+        (column, cell) for column, cell in enumerate(first.cells) if not is_missing_number(cell)
+    ]
+    rest = [row.cells for row in rows[1:] if len(row.cells) == width]
+    if any(is_number(cell) or any(row[x] == cell for row in rest) for x, cell in words):
+        return
+    numeric = _numeric_columns(rows[1:], width)
+    is_bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for _, cell in words)
+    for column, cell in words:
+        if is_bracketed or (column in numeric and not re.search("[0-9]", cell)):
+            raise InputError(_stray(table, first.line, "units", cell, column))
+
+
+def _stray(table: Table, line: int, kind: str, cell: str, column: int) -> str:
+    return (
+        f"{table.unit.capitalize()} {line} of {table.name} looks like a row of {kind}: it has "
+        f"{quoted(cell)} in column {quoted(table.columns[column])}. Delete that row."
+    )
+
+
+def frame_of(records: Sequence[Sequence[str]], width: int) -> Any:
+    import polars as pl
+
+    columns = zip(*records, strict=True) if records else [()] * width
+    return pl.DataFrame([pl.Series(f"c{x}", cells, pl.String) for x, cells in enumerate(columns)])
+
+
+def data_rows(
+    table: Table, frames: Iterable[tuple[Any, Ints | range, float]]
+) -> Iterator[tuple[Any, Ints | range, float]]:
+    """Frames of text without their empty rows, once no row is a header or a total."""
+    import polars as pl
+
+    last: Any = None
+    for frame, lines, done in frames:
+        first = frame.to_series(0).str.strip_chars(PADDING)
+        if first.null_count() or (first == "").any():
+            is_filled = pl.any_horizontal(pl.all().str.strip_chars(PADDING) != "").fill_null(False)
+            kept = frame.select(is_filled).to_series()
+            if not kept.all():
+                frame, first = frame.filter(kept), first.filter(kept)
+                lines = np.asarray(lines)[kept.to_numpy()]
+        if len(frame):
+            _check_repeats(table, frame, first, lines)
+            last = (
+                (frame, lines) if last is None or len(frame) > 50 else _joined(last, frame, lines)
+            )
+            yield frame, lines, done
+    if last is not None:
+        _check_totals(table, *last)
+
+
+def _joined(last: Any, frame: Any, lines: Ints | range) -> tuple[Any, Ints]:
+    earlier = last[0].tail(SAMPLED).rename(dict(zip(last[0].columns, frame.columns, strict=True)))
+    return earlier.vstack(frame), np.r_[np.asarray(last[1][-SAMPLED:]), np.asarray(lines)]
+
+
+def _check_repeats(table: Table, frame: Any, first: Any, lines: Ints | range) -> None:
+    header = [name.casefold() for name in table.columns]
+    spellings = {spell(table.columns[0]) for spell in (str, str.lower, str.upper, str.title)}
+    for row in first.fill_null("").is_in([*spellings]).arg_true().head(100):
+        if [cleaned(cell or "").casefold() for cell in frame.row(row)] == header:
+            raise InputError(
+                f"{table.unit.capitalize()} {lines[row]} of {table.name} repeats the header. "
+                "Delete it, or give the parts as separate files."
+            )
+
+
+def _check_totals(table: Table, frame: Any, lines: Ints | range) -> None:
+    for row in range(max(len(frame) - _LAST_ROWS, 2), len(frame)):
+        cells = [cleaned(cell or "") for cell in frame.row(row)]
+        column, word = next(pair for pair in enumerate(cells) if pair[1])
+        is_summary = _TOTAL.fullmatch(word) or (_MEAN.fullmatch(word) and "" in cells)
+        if is_summary and (frame.to_series(column).str.strip_chars(PADDING) == word).sum() == 1:
+            raise InputError(_stray(table, lines[row], "totals", word, column))

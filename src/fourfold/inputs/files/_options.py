@@ -1,0 +1,85 @@
+"""What a user can say about their files."""
+
+import codecs
+import os
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
+
+from fourfold._wording import argument, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._settings import one_of, whole
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+MARKS = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, a folder or several files for `data=`, with what the reader should not infer.
+
+    Attributes:
+        path: "-" is standard input.
+        sheet: A workbook's sheet, by its name or by its number from 1.
+        encoding: Any that Python knows, such as "cp1251".
+        separator: One character, or "comma", "semicolon", "tab", "pipe" or "space".
+        skip_rows: How many lines stand above the header.
+        decimal: The decimal mark, "." or ",". The other one may then group the thousands.
+        missing_values: What stands for a missing value, in any column. Once these are given,
+            even as none at all, any other label such as `NA` is a class.
+
+    >>> import fourfold as ff
+    >>> data = ff.File("study.xlsx", sheet="Cohort 2", missing_values=["-999"])
+    """
+
+    path: AnyPath | Sequence[AnyPath]
+    _: KW_ONLY
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    skip_rows: int | None = None
+    decimal: Literal[".", ",", "point", "comma"] | None = None
+    missing_values: Sequence[object] | None = None
+
+    def __post_init__(self) -> None:
+        def settle(name: str, value: object) -> None:
+            object.__setattr__(self, name, value)
+
+        paths = self.path if isinstance(self.path, list | tuple) else [self.path]
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise InputError(f"A File needs a path or a list of them; it has {quoted(self.path)}.")
+        settle("path", tuple(paths))
+        if self.skip_rows is not None:
+            whole(self.skip_rows, "skip_rows", least=0)
+        if self.encoding is not None:
+            settle("encoding", _codec(self.encoding))
+        if self.separator is not None:
+            settle("separator", _separator(self.separator))
+        if self.decimal is not None:
+            mark = one_of(self.decimal, "decimal", (*MARKS, *MARKS.values()))
+            settle("decimal", "," if mark in (",", "comma") else ".")
+        if (words := self.missing_values) is not None:
+            several = [words] if isinstance(words, str | int | float) else words
+            settle("missing_values", tuple(str(word).strip() for word in several))
+
+
+def _codec(name: str) -> str:
+    try:
+        b"\n\n\n\n".decode(name, "replace")
+        return codecs.lookup(name).name
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{argument('encoding')} is {quoted(name)}, which is not known. Try utf-8 or cp1252."
+        ) from None
+
+
+def _separator(text: str) -> str:
+    named = {name: char for char, name in SEPARATORS.items()} | {"\\t": "\t"}
+    char = named.get(text, text)
+    if not isinstance(char, str) or len(char.encode()) != 1 or char in '"\r\n\0':
+        raise InputError(
+            f"{argument('separator')} must be one ASCII character, or comma, semicolon, tab, pipe "
+            f"or space; it is {quoted(text)}."
+        )
+    return char

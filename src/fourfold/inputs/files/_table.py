@@ -1,0 +1,78 @@
+"""What every kind of file comes to: a table that is read in batches."""
+
+import logging
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from fourfold._arrays import Ints
+from fourfold._wording import listed
+from fourfold.errors import InputError
+from fourfold.tallies._classes import tidied
+
+log = logging.getLogger("fourfold")
+PADDING = " \t\n\r\0\x0b\x0c\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+MOST_COLUMNS = 20_000
+
+
+def cleaned(text: str) -> str:
+    text = text.strip(PADDING)
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+class Batch(NamedTuple):
+    columns: list[Any]  # Polars series
+    lines: Ints | range  # of each row, or in a file without lines, its number
+    done: float  # the share of the file that has been read
+
+
+@dataclass
+class Spelling:
+    """How a file of text writes its numbers and its missing values."""
+
+    missing: Sequence[object] | None = None
+    stated_mark: str | None = None
+    likely_mark: str | None = None  # by its first rows; "?" if a point might group thousands
+    marks: dict[str, str] = field(default_factory=dict)  # by column, as far as it has been read
+    grouped: set[str] = field(default_factory=set)  # the columns that surely group thousands
+
+
+class Table(ABC):
+    name: str
+    columns: Sequence[str]
+    spelling: Spelling | None = None  # unless its columns have types
+    inferred: Sequence[str] = ()  # what was not as in a plain CSV file
+    unit = "line"
+
+    @abstractmethod
+    def batches(self, places: Sequence[int]) -> Iterator[Batch]:
+        """These columns, from the top each time."""
+
+    def locate(self, row: int) -> str:
+        """Only an error asks, so the file is read again, and no line number is kept."""
+        for batch in self.batches([]):
+            if row < len(batch.lines):
+                return f"{self.unit} {batch.lines[row]} of {self.name}"
+            row -= len(batch.lines)
+        return f"the end of {self.name}"
+
+
+class Wanted(NamedTuple):
+    """The columns that are needed, which show where the header is."""
+
+    names: Sequence[Any] = ()
+    likely: Sequence[str] = ()  # the conventional ones, if none were named
+
+    def found_in(self, cells: Sequence[str]) -> int:
+        present = {tidied(cell).replace(" ", "_") for cell in cells}
+        return len(present & {tidied(x).replace(" ", "_") for x in (*self.names, *self.likely)})
+
+
+def check_width(name: str, columns: Sequence[Any]) -> None:
+    if len(columns) > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has {len(columns):,} columns, {listed(columns, most=3)}, and the limit is "
+            f"{MOST_COLUMNS:,}. Save just the columns that are needed."
+        )

@@ -1,0 +1,141 @@
+"""xlsx, xls and ods workbooks, through python-calamine."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from fourfold._wording import argument, listed, quoted, suggestion
+from fourfold.errors import InputError
+from fourfold.inputs.files import _layout as layout
+from fourfold.inputs.files._bytes import BLOCK, Bytes
+from fourfold.inputs.files._options import File
+from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width
+from fourfold.tallies._classes import tidied
+
+MOST_UNPACKED = 1 << 30  # bytes
+MOST_CELLS = 50_000_000  # of a sheet, with the empty ones: the library holds them all
+_CONTENTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise InputError(
+            f"{name} is cut off, damaged, locked or no workbook ({quoted(str(error))})."
+        ) from None
+
+
+def _check_archive(file: Bytes) -> None:
+    with zipfile.ZipFile(file.path) as archive:
+        if not _CONTENTS & set(archive.namelist()):
+            kind = "a saved tally" if "header.json" in archive.namelist() else "a zip archive"
+            raise InputError(f"{file.name} is {kind}, not a table of rows.")
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
+            raise InputError(
+                f"{file.name} unpacks to over {MOST_UNPACKED >> 30} GB. Save it as CSV."
+            )
+        for name in (x for x in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", x)):
+            with archive.open(name) as sheet:
+                letters, row = b"", 0
+                while block := sheet.read(BLOCK):
+                    if cells := _FILLED_CELL.findall(block):
+                        letters = max({letters, *(x for x, _ in cells)}, key=lambda x: (len(x), x))
+                        row = max(row, int(cells[-1][1]))
+            columns = sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
+            if row * columns > MOST_CELLS:
+                raise InputError(
+                    f"A sheet of {file.name} reaches row {row:,} and column {letters.decode()}. "
+                    f"The limit is {MOST_CELLS:,} cells: delete what lies outside the table."
+                )
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        cell = cell.date()
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+class Sheet(Table):
+    unit = "row"
+
+    def __init__(self, book: str, title: str, rows: list[list[Any]], options: File, wanted: Wanted):
+        self.name, self.title, self._rows = f"sheet {quoted(title)} of {book}", title, rows
+        skipped = options.skip_rows or 0
+        numbered = enumerate(rows[skipped:], skipped + 1)
+        self._sample = layout.sampled((number, [*map(_text, row)]) for number, row in numbered)
+        self._place = (
+            layout.header_place(self._sample, wanted, options.skip_rows) if self._sample else 0
+        )
+        self.columns = self._sample[self._place].cells if self._sample else []
+        self.spelling = Spelling(options.missing_values, options.decimal, ".")
+
+    def checked(self, options: File, is_only: bool) -> "Sheet":
+        if not self._sample:
+            raise InputError(f"The {self.name} is empty.")
+        header, rows = self._sample[self._place], self._sample[self._place + 1 :]
+        check_width(self.name, self.columns)
+        layout.check_above(self.name, self._sample[: self._place], header, rows)
+        layout.check_units(self, rows)
+        facts = {"sheet": not is_only and self.title, "skip_rows": header.line - 1}
+        self.inferred = [
+            argument(x, y) for x, y in facts.items() if y and getattr(options, x) is None
+        ]
+        return self
+
+    def batches(self, places: Sequence[int]) -> Iterator[Batch]:
+        start = self._sample[self._place].line
+        frame = layout.frame_of(
+            [[*map(_text, row)] for row in self._rows[start:]], len(self.columns)
+        )
+        for rows, lines, done in layout.data_rows(
+            self, [(frame, range(start + 1, len(self._rows) + 1), 1)]
+        ):
+            yield Batch([rows.to_series(place) for place in places], lines, done)
+
+
+def open_workbook(file: Bytes, options: File, wanted: Wanted) -> Table:
+    from python_calamine import CalamineWorkbook
+
+    with _explained(file.name), file.path.open("rb") as raw:
+        if file.head().startswith(b"PK"):
+            _check_archive(file)
+        book = CalamineWorkbook.from_filelike(raw)
+        titles = (
+            book.sheet_names if options.sheet is None else [_title(book.sheet_names, options, file)]
+        )
+        cells = {x: book.get_sheet_by_name(x).to_python(skip_empty_area=False) for x in titles}
+    sheets = [Sheet(file.name, title, rows, options, wanted) for title, rows in cells.items()]
+    sheets = [sheet for sheet in sheets if sheet.columns] or sheets[:1]
+    if not sheets:
+        raise InputError(f"{file.name} is empty.")
+    most = max(wanted.found_in(sheet.columns) for sheet in sheets)
+    fitting = [sheet for sheet in sheets if wanted.found_in(sheet.columns) == most]
+    if len(fitting) > 1:
+        raise InputError(
+            f"The sheets {listed([sheet.title for sheet in fitting])} of {file.name} "
+            f"{'could each serve' if most else 'all lack the columns'}. "
+            f"Choose one with {argument('sheet')}."
+        )
+    return fitting[0].checked(options, len(sheets) == 1)
+
+
+def _title(titles: list[str], options: File, file: Bytes) -> str:
+    numbers = {str(number): title for number, title in enumerate(titles, 1)}
+    named = {tidied(title): title for title in titles}
+    known = named | numbers if isinstance(options.sheet, int) else numbers | named
+    if tidied(options.sheet) not in known:
+        raise InputError(
+            f"{file.name} has no sheet {quoted(options.sheet)}, only {listed(titles, most=30)}."
+            + suggestion(options.sheet, titles)
+        )
+    return known[tidied(options.sheet)]
