@@ -114,12 +114,12 @@ def cautious(bound: float, *, downward: bool) -> str:
     return f"{printed - last_place if downward else printed + last_place:f}"
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 3) -> str:
     """A share as a percentage, never rounded to 0% or 100%."""
-    digits = 3
     while digits < 10 and share != 1 and f"{100 * share:.{digits}g}" == "100":
         digits += 1
-    return f"{100 * share:.{digits}g}%"
+    text = f"{100 * share:.{digits}g}"
+    return f"{Decimal(text):f}%" if 1e-10 < abs(share) < 1e-5 else f"{text}%"
 
 
 def in_so_many(share: float) -> str:

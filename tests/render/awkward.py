@@ -40,6 +40,9 @@ AWKWARD = {
     "weights and clusters": lambda: ff.evaluate(
         ACTUAL, y_score=SCORES, sample_weight=1 + PROBA, cluster=np.arange(80) // 2, threshold=0
     ),
+    "a skewed marker with zeros": lambda: ff.evaluate(
+        ACTUAL, y_score=np.exp(2.5 * SCORES).round(2), threshold=0
+    ),
     "flags nothing": lambda: counts(0, 5, 0, 10**12),
     "one class of three": lambda: three("a").for_class("a"),
     "an unseen class": lambda: ff.evaluate(["a", "b"], ["a", "a"], labels=["a", "b", "c"]),

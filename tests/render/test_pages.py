@@ -105,6 +105,14 @@ def test_users_text_stays_text(make):
     assert "<img" not in glance
 
 
+def test_saved_tables_say_what_they_depend_on():
+    run("threshold rows.csv --positive b --score p --maximize recall --prevalence 1% --table a.md")
+    text = Path("a.md").read_text("utf-8")
+    assert all(words in text for words in ("flag when p &gt;= 0.2", "of 1%", "not observed"))
+    weighted = ff.evaluate([1, 0], [1, 0], sample_weight=[1, 9])
+    assert "10% of cases are positive, as weighted" in reported(weighted).text
+
+
 def test_a_failed_write_harms_no_earlier_report(monkeypatch):
     def fail(_):
         raise OSError(28, "No space left on device")

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,6 +126,45 @@ def test_the_matrix_in_either_orientation(rows, right):
     ax = ff.Confusion(tp=6, fn=4, fp=2, tn=9).plot(axes(), rows=rows)
     at = {tuple(round(x) for x in text.get_position()): text.get_text() for text in ax.texts[::-1]}
     assert (ax.get_ylabel(), at[1, 0], at[2, 2]) == (rows.capitalize(), right, "21")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_trade_off_is_right_between_and_beyond_the_scores(sign):
+    direction = "higher" if sign > 0 else "lower"
+    ev = ff.evaluate([0, 0, 1, 1], y_score=sign * np.arange(1, 5), positive_when=direction)
+    [line] = series(ev.plot(axes(), kind="tradeoff", measures="accuracy"))
+    x, y = line.get_path().vertices.T
+    drawn = np.interp([0.9, 1.5, 2.5, 3.5, 4.1], sign * x[::-1], y[::-1])
+    assert drawn == approx([0.5, 0.75, 1, 0.75, 0.5])
+
+
+def test_skewed_scores_get_a_log_scale():
+    ev = ff.evaluate(ACTUAL, y_score=np.exp(2.5 * SCORES), threshold=0.99997).at_prevalence(0.1)
+    assert ev.plot(axes(), kind="scores", scale="linear").get_xscale() == "linear"
+    ax = ev.plot(axes(), kind="scores")
+    assert (ax.get_xscale(), legend(ax)[-1]) == ("log", "flagged at or above 0.99997")
+
+
+def test_long_names_stay_apart():
+    names = [f"xgboost_2024_{month}_final_model_weights" for month in ("01_15", "03_22")]
+    ax = ff.compare(ACTUAL, y_score=dict.fromkeys(names, SCORES)).plot(axes(), kind="roc")
+    assert "01_15" in legend(ax)[0]
+    assert "03_22" in legend(ax)[1]
+
+
+def test_a_legend_stays_on_a_plain_figure_and_text_shows_on_a_dark_one():
+    with mpl.style.context("dark_background"):
+        ax = EV.plot(axes(), kind="tradeoff")
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y0 > 0
+    assert sum(mpl.colors.to_rgb(ax.xaxis.label.get_color())) > 2.5
+
+
+def test_a_very_rare_condition_still_has_its_icons():
+    town = ff.base_rate(ff.Rates(sensitivity=0.99, specificity=0.999), 1e-5)
+    texts = legend(town.plot(axes(), kind="icons"))
+    assert texts[0] == "9.9 true positives"
+    assert texts[3].endswith("not drawn")
 
 
 def test_score_bars_are_each_classs_shares():

@@ -1,6 +1,7 @@
 """`--report`, `--plot` and `--table`"""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -67,7 +68,11 @@ class Saving:
             result._save_table(path, name, [*map(request, measures or ())])
             remark(f"Wrote {path}")
         for drawing, path in drawings:
-            drawing.save(path)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.filterwarnings("always", "Glyph|Matplotlib currently")
+                drawing.save(path)
+            if any("Glyph" in str(warning.message) for warning in caught):
+                remark("The font lacks some letters. Set font.family in a matplotlibrc file.")
             remark(f"Wrote {path}")
         for path in self._reports:
             remark(f"Wrote {result.report(path, measures=measures)}")

@@ -72,3 +72,12 @@ def boolean(value: object, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{argument(name)} must be True or False; it is {quoted(value)}.")
     return bool(value)
+
+
+def flattened(names: Sequence[Any]) -> list[Any]:
+    """Names that were given one by one, or in a list."""
+    return [
+        one
+        for name in names
+        for one in (name if isinstance(name, list | tuple | np.ndarray) else [name])
+    ]

@@ -11,7 +11,7 @@ from fourfold.analysis._events import Event, as_event, holds, require_variable
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._independence import Independence, independence
 from fourfold.errors import InputError
-from fourfold.inputs._settings import share, whole
+from fourfold.inputs._settings import flattened, share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
 from fourfold.measures._registry import Request
 from fourfold.render._tables import MOST_VALUES, table_lines, working_lines
@@ -22,7 +22,6 @@ from fourfold.render.plots._canvas import Drawing
 from fourfold.render.plots._lessons import mosaic
 from fourfold.results._confusion import Confusion
 from fourfold.results._frames import Backend, frame_of
-from fourfold.results._result import flattened
 from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._entries import strict
 from fourfold.summaries._probability import mosaic_entry, summarize_table, working_entry

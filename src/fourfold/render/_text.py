@@ -1,7 +1,9 @@
 """Lays text out for an 80-column screen."""
 
 import math
+import os
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -72,3 +74,17 @@ def narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
         if max(map(columns_taken, rows)) <= WIDTH:
             break
     return [Line(rows[0], "quiet"), *map(Line, rows[1:])]
+
+
+def told_apart(values: Sequence[object], most: int) -> list[str]:
+    """Shortened texts. Those that would come out alike keep the part in which they differ."""
+    texts, short = [*map(printable, values)], [shortened(value, most) for value in values]
+    for name in (name for name, uses in Counter(short).items() if uses > 1):
+        places = [place for place, one in enumerate(short) if one == name]
+        shared = os.path.commonprefix([texts[place] for place in places])  # noqa: RUF071
+        start = max(len(shared) - most // 3, 0)
+        for place in places:
+            rest = texts[place][start:]
+            short[place] = ".." * bool(start) + rest[: most - 4] + ".." * (len(rest) > most - 4)
+    is_distinct = len(set(short)) == len(set(texts))
+    return short if is_distinct else [f"{number}: {name}" for number, name in enumerate(short, 1)]

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold._wording import argument, counted, quoted
 from fourfold.analysis._base_rates import Series, break_even
 from fourfold.errors import InputError
+from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import Request
 from fourfold.render._base_rates import base_rate_lines, series_lines
 from fourfold.render._text import Line, plain
@@ -16,7 +17,6 @@ from fourfold.render.pages._evaluations import base_rate_page
 from fourfold.render.pages._model import Page
 from fourfold.render.pages._probability import series_page
 from fourfold.results._evaluation import Evaluation
-from fourfold.results._result import flattened
 from fourfold.results._showing import Pictures, Plotted, Report, Reported
 from fourfold.summaries._entries import strict
 from fourfold.summaries._probability import (

@@ -138,7 +138,7 @@ class ThresholdChoice(Plotted):
     def _pictures(self) -> Pictures:
         pictures = self._apparent._pictures()
         names = [*dict.fromkeys(asked.key for asked in self._choice.goal.requests)]
-        return {"goal": lambda: pictures["tradeoff"](names), **pictures}
+        return {"goal": lambda scale=None: pictures["tradeoff"](names, scale), **pictures}
 
     def _usual_kinds(self) -> Sequence[str]:
         return ["goal", *(kind for kind in self._apparent._usual_kinds() if kind != "tradeoff")]

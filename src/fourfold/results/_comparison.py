@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Generic, Self, TypeVar
 
 from fourfold.analysis._rivals import Paired, Rivals, Unpaired
+from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import rivals_lines
 from fourfold.render._names import title_of
-from fourfold.render._text import Line, plain, shortened
+from fourfold.render._text import Line, plain, told_apart
 from fourfold.render.pages._contrasts import rivals_page
 from fourfold.render.pages._model import Page
 from fourfold.render.plots._canvas import Drawing
@@ -15,7 +16,6 @@ from fourfold.render.plots._forests import Row, forest
 from fourfold.results._frames import Backend, frame_of_rows
 from fourfold.results._many import AnyEvaluation, evaluation_of
 from fourfold.results._pictures import curve_kinds, overlays, two_class
-from fourfold.results._result import flattened
 from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._contrasts import DIFFERENCE_FIELDS, difference_entry, summarize_rivals
 from fourfold.summaries._entries import ESTIMATE_FIELDS, estimate_entry, strict
@@ -102,12 +102,17 @@ class RivalsResult(Plotted, Generic[Kind]):
             asked = self._requests(() if measure is None else [measure])
             is_pair = len(self.models) == 2
             asked = asked if is_pair else asked[:1]
+            short = dict(zip(self.models, told_apart(self.models, 10), strict=True))
             rows = [
-                Row(title_of(one.key) if is_pair else f"{a} less {b}", vars(found), found.outcome)
+                Row(
+                    title_of(one.key) if is_pair else f"{short[a]} less {short[b]}",
+                    vars(found),
+                    found.outcome,
+                )
                 for one in asked
                 for (a, b), found in rivals.pairs(one).items()
             ]
-            pair = " less ".join(shortened(name, 18) for name in self.models[::-1])
+            pair = " less ".join(told_apart(self.models[::-1], 18))
             title = pair if is_pair else f"Differences in {title_of(asked[0].key)}"
             return forest(rows, title, "Difference", level, (0, "no difference"))
 

@@ -49,7 +49,10 @@ class ThresholdTable:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each column against the threshold, and return the Matplotlib axes."""
-        columns, axis = self._given or self._swept(None, thinned=True), score_axis(self._study)
+        columns, axis = (
+            self._given or self._swept(None, thinned=True),
+            score_axis(self._study, self._given and "linear"),
+        )
         return _thresholds.against_threshold(columns, axis, self._given is None).on(ax)
 
     @property

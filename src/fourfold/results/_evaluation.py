@@ -13,6 +13,7 @@ from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
 from fourfold.errors import _NotForThisResultError
+from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import Request, request
 from fourfold.render._terminal import evaluation_lines
@@ -33,7 +34,7 @@ from fourfold.results._curves import (
 )
 from fourfold.results._pictures import two_class_pictures, usual_kinds
 from fourfold.results._reliability import ReliabilityCurve
-from fourfold.results._result import Result, flattened
+from fourfold.results._result import Result
 from fourfold.results._showing import Pictures, Report
 from fourfold.summaries._entries import strict
 from fourfold.summaries._explorer import LIVE, explorer, starting_view

@@ -14,7 +14,7 @@ from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._per_class import per_class, usual_per_class
 from fourfold.analysis._study import Study
 from fourfold.errors import _NotForThisResultError
-from fourfold.inputs._settings import whole
+from fourfold.inputs._settings import flattened, whole
 from fourfold.measures._registry import Request, request
 from fourfold.render._classes import many_lines
 from fourfold.render._names import title_of
@@ -27,7 +27,7 @@ from fourfold.results._confusion import Confusion
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._frames import Backend, frame_of, frame_of_rows
 from fourfold.results._pictures import LARGEST_MATRIX, MOST_CURVES, matrix_drawing, overlays
-from fourfold.results._result import Result, flattened
+from fourfold.results._result import Result
 from fourfold.results._showing import Pictures
 from fourfold.summaries._glossary import meanings
 from fourfold.summaries._many import (

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from fourfold._wording import counted
 from fourfold.analysis._decision_curve import decision_curve
 from fourfold.analysis._estimates import estimate
@@ -12,7 +14,7 @@ from fourfold.analysis._study import Study, population_size
 from fourfold.analysis._sweep import sweep
 from fourfold.analysis._view import AnyStudy
 from fourfold.errors import InputError
-from fourfold.inputs._settings import boolean, one_of
+from fourfold.inputs._settings import boolean, flattened, one_of
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import request
 from fourfold.render.plots import _curves, _lessons, _matrices, _populations, _thresholds
@@ -45,7 +47,9 @@ def overlays(
     def drawn(
         draw: Callable[[Named], Drawing], only: Iterable[Any] | None, needs_both: bool
     ) -> Drawing:
-        chosen = names if only is None else [only] if isinstance(only, str | int) else list(only)
+        chosen = names if only is None else flattened([only])
+        if not chosen:
+            raise InputError(f"only must name at least one {noun}.")
         studies: list[tuple[Any, Study]] = []
         for name in chosen:
             if only is None and len(studies) == MOST_CURVES:
@@ -95,6 +99,9 @@ def _reliability(studies: Named, bins: int, binning: str) -> Drawing:
 
 
 def _decision(studies: Named, risks: Any) -> Drawing:
+    prevalence = max(study.cells.positives / study.cells.total for _, study in studies)
+    if risks is None and 0 < prevalence < 0.02:  # the usual risks would all be far above it
+        risks = np.linspace(0, 30 * prevalence, 151)[1:]
     return _curves.decision([(name, decision_curve(x, risks)) for name, x in studies])
 
 
@@ -102,7 +109,9 @@ def matrix_drawing(confusion: Any, rows: str = "actual") -> Drawing:
     if len(confusion.labels) > LARGEST_MATRIX:
         raise InputError(f"A matrix of over {LARGEST_MATRIX:,} classes cannot be drawn.")
     down = one_of(rows, "rows", ("actual", "predicted"))
-    return _matrices.confusion(confusion.labels, confusion.matrix, confusion._is_two_class, down)
+    drawing = _matrices.confusion(confusion.labels, confusion.matrix, confusion._is_two_class, down)
+    kind = {"expected": " (expected counts)", "weighted": " (weighted)"}.get(confusion.kind, "")
+    return drawing._replace(title=drawing.title + kind)
 
 
 def two_class_pictures(
@@ -110,16 +119,17 @@ def two_class_pictures(
 ) -> dict[str, Callable[..., Drawing]]:
     def cells(population: float | None) -> dict[str, float]:
         study.require_table("This plot")
-        scale = 1 if population is None else population_size(population) / study.cells.total
+        is_counted = population is None and (study.population or not study.evidence.weighted)
+        scale = 1 if is_counted else population_size(population) / study.cells.total
         return {name: scale * count for name, count in study.cells._asdict().items()}
 
     def curve(kind: str, label: Any = None, band: bool = True) -> Drawing:
         return curves(kind, [(label, study)], band)
 
-    def tradeoff(measures: Sequence[str] = ("precision", "recall", "accuracy")) -> Drawing:
-        names = [measures] if isinstance(measures, str) else list(measures)
+    def tradeoff(measures: Sequence[str] | None = None, scale: str | None = None) -> Drawing:
+        names = flattened([measures or ("precision", "recall", "accuracy")])
         columns = sweep(study, names, thinned=True)
-        return _thresholds.against_threshold(columns, score_axis(study), is_complete=True)
+        return _thresholds.against_threshold(columns, score_axis(study, scale), is_complete=True)
 
     def f1() -> Drawing:
         point = [estimate(study, request(name)).value for name in ("recall", "precision", "f1")]
@@ -131,8 +141,8 @@ def two_class_pictures(
         **{kind: partial(curve, kind) for kind in CURVES},
         "confusion": lambda rows="actual": matrix_drawing(confusion(), rows),
         "tradeoff": tradeoff,
-        "counts": lambda: tradeoff(Cells._fields),
-        "scores": lambda: _thresholds.distributions(distributions(study)),
+        "counts": lambda scale=None: tradeoff(Cells._fields, scale),
+        "scores": lambda scale=None: _thresholds.distributions(distributions(study, scale)),
         "reliability": lambda label=None, bins=10, binning="equal_width": _reliability(
             [(label, study)], bins, binning
         ),

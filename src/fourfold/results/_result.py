@@ -4,8 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import Request, request
 from fourfold.render._text import Line, plain
 from fourfold.results._frames import Backend, frame_of
@@ -79,12 +78,3 @@ class Result(Plotted):
         return plain(self._lines(()))
 
     __repr__ = __str__
-
-
-def flattened(names: Sequence[Any]) -> list[Any]:
-    """Names that were given one by one, or in a list."""
-    return [
-        one
-        for name in names
-        for one in (name if isinstance(name, list | tuple | np.ndarray) else [name])
-    ]

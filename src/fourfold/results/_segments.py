@@ -8,6 +8,7 @@ from typing import Any
 from fourfold.analysis._finding import Finding, similar_names
 from fourfold.analysis._segments import Segmentation, key_text
 from fourfold.inputs._keys import Key, as_key
+from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import Request, request
 from fourfold.render._contrasts import segment_lines
 from fourfold.render._names import title_of
@@ -20,7 +21,6 @@ from fourfold.render.plots._forests import Row, forest
 from fourfold.results._frames import Backend, frame_of_rows, key_cell
 from fourfold.results._many import AnyEvaluation, evaluation_of
 from fourfold.results._pictures import overlays, two_class
-from fourfold.results._result import flattened
 from fourfold.results._showing import Pictures, Plotted
 from fourfold.summaries._contrasts import segment_entries
 from fourfold.summaries._entries import strict

@@ -82,7 +82,7 @@ class Reported(ABC):
         if name is not None and name not in tables:
             raise InputError(f"This result has no table {quoted(name)}, only {listed(tables)}.")
         if is_markdown(path):
-            write_text(path, markdown([tables[name]] if name else page.tables))
+            write_text(path, markdown(page.facts, [tables[name]] if name else page.tables))
         else:
             write_text(path, comma_separated(tables[name or page.main]))
 

@@ -118,7 +118,6 @@ def explorer(start: Study) -> dict[str, Any]:
         "start": place,
         "prevalences": prevalences,
         "home": prevalences.index(own),
-        "is_stated": start.prevalence is not None or evidence.origin == "expected",
         "population": start.population or population_size(None),
         "ratios": {name: _ratio(name) for name in LIVE},
     }

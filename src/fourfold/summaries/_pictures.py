@@ -13,6 +13,7 @@ from fourfold.analysis._estimates import estimate
 from fourfold.analysis._study import Study
 from fourfold.analysis._sweep import count_request, sweep, thinned_cuts
 from fourfold.errors import InputError
+from fourfold.inputs._settings import one_of
 from fourfold.measures._cells import Cells
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import request
@@ -49,7 +50,7 @@ def curve_series(study: Study, kind: str, label: object, with_band: bool) -> dic
     }
 
 
-def score_axis(study: Study) -> dict[str, Any]:
+def score_axis(study: Study, scale: object = None) -> dict[str, Any]:
     """Its range leaves out far outliers, which would squeeze the rest into a corner."""
     study.require_scores("This plot")
     ranking = study.ranking
@@ -58,13 +59,21 @@ def score_axis(study: Study) -> dict[str, Any]:
     finite = [some for some in finite if len(some)] or [np.zeros(1)]
     low, high = min(x[0] for x in finite), max(x[-1] for x in finite)
     inner = min(x[len(x) // 50] for x in finite), max(x[-1 - len(x) // 50] for x in finite)
-    if reach := (inner[1] - inner[0]) / 2:
+    chosen = _scale(finite) if scale is None else one_of(scale, "scale", ("linear", "log"))
+    if chosen == "log":
+        above = [some[some > 0] for some in finite if some[-1] > 0]
+        if not above:
+            raise InputError("No score is above 0, so there can be no log scale.")
+        low = max(min(x[0] for x in above), min(x[len(x) // 50] for x in above) / 10, high / 1e12)
+        low = min(low, high / 10)
+    elif reach := (inner[1] - inner[0]) / 2:
         low, high = max(low, inner[0] - reach), min(high, inner[1] + reach)
     threshold = study.threshold
     is_shown = threshold is not None and abs(threshold) < _FARTHEST
+    is_shown &= chosen == "linear" or (threshold or 0) > 0
     if threshold is not None and is_shown:
         low, high = min(low, threshold), max(high, threshold)
-    if ranking.scale.probabilities and high - low > 0.5:
+    if ranking.scale.probabilities and high - low > 0.5 and chosen == "linear":
         low, high = 0, 1
     if high - low <= 1e-12 * abs(high):
         low, high = low - max(abs(low) / 100, 0.5), high + max(abs(high) / 100, 0.5)
@@ -72,23 +81,42 @@ def score_axis(study: Study) -> dict[str, Any]:
         "name": study.score_name,
         "range": (float(low), float(high)),
         "threshold": float(threshold) if threshold is not None and is_shown else None,
+        "spelt": study.spelt(threshold) if threshold is not None and is_shown else "",
         "lower_is_positive": ranking.scale.lower_is_positive,
+        "scale": chosen,
     }
 
 
-def distributions(study: Study) -> dict[str, Any]:
+def _scale(quantiles: list[Floats]) -> str:
+    """A log scale, if a linear one would put most of a class into its first tenth."""
+    if any(
+        len(some) < _MOST_BARS / 2 or some[0] < 0 or some[len(some) // 4] == 0 for some in quantiles
+    ):
+        return "linear"
+    top = max(some[-1 - len(some) // 20] for some in quantiles)
+    is_piled_high = any(some[len(some) // 2] > top / 2 for some in quantiles)
+    is_piled_low = any(some[len(some) * 4 // 5] < top / 10 for some in quantiles)
+    return "log" if is_piled_low and not is_piled_high else "linear"
+
+
+def distributions(study: Study, scale: object = None) -> dict[str, Any]:
     """The share of each class in each bar. The end bars hold whatever lies beyond them."""
-    axis, ranking = score_axis(study), study.ranking
+    axis, ranking = score_axis(study, scale), study.ranking
     low, high = axis["range"]
     distinct = np.unique(thinned_cuts(ranking, _MOST_BARS + 1, 0).astype(float))
     inside = distinct[(low <= distinct) & (distinct <= high)]
     gaps = np.diff(inside)
-    if len(distinct) <= _MOST_BARS and len(gaps) and (high - low) / gaps.min() <= _MOST_BARS:
+    bars = _MOST_BARS if study.evidence.rows > 400 else _MOST_BARS // 2
+    divide = axis["threshold"]
+    if axis["scale"] == "log":
+        edges = np.geomspace(low, high, bars + 1)
+    elif len(distinct) <= _MOST_BARS and len(gaps) and (high - low) / gaps.min() <= _MOST_BARS:
         step = gaps.min()  # a rating scale gets a bar for each rating
         first = inside[0] - step * round((inside[0] - low) / step)
         edges = first + step * (np.arange(round((high - first) / step) + 2) - 0.5)
+        if divide in inside:  # a bar is flagged whole
+            divide += step / 2 if axis["lower_is_positive"] else -step / 2
     else:
-        bars = _MOST_BARS if study.evidence.rows > 400 else _MOST_BARS // 2
         edges = low + (high - low) * np.arange(bars + 1) / bars
     hits, alarms = np.array([ranking.ranks_at(edge) for edge in edges[1:-1].tolist()]).T
     cells, sides = study.cells_at(hits, alarms), study.evidence.sides
@@ -99,6 +127,7 @@ def distributions(study: Study) -> dict[str, Any]:
     }
     return axis | {
         "edges": edges,
+        "divide": divide,
         "shares": shares,
         "labels": {"positive": sides.positive, "negative": sides.negative},
         "overflows": (bool(distinct[0] < edges[0]), bool(distinct[-1] > edges[-1])),

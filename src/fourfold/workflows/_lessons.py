@@ -9,16 +9,16 @@ from fourfold.analysis._study import checked_threshold
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given, as_frame
 from fourfold.inputs._numbers import read_numbers
+from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import Cells
 from fourfold.render.plots import _lessons, _matrices
-from fourfold.results._result import flattened
 from fourfold.summaries._pictures import cells_used, f1_surface
 from fourfold.tallies._two_class import table_cells
 from fourfold.workflows._estimators import Reader, actual_classes, score_role
 
 _USUAL = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
 _GRID = 250  # points along each side
-_MOST_POINTS = 2000  # that are drawn of each outcome
+_MOST_POINTS = 5000  # that are drawn
 
 
 def plot_cells(*measures: str, ax: Any = None) -> Any:
@@ -93,9 +93,11 @@ def plot_boundary(
     grid = np.column_stack([side.ravel() for side in np.meshgrid(across, up)])
     cell = table_cells(sides.is_positive[truth.actual], flags(points if as_frame(X) is None else X))
     outcomes = {name: points[cell == code] for code, name in enumerate(Cells._fields)}
+    stride = 1 + len(points) // _MOST_POINTS
     data = {
+        "stride": stride,
         "grid": (across, up, flags(_like(X, grid)).reshape(_GRID, _GRID)),
-        "points": {name: some[:: 1 + len(some) // _MOST_POINTS] for name, some in outcomes.items()},
+        "points": {name: some[::stride] for name, some in outcomes.items()},
         "counts": {name: len(some) for name, some in outcomes.items()},
         "names": column.names or ("First feature", "Second feature"),
         "positive": sides.positive,

@@ -74,6 +74,8 @@ def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None =
     else:
         tables = [_models_table(models, meanings), _differences_table(summary, tests)]
         answer = [*map(_spelt_out, verdicts(differences) or _tallied(differences))]
+        if holm_note(differences):
+            answer.append("Each p allows for the number of pairs, and the intervals do not.")
         if any(entry["outcome"] == "unclear" for entry in differences):
             answer.append("Where the data cannot tell two models apart, they may still differ.")
     if per_fold:
@@ -82,6 +84,9 @@ def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None =
     if not summary["paired"]:
         record = [(f"{x}, for {m['name']}", y) for m in models for x, y in sample_record(m)[:-1]]
     record += [(f"Rule of {x['name']}" if models[1:] else "Rule", rule_of(x)) for x in models]
+    if per_fold and "threshold" in per_fold:
+        record = [pair for pair in record if not pair[0].startswith("Rule")]
+        record.append(("Rule", "a threshold was chosen in each fold, without its test rows"))
     if folds := summary.get("folds"):
         record.append(("Folds", f"{folds['count']} ({folds['scheme'].replace('_', ' ')})"))
     return Page(

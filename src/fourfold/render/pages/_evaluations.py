@@ -11,6 +11,7 @@ from fourfold.render._classes import many_facts
 from fourfold.render._names import title_of
 from fourfold.render._terminal import Summary, two_class_facts
 from fourfold.render.pages._model import (
+    Cell,
     Page,
     Table,
     count_cell,
@@ -24,6 +25,7 @@ from fourfold.render.pages._model import (
 )
 from fourfold.render.pages._parts import (
     Meanings,
+    amounts_note,
     beneath,
     bracketed,
     matrix_table,
@@ -32,6 +34,7 @@ from fourfold.render.pages._parts import (
     messages,
     methods_of,
     noted,
+    prevalence_source,
     reading_note,
     sample_record,
     settings_record,
@@ -42,9 +45,10 @@ WIDEST_MATRIX = 30  # classes
 _MOST_OPEN_ROWS = 30
 
 
-def cells_table(cells: Mapping[str, float], labels: Mapping[str, object]) -> Table:
-    tp, fn, fp, tn = cells.values()
-    return matrix_table([*labels.values()], [[tp, fn], [fp, tn]], is_two=True)
+def cells_table(summary: Summary) -> Table:
+    tp, fn, fp, tn = summary["confusion"].values()
+    table = matrix_table([*summary["labels"].values()], [[tp, fn], [fp, tn]], is_two=True)
+    return replace(table, notes=amounts_note(summary))
 
 
 def _said(summary: Summary, sentences: Mapping[str, str]) -> Iterator[str]:
@@ -68,7 +72,7 @@ def two_class_answer(summary: Summary) -> list[str]:
     if predictive:
         cells = summary["confusion"]
         share = percent((cells["tp"] + cells["fn"]) / sum(cells.values()))
-        source = "as stated" if summary["population"] else "as in this sample"
+        source = prevalence_source(summary)
         predictive.append(f"That holds where {share} of cases are positive, {source}.")
     paragraphs = [_said(summary, rates), predictive, _said(summary, ranking)]
     return [text for text in map(" ".join, paragraphs) if text] + reading_note(summary)
@@ -78,7 +82,7 @@ def two_class_page(summary: Summary, meanings: Meanings, live: Collection[str] =
     level, measures = summary["confidence_level"], summary["measures"]
     tables = [measure_table(measures, level, meanings, live)]
     if summary["confusion"]:
-        tables.insert(0, cells_table(summary["confusion"], summary["labels"]))
+        tables.insert(0, cells_table(summary))
     return Page(
         "How good is it?",
         two_class_facts(summary),
@@ -118,16 +122,24 @@ def choice_page(summary: Summary, meanings: Meanings, page: Page) -> Page:
         title = "What to expect on new cases"
         tables.append(Table("out_of_bag", title, [words("Measure"), *columns], rows, notes))
         methods |= methods_of(("Out-of-bag figures", entry) for entry in found.values())
+    cut = [[text_cell(rule), Cell(str(summary["threshold"]), (summary["threshold"],))]]
+    tables.append(
+        Table("choice", "The choice", [words("Rule"), numbers("Threshold")], cut, [APPARENT], True)
+    )
     record = [*page.record, ("Threshold", "Chosen on these same rows")]
-    changes = dict(answer=answer, tables=tables, methods=methods, record=record)
-    return replace(page, title="Which threshold?", **changes)  # type: ignore[arg-type]
+    main = "out_of_bag" if out_of_bag else "measures"
+    return Page(
+        "Which threshold?", page.facts, answer, tables, page.findings, record, methods, main
+    )
 
 
-def square_table(labels: list[object], cells: Summary) -> Table:
+def _square_table(summary: Summary) -> Table:
+    labels, cells = summary["labels"], summary["confusion"]
     matrix = [[0] * len(labels) for _ in labels]
     for row, column, count in zip(*cells.values(), strict=True):
         matrix[row][column] += count
-    return matrix_table(labels, matrix, is_two=False)
+    table = matrix_table(labels, matrix, is_two=False)
+    return replace(table, notes=[*table.notes, *amounts_note(summary)])
 
 
 def _many_answer(summary: Summary) -> list[str]:
@@ -166,7 +178,7 @@ def many_page(summary: Summary, meanings: Meanings) -> Page:
     noun = "Class" if summary["kind"] == "multiclass" else "Label"
     tables = [measure_table(summary["measures"], level, meanings)]
     if noun == "Class" and len(labels) <= WIDEST_MATRIX:
-        tables.insert(0, square_table(labels, summary["confusion"]))
+        tables.insert(0, _square_table(summary))
     columns = [estimate_column(title_of(key), key) for key in classes[0]["measures"]]
     rows = [
         [

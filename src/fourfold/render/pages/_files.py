@@ -6,11 +6,12 @@ import math
 import re
 from collections.abc import Sequence
 
+from fourfold._wording import printable
 from fourfold.render.pages._model import Cell, Table
 
 
-def markdown(tables: Sequence[Table]) -> str:
-    blocks = []
+def markdown(facts: Sequence[str], tables: Sequence[Table]) -> str:
+    blocks = [_escaped(printable(fact)) for fact in facts]
     for table in tables:
         rows = [[_escaped(column.title) for column in table.columns]]
         rows.append(["---" if column.is_text else "---:" for column in table.columns])

@@ -1,6 +1,7 @@
 """A page as one HTML file, or as tables for a notebook."""
 
 import base64
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -11,6 +12,7 @@ from fourfold.render._names import METHODS
 from fourfold.render.pages._model import Page
 from fourfold.render.plots._canvas import Drawing
 
+_END_OF_RIGHT_TO_LEFT = re.compile(r"(?<=[\u0590-\u08ff\ufb1d-\ufefc])(?=[':;])")
 _MOST_NOTEBOOK_ROWS = 30
 _WIDEST_HALF = 5.75  # inches, of a figure that can share a row
 
@@ -26,9 +28,14 @@ def _templates() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": printable, "percent": percent}
+    environment.filters |= {"printable": _in_order, "percent": percent}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
+
+
+def _in_order(text: object) -> str:
+    """A right-to-left label would otherwise draw the figures after it to its left."""
+    return _END_OF_RIGHT_TO_LEFT.sub("\u200e", printable(text))
 
 
 def notebook_html(page: Page) -> str:

@@ -27,7 +27,7 @@ def measure_cell(key: str, meanings: Meanings) -> Cell:
 
 
 def beneath(level: float) -> str:
-    return f"Under each value is its {percent(level)} interval."
+    return f"With each value is its {percent(level)} interval."
 
 
 def noted(entries: Iterable[tuple[str, Entry]]) -> list[str]:
@@ -89,7 +89,21 @@ def bracketed(entry: Entry) -> str:
     """A share as a percentage, with its interval."""
     if math.isnan(entry["low"]):
         return percent(entry["value"])
-    return f"{percent(entry['value'])} ({percent(entry['low'])} to {percent(entry['high'])})"
+    figures = [entry[name] for name in ("value", "low", "high")]
+    digits = next((x for x in range(3, 9) if percent(figures[1], x) != percent(figures[2], x)), 3)
+    return "{} ({} to {})".format(*(percent(share, digits) for share in figures))
+
+
+def prevalence_source(summary: Summary) -> str:
+    if summary["population"]:
+        return "as stated"
+    return "as weighted" if summary["weighted"] else "as in this sample"
+
+
+def amounts_note(summary: Summary) -> list[str]:
+    if summary["population"]:
+        return ["These are the counts to expect at the stated prevalence, not observed ones."]
+    return ["These are sums of weights, not rows."] if summary["weighted"] else []
 
 
 def reading_note(summary: Summary) -> list[str]:
@@ -129,7 +143,7 @@ def sample_record(summary: Summary) -> list[tuple[str, str]]:
     if population and "prevalence" in population:
         record.append(("Prevalence", f"Stated as {percent(population['prevalence'])}"))
     else:
-        record.append(("Prevalence", "Stated for each class" if population else "As sampled"))
+        record.append(("Prevalence", prevalence_source(summary).capitalize()))
     return [*record, ("Rule", rule_of(summary))]
 
 
@@ -138,7 +152,7 @@ def rule_of(summary: Summary) -> str:
         return str(summary["rule"])
     if summary["positive_when"]:
         return f"no threshold; {summary['positive_when']} scores mean positive"
-    return "the results were given, with no scores"
+    return "the predicted classes were taken as they are"
 
 
 def settings_record(summary: Summary) -> list[tuple[str, str]]:

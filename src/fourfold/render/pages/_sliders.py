@@ -8,7 +8,13 @@ from fourfold._wording import amount, quoted
 from fourfold.render._terminal import Summary
 from fourfold.render.pages._evaluations import cells_table
 from fourfold.render.pages._model import Page
-from fourfold.render.pages._parts import Meanings, measure_table, methods_of, titled
+from fourfold.render.pages._parts import (
+    Meanings,
+    measure_table,
+    methods_of,
+    prevalence_source,
+    titled,
+)
 
 
 def _sentence(positive: object) -> list[dict[str, str]]:
@@ -17,7 +23,7 @@ def _sentence(positive: object) -> list[dict[str, str]]:
     return [
         *({"text": "Of "}, {"figure": "cases"}, {"text": " cases, "}, {"figure": "flagged"}),
         *({"text": " would be flagged, and "}, {"figure": "right"}),
-        *({"text": f" of them would really be {named}. Another "}, {"figure": "missed"}),
+        *({"text": f" of them would really be {named}; "}, {"figure": "missed"}),
         {"text": " would be missed."},
     ]
 
@@ -33,7 +39,7 @@ def with_sliders(
     )
     rest = {key: x for key, x in whole["measures"].items() if key not in start["measures"]}
     moving = measure_table(start["measures"], level, meanings, start["measures"])
-    tables = [cells_table(cells, start["labels"]), moving]
+    tables = [cells_table(start), moving]
     for name, title in (("overall", "Measures over all thresholds"), ("more", "More measures")):
         some = {key: x for key, x in rest.items() if (x["from"] == "counts") == (name == "more")}
         fixed = replace(measure_table(some, level, meanings), name=name, title=title)
@@ -50,7 +56,12 @@ def with_sliders(
         f"positive: {start['rule']}. That is no recommendation."
     )
     sliders = {
-        "data": {**data, "sentence": parts, "is_reported": is_reported},
+        "data": {
+            **data,
+            "sentence": parts,
+            "is_reported": is_reported,
+            "source": prevalence_source(whole),
+        },
         "sentence": "".join(part.get("text") or rounded[part["figure"]] for part in parts),
         "caution": "" if is_reported else caution,
         "tables": ("confusion", "measures"),

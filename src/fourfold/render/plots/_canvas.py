@@ -27,6 +27,7 @@ CELL_NAMES = {
 }
 SQUARE, WIDE = (4.8, 4.5), (6.0, 4.2)
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_FONTS: Any = ("font.family", "font.sans-serif", "font.serif")
 _STYLE: Any = {
     "text.parse_math": False,  # users' dollar signs are not formulas
     "text.usetex": False,
@@ -60,15 +61,18 @@ class Drawing(NamedTuple):
             ax.tick_params(color=QUIET, labelcolor=INK, labelsize=9)
             ax.set_title(self.title, loc="left", size=11, weight="bold", color=INK, **AS_TYPED)
             self.paint(ax)
+        if sum(mpl.colors.to_rgb(ax.figure.get_facecolor())) < 1.2:
+            _lighten(ax)
         return ax
 
     @contextmanager
     def _alone(self, **settings: Any) -> Iterator[Any]:
-        """Its own figure, without pyplot and whatever the user's settings."""
+        """Its own figure, without pyplot and with none of the user's settings but their fonts."""
         import matplotlib.style
         from matplotlib.figure import Figure
 
-        with matplotlib.style.context(["default", _STYLE | settings]):
+        fonts = {name: matplotlib.rcParams[name] for name in _FONTS}
+        with matplotlib.style.context(["default", _STYLE | fonts | settings]):
             figure = Figure(self.size, layout="constrained")
             self.on(figure.add_subplot())
             yield figure
@@ -90,10 +94,21 @@ class Drawing(NamedTuple):
         svg = re.sub(
             rb'(style="[^"]*?)' + fonts, rb"\1'DejaVu Sans', Verdana, sans-serif", file.getvalue()
         )
-        return svg, {name: [float(x) for x in values] for name, values in frame.items()}
+        spans = {name: [float(x) for x in values] for name, values in frame.items()}
+        return svg, spans | {"scale": ax.get_xscale()}
 
 
 AS_TYPED: Any = {"parse_math": False, "usetex": False}
+
+
+def _lighten(ax: Axes) -> None:
+    """For a dark figure. What is written on a cell or in a box has its own ground."""
+    lighter = {INK: "#f5f7fa", QUIET: "#b8c1cc", FAINT: "#3e4c59"}
+    grounded = [x for x in ax.texts if x.get_bbox_patch() or x.get_gid() == "on a cell"]
+    for artist in ax.findobj(lambda one: hasattr(one, "get_color") and one not in grounded):
+        if isinstance(colour := artist.get_color(), str) and colour in lighter:
+            artist.set_color(lighter[colour])
+    ax.tick_params(labelcolor=lighter[INK], grid_color=lighter[FAINT])
 
 
 def plot_format(path: Path) -> str:
@@ -147,6 +162,8 @@ def legend(ax: Axes, *others: Axes, place: str = "best", columns: int = 2) -> No
         and not re.fullmatch(r"|_child\d+|_nolegend_", str(artist.get_label()))
     ]
     artists.sort(key=lambda artist: artist.get_gid() == "guide")
+    if place in ("below", "under") and ax.get_figure().figure.get_layout_engine() is None:
+        place = "best"  # nothing would make room for it outside
     where: dict[str, Any] = dict(loc=place, framealpha=0.85, edgecolor="none")
     if place in ("below", "under"):  # the first clears an axis's labels
         from matplotlib.transforms import offset_copy

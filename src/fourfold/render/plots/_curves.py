@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import percent
-from fourfold.render._text import figure, shortened
+from fourfold.render._text import figure, told_apart
 from fourfold.render.plots._canvas import (
     BLUE,
     INK,
@@ -69,6 +69,10 @@ _WORDS = {
 _DET_TICKS = (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 
 
+def _names(labels: Sequence[object], unnamed: str = "") -> list[str]:
+    return told_apart([unnamed if label is None else label for label in labels], 22)
+
+
 def curves(kind: str, series: Sequence[Data]) -> Drawing:
     words = _WORDS[kind]
     levels = [one["level"] for one in series if one["band"]]
@@ -80,9 +84,8 @@ def curves(kind: str, series: Sequence[Data]) -> Drawing:
 def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
     words = _WORDS[kind]
     has_own_chance = np.ptp([one["chance"][1][0] for one in series]) > 1e-3
-    for one in series:
+    for one, name in zip(series, _names([one["label"] for one in series]), strict=True):
         style, x, y = next_style(ax), one["x"], one["y"].copy()
-        name = "" if one["label"] is None else shortened(one["label"], 22)
         score = f"{words.overall} {figure(one['overall'])}" if words.overall else ""
         if np.isnan(y[0]):  # flagging nothing has no precision, so the first step starts there
             y[0] = y[1]
@@ -125,12 +128,11 @@ def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
 
 def reliability(series: Sequence[tuple[object, Data]]) -> Drawing:
     def paint(ax: Axes) -> None:
-        for label, bins in series:
+        for name, (_, bins) in zip(_names([label for label, _ in series]), series, strict=True):
             style, filled = next_style(ax), bins["share"] > 0
             x, y, low, high, share = (
                 bins[name][filled] for name in ("predicted", "observed", "low", "high", "share")
             )
-            name = "" if label is None else shortened(label, 22)
             ax.plot(x, y, label=name, **style | {"linewidth": 1.2})
             ax.scatter(x, y, 14 + 160 * share, style["color"], edgecolors="white", zorder=3)
             if len(series) <= 3:
@@ -152,8 +154,8 @@ def predictive_values(data: Data) -> Drawing:
         x = data["prevalences"]
         ax.set_xscale("logit")
         for name, colour, dash, label in (
-            ("precision", BLUE, "-", "a flag is right (PPV)"),
-            ("npv", RED, "--", "no flag is right (NPV)"),
+            ("precision", BLUE, "-", "right when it flags (PPV)"),
+            ("npv", RED, "--", "right when it does not (NPV)"),
         ):
             value, low, high = data["curves"][name]
             ax.plot(x, value, color=colour, linestyle=dash, linewidth=1.8, label=label)
@@ -178,12 +180,15 @@ def predictive_values(data: Data) -> Drawing:
 
 def decision(series: Sequence[tuple[object, Data]]) -> Drawing:
     def paint(ax: Axes) -> None:
-        for label, curve in series:
+        names = _names([label for label, _ in series], "model")
+        has_own_rival = np.ptp([curve["treat_all"][0] for _, curve in series]) > 1e-6
+        for name, (_, curve) in zip(names, series, strict=True):
             order = np.argsort(curve["threshold"])
             x, own, everyone = (curve[x][order] for x in ("threshold", "net_benefit", "treat_all"))
-            name = "model" if label is None else shortened(label, 22)
-            ax.plot(x, own, label=name, marker="o" if len(x) < 12 else "", **next_style(ax))
-            ax.plot(x, everyone, **guide(ax, "treat all"))
+            style = next_style(ax)
+            ax.plot(x, own, label=name, marker="o" if len(x) < 12 else "", **style)
+            colour = style["color"] if has_own_rival else QUIET
+            ax.plot(x, everyone, **guide(ax, "treat all") | {"color": colour})
         ax.axhline(0, **guide(ax, "treat none") | {"linestyle": "-", "color": QUIET})
         top = max(np.nanmax(line.get_ydata(), initial=1e-9) for line in ax.lines)
         ax.set_ylim(-0.2 * top, 1.1 * top)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._wording import percent
 from fourfold.render._terminal import interval
-from fourfold.render._text import figure, shortened
+from fourfold.render._text import figure, shortened, told_apart
 from fourfold.render.plots._canvas import (
     BLUE,
     FAINT,
@@ -68,7 +68,7 @@ def forest(
         if mark and math.isfinite(mark[0]):
             ax.axvline(mark[0], **guide(ax, mark[1]) | {"color": INK})
         places = range(len(shown))
-        name_ticks(ax.yaxis, places, [shortened(row.name, 26) for row in shown])
+        name_ticks(ax.yaxis, places, told_apart([row.name for row in shown], 26))
         side = ax.secondary_yaxis("right")
         name_ticks(side.yaxis, places, [figure(row.entry["value"]) for row in shown], size=9)
         side.spines[:].set_visible(False)

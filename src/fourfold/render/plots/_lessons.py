@@ -7,8 +7,7 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import amount, percent
-from fourfold.render._classes import label_texts
-from fourfold.render._text import figure, shortened
+from fourfold.render._text import figure, shortened, told_apart
 from fourfold.render.plots._canvas import (
     BLUE,
     CELL_COLOURS,
@@ -68,7 +67,8 @@ def boundary(data: Data) -> Drawing:
         label_axes(ax, *(shortened(name, 40) for name in data["names"]), grid=False)
         legend(ax, place="below")
 
-    return Drawing(paint, (5.4, 5.4), "Decision boundary")
+    thinned = f", with 1 row in {data['stride']:,} drawn" * (data["stride"] > 1)
+    return Drawing(paint, (5.4, 5.4), f"Decision boundary{thinned}")
 
 
 def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -> Drawing:
@@ -80,7 +80,7 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
         lefts = widths.cumsum() - widths + gap * np.arange(len(widths))
         tops = np.ones(len(widths))
         for column, (name, colour) in enumerate(
-            zip(label_texts(values[1], 18), PALETTE, strict=False)
+            zip(told_apart(values[1], 18), PALETTE, strict=False)
         ):
             heights = counts[:, column] / counts.sum(axis=1)
             tops = tops - heights
@@ -94,8 +94,14 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
                 text = f"{amount(count)}\n{percent(height if len(names) > 1 else width)}"
                 if height > 0.11 and width > 0.022 * max(map(len, text.split())):
                     ax.text(x + width / 2, y + height / 2, text, ha="center", va="center", size=9)
-        texts = label_texts(values[0], 18)
-        is_tight = any(width < 0.02 * len(text) for width, text in zip(widths, texts, strict=True))
+        texts = told_apart(values[0], 18)
+        if 1 < counts.shape[1] < 4 > len(counts):  # some cells have no room for their counts
+            texts = [
+                f"{x}\n{' + '.join(map(amount, y))}"
+                for x, y in zip(texts, counts.tolist(), strict=True)
+            ]
+        lengths = np.array([max(map(len, text.splitlines() or [""])) for text in texts])
+        is_tight = ((widths[1:] + widths[:-1]) < 0.02 * (lengths[1:] + lengths[:-1])).any()
         name_ticks(ax.xaxis, lefts + widths / 2, texts, rotation=90 * is_tight)
         up = f"{shortened(names[1], 24)}, as a share of each column" if len(names) > 1 else ""
         label_axes(ax, shortened(names[0], 40), up, grid=False)

@@ -9,8 +9,8 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold._wording import amount, percent
-from fourfold.render._classes import label_texts
 from fourfold.render._names import title_of
+from fourfold.render._text import told_apart
 from fourfold.render.plots._canvas import (
     BLUE,
     CELL_NAMES,
@@ -58,7 +58,7 @@ def _confusion(
     is_written = size <= _MOST_WRITTEN
     norm = PowerNorm(0.7 if is_written else 0.4, 0, 1)  # or rare errors would be white
     image = ax.imshow(shares, blues, norm, aspect="auto", interpolation="none")
-    names = label_texts(["other" if x is None else x for x in labels], 16)
+    names = told_apart(["other" if x is None else x for x in labels], 18)
     totals = [[amount(x) for x in matrix.sum(axis=axis).tolist()] for axis in (1, 0)]
     across, down = ("Actual", "Predicted") if is_turned else ("Predicted", "Actual")
     label_axes(ax, across, down, grid=False)
@@ -76,9 +76,11 @@ def _confusion(
     write = partial(ax.text, ha="center", va="center", size=font)
     for (row, column), count in np.ndenumerate(matrix):
         colour = "white" if norm(shares[row, column]) > 0.55 else INK if count else "#9aa5b1"
-        write(column, row - 0.08 * is_two_class, amount(count.item()), color=colour)
+        write(
+            column, row - 0.08 * is_two_class, amount(count.item()), color=colour, gid="on a cell"
+        )
         if is_two_class:
-            write(column, row + 0.14, cells[row, column], color=colour, size=9)
+            write(column, row + 0.14, cells[row, column], color=colour, size=9, gid="on a cell")
     margin = size - 0.15 * (size < 4)
     for place in range(size):
         write(margin, place, totals[0][place], color=QUIET)
@@ -140,7 +142,7 @@ def cells_used(entries: Sequence[Mapping[str, Any]]) -> Drawing:
                 fill = BLUE if is_above else _PALE if cell in entry["used"] else "white"
                 x, y = left + place % 2, top + place // 2
                 ax.add_patch(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor=QUIET, lw=0.6))
-                write(x + 0.5, y + 0.5, cell, color="white" if is_above else INK)
+                write(x + 0.5, y + 0.5, cell, color="white" if is_above else INK, gid="on a cell")
             write(left + 1, top + 2.15, textwrap.fill(entry["formula"], 26), size=8.5, va="top")
         swatch(ax, _PALE, "used")
         swatch(ax, BLUE, "used, and counted on top")

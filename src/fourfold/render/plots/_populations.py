@@ -55,11 +55,15 @@ def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
 
 def icons(cells: Mapping[str, float]) -> Drawing:
     order = "tp", "fn", "fp", "tn"
-    total = sum(cells.values())
     counts = np.array([cells[cell] for cell in order], float)
-    is_whole = total <= 10_000 and isinstance(total, int)
+    # Where the positives would be lost among them, the true negatives are left out.
+    is_zoomed = bool(0 < counts[:2].sum() < counts.sum() / 2000)
+    counts[3] *= not is_zoomed
+    total = counts.sum()
+    is_whole = total <= 10_000 and all(isinstance(count, int) for count in cells.values())
     rarest = counts[counts > 0].min() / total
     number = int(total) if is_whole else 1000 if rarest >= 0.001 else 10_000
+    number = round(total) if is_zoomed and 10 < total <= 10_000 else number
     exact = counts * number / total
     squares = np.floor(exact + 1e-9).astype(int)
     squares[np.argsort(squares - exact, kind="stable")[: number - squares.sum()]] += 1
@@ -81,12 +85,15 @@ def icons(cells: Mapping[str, float]) -> Drawing:
             for run in filter(len, runs):
                 row, left = divmod(run[0], across)
                 ax.add_patch(Rectangle((left, row), len(run), 1, color=CELL_COLOURS[cell], lw=0))
-            swatch(ax, CELL_COLOURS[cell], cell_count(cell, cells[cell]))
+            unseen = ", not drawn" * bool(cells[cell] and not len(own))
+            swatch(ax, CELL_COLOURS[cell], cell_count(cell, cells[cell]) + unseen)
         gap = dict(color="white", linewidth=min(50 / across, 2.5), zorder=2)
         ax.vlines(range(across + 1), 0, down, **gap)
         ax.hlines(range(down + 1), 0, across, **gap)
-        legend(ax, place="under")
+        legend(ax, place="under", columns=2 - is_zoomed)
 
-    each = "one case" if abs(total / number - 1) < 1e-9 else counted(total / number, "case")
+    each = "one case" if abs(total / number - 1) < 0.05 else counted(total / number, "case")
     caption = "Blue and orange squares are flagged, but only the blue ones rightly."
-    return Drawing(paint, (4.8, 1.1 + 4.3 * down / across), f"Each square is {each}", caption)
+    return Drawing(
+        paint, (4.8, 1.1 + 0.4 * is_zoomed + 4.3 * down / across), f"Each square is {each}", caption
+    )

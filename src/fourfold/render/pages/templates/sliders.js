@@ -50,7 +50,7 @@ function write(key, text, values) {
 function draw(plot, stop, prevalence, measures, isHome) {
   const kind = plot.dataset.kind, logit = share => Math.log(share / (1 - share));
   const [across, up] = [plot.dataset.x, plot.dataset.y].map(text => JSON.parse(text));
-  const scale = kind === "prevalence" ? logit : value => value;
+  const scale = { logit, log: Math.log, linear: Number }[plot.dataset.scale];
   const share = (value, [low, high], by) => (by(value) - by(low)) / (by(high) - by(low));
   const isInside = point => point.every(value => value >= 0 && value <= 1);
   const placed = points => points.map(([x, y]) => [share(x, across, scale), 1 - share(y, up, Number)]).filter(isInside);
@@ -59,7 +59,9 @@ function draw(plot, stop, prevalence, measures, isHome) {
   if (kind === "roc") marker = [[1 - measures.specificity[0], measures.recall[0]]];
   if (kind === "precision_recall") {
     marker = [[measures.recall[0], measures.precision[0]]];
-    if (!isHome) curve = data.stops.map(one => ["recall", "precision"].map(name => measureAt(one, name, prevalence)[0]));
+    const points = data.stops.map(one => ["recall", "precision"].map(name => measureAt(one, name, prevalence)[0]));
+    if (points[0][0] > points.at(-1)[0]) points.reverse();
+    if (!isHome) curve = points.flatMap(([x, y], place) => [[points[place - 1]?.[0] ?? 0, y], [x, y]]);
   }
   if (kind === "prevalence") {
     marker = [[prevalence, measures.precision[0]]];
@@ -92,7 +94,7 @@ function update() {
   element("sentence").textContent = data.sentence.map(part => (part.figure ? rounded(figures[part.figure]) : part.text)).join("");
   if (!isMoved) live.forEach((part, index) => (part.textContent = reported[index]));
 
-  const texts = [stop.rule, percent(prevalence) + (isHome ? (data.is_stated ? ", as stated" : ", as in the sample") : "")];
+  const texts = [stop.rule, percent(prevalence) + (isHome ? `, ${data.source}` : "")];
   sliders.forEach((slider, index) => {
     slider?.setAttribute("aria-valuetext", texts[index]);
     if (slider) element(`${slider.id}-text`).textContent = texts[index].replace(/^flag when .* (?=[<>]= )/, "");
