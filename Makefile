@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint package benchmark coverage gallery
+.PHONY: demo test test-all lint package benchmark coverage gallery
 
 demo: $(VENV)/.base
 	@mkdir -p build && $(BIN)/fourfold demo --report build/demo.html 2>&1
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist loadgroup
+
+test-all: $(VENV)/.engines test
 
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .
@@ -25,8 +27,9 @@ package: $(BIN)/python
 		venv/bin/pip install -q "$$source"; venv/bin/fourfold demo --report demo.html; venv/bin/pip uninstall -qy fourfold; \
 	done
 
-benchmark: $(VENV)/.bench
+benchmark: $(VENV)/.bench $(VENV)/.engines
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.large
 
 coverage: $(VENV)/.test
 	@$(BIN)/python -m benchmarks.coverage
@@ -41,6 +44,6 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.engines: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[$*]"
 	@touch $@

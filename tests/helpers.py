@@ -1,4 +1,5 @@
 import numpy as np
+from pytest import approx
 
 import fourfold as ff
 
@@ -23,3 +24,16 @@ def limits(estimate):
 def binormal(rng, positives, negatives, shift, spread=1.0):
     actual = np.repeat([1, 0], [positives, negatives])
     return actual, np.r_[rng.normal(shift, spread, positives), rng.normal(size=negatives)]
+
+
+def roughly(data):
+    """JSON data whose floats allow for rounding."""
+    if isinstance(data, dict):
+        return {key: roughly(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [*map(roughly, data)]
+    return approx(data, rel=1e-9, abs=1e-12) if isinstance(data, float) else data
+
+
+def assert_same(found, right):
+    assert found.to_dict() == roughly(right.to_dict())

@@ -8,6 +8,7 @@ import fourfold as ff
 
 # Programs rely on these for good. Add to this list, but never take from it.
 PUBLIC = {
+    "Accumulator": "evaluate merge reset tally update",
     "BaseRate": "after_negative after_positive break_even_prevalence evaluation plot report "
     "to_dict",
     "Event": "",
@@ -30,7 +31,7 @@ PUBLIC = {
     "DecisionCurve": "net_benefit plot thresholds to_frame treat_all treat_none",
     "DetCurve": "fnr fpr plot thresholds to_frame",
     "Estimate": "confidence_level high low method note value",
-    "Evaluation": "at_prevalence at_threshold choose_threshold confusion cost_curve "
+    "Evaluation": "at_prevalence at_threshold bounds choose_threshold confusion cost_curve "
     "decision_curve det estimate findings gain lift plot precision_recall reliability_curve "
     "report roc threshold threshold_table to_dict to_frame",
     "File": "decimal encoding missing_values path separator sheet skip_rows",

@@ -33,6 +33,7 @@ from fourfold.results._segments import Segments
 from fourfold.results._tally import Tally
 from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.workflows._accumulator import Accumulator
 from fourfold.workflows._base_rates import base_rate, in_sequence, true_prevalence
 from fourfold.workflows._compare import compare
 from fourfold.workflows._cross_validate import cross_validate
@@ -44,6 +45,7 @@ from fourfold.workflows._segments import evaluate_by
 from fourfold.workflows._tallies import load, merge, tally
 
 __all__ = [
+    "Accumulator",
     "BaseRate",
     "Comparison",
     "Confusion",

@@ -64,7 +64,7 @@ REFUSED = {
     ),
     "give its frame or file as data": dict(y_true="outcome", y_score="risk"),
     "data must be": dict(y_true="outcome", y_score="risk", data=3),
-    "lazy": dict(y_true="a", y_pred="a", data=pl.LazyFrame({"a": Y})),
+    "lazy": dict(y_true=pl.LazyFrame({"a": Y}), y_pred=Y),
     "two columns of one name": dict(
         y_true="a", y_pred="a", data=pd.DataFrame([[1, 0]], columns=["a", "a"])
     ),

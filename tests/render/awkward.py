@@ -43,6 +43,7 @@ AWKWARD = {
     "a skewed marker with zeros": lambda: ff.evaluate(
         ACTUAL, y_score=np.exp(2.5 * SCORES).round(2), threshold=0
     ),
+    "binned": lambda: ff.evaluate(ACTUAL, y_proba=PROBA, score_bins=7),
     "flags nothing": lambda: counts(0, 5, 0, 10**12),
     "one class of three": lambda: three("a").for_class("a"),
     "an unseen class": lambda: ff.evaluate(["a", "b"], ["a", "a"], labels=["a", "b", "c"]),

@@ -24,6 +24,7 @@ SAMPLES = {
     "scores": COMMON | dict(y_score=SCORES, positive_when="lower"),
     "scores-counted": COMMON | dict(y_proba=np.float32(SCORES) / 10, count=range(1, 9)),
     "scores-weighted": COMMON | dict(y_score=[np.inf, *SCORES[1:]], sample_weight=WEIGHTS),
+    "scores-binned": COMMON | dict(y_score=SCORES, score_bins=[2, 5, 8], positive_when="lower"),
     "joint-pairs": COMMON | dict(y_pred=PREDICTED, cluster=[1, 1, 2, 2, 3, 3, 4, 4]),
     "joint-scores": COMMON | dict(y_score=SCORES, cluster=CLUSTERS, sample_weight=WEIGHTS),
     "pairs-ordered": dict(y_true=pl.Series(GRADES, dtype=SCALE), y_pred=GRADES[::-1]),

@@ -14,7 +14,9 @@ from fourfold.measures._registry import request
 
 def decision_curve(study: Study, risks: Any) -> dict[str, Array]:
     """Probabilities are flagged at each risk. Any other test keeps its one table."""
-    risks = np.arange(1, 100) / 100 if risks is None else given_thresholds(risks, "risks")
+    if risks is None:
+        risks = [*filter(study.can_cut_at, (np.arange(1, 100) / 100).tolist())] or [0.5]
+    risks = given_thresholds(risks, "risks")
     risks = np.array([share(risk, "A risk", ends=True) for risk in risks.tolist()])
     net_benefit = request("net_benefit").completed(risk=risks).compute
     ranking, cells = study.evidence.ranking, study.float_cells

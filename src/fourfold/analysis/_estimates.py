@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from fourfold._wording import joined, quoted
+from fourfold._wording import cautious, joined, quoted
+from fourfold.analysis._binning import exact_bounds
 from fourfold.analysis._study import Study
 from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
@@ -92,6 +93,12 @@ def _estimate(study: Study, request: Request, method: str | None, resamples: int
     risk = fallback_parameters(study).get("risk")
     if risk is not None and request.arguments.get("risk", risk) != risk:
         notes.append(f"Rows are flagged at the threshold, {risk:g}, not at this risk.")
+    below = above = 0.0
+    if study.edges is not None and request.measure.source == "scores":
+        lowest, highest = exact_bounds(question)
+        below, above = value - lowest, highest - value
+        limits = cautious(lowest, downward=True), cautious(highest, downward=False)
+        notes.append("Binned: the exact scores give {} to {}.".format(*limits))
     try:
         _require_evidence(study, request)
         if method == "bootstrap":
@@ -99,7 +106,10 @@ def _estimate(study: Study, request: Request, method: str | None, resamples: int
             notes += _bootstrap_cautions(study, measure)
         else:
             method, (low, high) = question.closed_form(method, level)
-        low, high = within(low, least, value), within(high, value, most)
+        low, high = (
+            within(min(low, value) - below, least, value),
+            within(max(high, value) + above, value, most),
+        )
     except NoIntervalError as reason:
         low, high, method = math.nan, math.nan, None
         notes.append(str(reason))
@@ -136,3 +146,11 @@ def check_method(request: Request, method: object, methods: tuple[str, ...]) -> 
         f"{request.name} has no interval method {quoted(method)}{reason * is_known}. "
         f"Use {joined(map(quoted, (*methods, 'bootstrap')), 'or')}."
     )
+
+
+def bounds(study: Study, request: Request) -> tuple[float, float]:
+    """On the sample's own value, were its scores not binned."""
+    value = estimate(study, request).value
+    if study.edges is None or request.measure.source != "scores" or math.isnan(value):
+        return value, value
+    return exact_bounds(study.question(request.completed()))

@@ -54,7 +54,7 @@ def _of_scores(study: Study) -> Iterator[Finding]:
             f"These data do not show that the scores beat guessing: AUC is {span(auc)}, "
             "and guessing gets 0.5.",
         )
-    if ranking.has_two_scores():
+    if study.edges is None and ranking.has_two_scores():
         yield Finding(
             "scores_look_like_labels",
             f"The scores take only 2 values, so AUC ({decimal(auc.value)}) is just balanced "

@@ -141,7 +141,8 @@ class Unpaired(Rivals):
     def _test(
         self, asked: Request, first: Any, second: Any, value: float, method: object
     ) -> Tested:
-        methods = ("mover", "delong") if asked.key == "roc_auc" else ("mover",)
+        is_binned = any(getattr(self.study(name), "edges", None) for name in (first, second))
+        methods = ("mover", "delong") if asked.key == "roc_auc" and not is_binned else ("mover",)
         if pick_method(asked, method, methods) == "mover":
             tested = unpaired(
                 self.estimate(first, asked), self.estimate(second, asked), asked.bounds

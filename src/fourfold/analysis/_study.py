@@ -1,5 +1,6 @@
 """The evidence, seen at one threshold and one prevalence."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
-from fourfold._wording import argument
+from fourfold._wording import argument, joined
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import Cells
@@ -77,7 +78,26 @@ class Study:
             and np.isnan(ranking.nothing_flagged)
         ):
             return replace(self, threshold=np.nan)
-        return replace(self, threshold=checked_threshold(threshold, self.has_probabilities))
+        checked = checked_threshold(threshold, ranking.scale.probabilities)
+        if not self.can_cut_at(checked):
+            edges = np.array(self.edges)
+            nearest = np.sort(edges[np.argsort(abs(edges - checked))[:2]]).tolist()
+            raise InputError(
+                f"The scores were binned, so the counts are known only at the bins' edges, and "
+                f"{checked!r} is not one. Use {joined(map(repr, nearest), 'or')}, or tally again "
+                f"with it among the edges of {argument('score_bins')}."
+            )
+        return replace(self, threshold=checked)
+
+    @property
+    def edges(self) -> tuple[float, ...] | None:
+        """Of the bins, if the scores were binned."""
+        return self.evidence.ranking.scale.edges if self.evidence.ranking else None
+
+    def can_cut_at(self, threshold: float) -> bool:
+        if (edges := self.edges) is None or abs(threshold) == np.inf:
+            return True
+        return threshold in edges[(place := bisect_left(edges, threshold)) : place + 1]
 
     def at_prevalence(self, prevalence: object, population: object) -> "Study":
         if hasattr(prevalence, "keys"):
@@ -104,9 +124,13 @@ class Study:
 
     @property
     def has_probabilities(self) -> bool:
-        return self.evidence.ranking is not None and self.evidence.ranking.scale.probabilities
+        """Whether their very values are known."""
+        ranking = self.evidence.ranking
+        return ranking is not None and ranking.scale.probabilities and self.edges is None
 
     def require_probabilities(self, purpose: str) -> None:
+        if self.edges is not None and self.ranking.scale.probabilities:
+            raise InputError(f"{purpose} needs the exact probabilities, and these were binned.")
         require_probabilities(self.has_probabilities, purpose)
 
     @property

@@ -16,6 +16,7 @@ from fourfold.cli._measures import measures
 from fourfold.cli._sample_size import sample_size
 from fourfold.cli._sequence import sequence
 from fourfold.cli._table import table
+from fourfold.cli._tally import tally
 from fourfold.cli._threshold import threshold
 from fourfold.cli._true_prevalence import true_prevalence
 
@@ -27,7 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(evaluate, counts, threshold, compare),
+    *(evaluate, counts, threshold, compare, tally),
     *(base_rate, sequence, true_prevalence, sample_size, table, darts),
     *(measures, demo),
 ):

@@ -1,10 +1,12 @@
 """`fourfold evaluate`"""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from fourfold._wording import argument, joined, printable
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
@@ -18,9 +20,12 @@ from fourfold.results._evaluation import Evaluation
 from fourfold.results._folds import CrossValidation
 from fourfold.results._many import AnyEvaluation
 from fourfold.results._segments import Segments
+from fourfold.tallies._store import is_tally
 from fourfold.workflows import _evaluate as workflow
+from fourfold.workflows._accumulator import Accumulator
 from fourfold.workflows._folds import evaluate_folds
 from fourfold.workflows._segments import evaluate_by
+from fourfold.workflows._tallies import load
 
 _REPEATED = "Repeat it for a column per class or label."
 Actual = Annotated[
@@ -79,6 +84,7 @@ def evaluate(
     fold: options.Fold = None,
     repeat: options.Repeat = None,
     time_series: options.TimeSeries = False,
+    score_bins: options.ScoreBins = None,
     missing: options.Missing = "error",
     prevalence: options.Prevalences = None,
     confidence_level: options.ConfidenceLevel = "0.95",
@@ -96,7 +102,7 @@ def evaluate(
     tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evaluate the predictions in a file.
+    """Evaluate the predictions in files, or saved tallies.
 
     Without column flags, usual headers such as actual, predicted, score and probability are taken.
     """
@@ -114,14 +120,19 @@ def evaluate(
         arguments = file_arguments(
             data,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
-            confidence_level,
             dict(zip(roles, prefixes, strict=True)),
             pos_label=positive,
             labels=None if labels is None else options.labels_in(labels),
-            threshold=cut if for_class is None else None,
+            score_bins=options.bins_in(score_bins),
             positive_when=positive_when,
             missing=missing,
         )
+        if (by or folds) and "data" not in arguments:
+            raise InputError("--by and --fold need the rows, and a tally has none.")
+        if folds and arguments.pop("score_bins") is not None:
+            raise InputError("--fold needs the rows whole, so --score-bins cannot apply.")
+        arguments["threshold"] = cut if for_class is None else None
+        arguments["confidence_level"] = options.rate_in(confidence_level, "confidence_level")
         result: AnyEvaluation | Segments | CrossValidation
         if by:
             for name in by:
@@ -159,11 +170,33 @@ def _for_class(
 def file_arguments(
     files: File,
     columns: Mapping[str, str | list[str] | None],
-    confidence_level: str,
     prefixes: Mapping[str, str | None] | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    level = options.rate_in(confidence_level, "confidence_level")
-    source = open_files(files, columns)
-    named = with_prefixed(source, columns, prefixes or {})
-    return with_conventional(source, named) | settings | dict(data=source, confidence_level=level)
+    """For rows, with their source as `data`. Saved tallies are merged, and stand as `y_true`."""
+    paths = [Path(path).expanduser() for path in files._paths]
+    paths = [
+        x
+        for path in paths
+        for x in (sorted(path.glob("*.tally")) if path.is_dir() else ()) or [path]
+    ]
+    if not any(map(is_tally, paths)):
+        source = open_files(files, columns)
+        named = with_prefixed(source, columns, prefixes or {})
+        return with_conventional(source, named) | settings | dict(data=source)
+    if not all(map(is_tally, paths)) or len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("Give saved tallies alone, and each of them once.")
+    given = {**columns, **{role: x for role, x in (prefixes or {}).items() if x}, **settings}
+    usual = {"positive_when": "higher", "missing": "error"}
+    if extra := [x for x, y in given.items() if y != usual.get(x) and x != "pos_label"]:
+        raise InputError(
+            f"A tally already holds its rows, so {joined(map(argument, extra))} cannot apply. "
+            "Give such flags to `fourfold tally`."
+        )
+    total = Accumulator()
+    for path in paths:
+        try:
+            total.merge(load(path))
+        except InputError as error:
+            raise InputError(f"At {printable(path)}: {error}") from None
+    return dict(y_true=total.tally(), pos_label=settings["pos_label"])

@@ -34,6 +34,7 @@ FLAGS = {
         ("sensitivity", "specificity", "population", "tested", "positive_tests", "method"),
         ("margin", "auc", "power", "alpha", "negatives_per_positive", "throws", "results"),
         ("report", "plot", "table", "sheet", "encoding", "separator", "skip_rows", "decimal"),
+        ("score_bins",),
     )
     for name in names
 }
@@ -91,6 +92,10 @@ TimeSeries = Annotated[
 ConfidenceLevel = Annotated[
     str, option("confidence_level", "P", "Of every interval. [default: 0.95]")
 ]
+ScoreBins = Annotated[
+    str | None,
+    option("score_bins", "N|EDGES", "For constant memory: a number of bins, or edges as 1,2,4."),
+]
 Everything = Annotated[bool, typer.Option("--all", help="Show every measure that applies.")]
 Measures = Annotated[
     list[str] | None,
@@ -129,6 +134,11 @@ def rate_in(text: str, name: str) -> float:
         hint = f" For {rate:g}%, write {rate:g}% or {rate / 100:g}." * is_bare
         raise InputError(f"{argument(name)} is {quoted(text)}, which is over 100%.{hint}")
     return rate
+
+
+def bins_in(text: str | None) -> Any:
+    numbers = [number_in(part, "score_bins") for part in (text or "").split(",") if part.strip()]
+    return None if text is None else numbers if "," in text or not numbers else numbers[0]
 
 
 def texts_in(line: str, name: str) -> list[str]:

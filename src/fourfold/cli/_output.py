@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO, TypeAlias
@@ -14,6 +15,7 @@ import typer
 from fourfold._wording import printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.inputs._sources import watching
 from fourfold.inputs.files._table import log
 from fourfold.measures._registry import request
 from fourfold.render._text import Line
@@ -26,6 +28,7 @@ from fourfold.summaries._entries import strict
 
 Shown: TypeAlias = Result | Segments | RivalsResult[Any]
 BAD_INPUT = 2
+_PATIENCE = 0.3  # seconds
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
 
 
@@ -36,7 +39,7 @@ def reporting() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with speaking_of(FLAGS), _remarking():
+        with speaking_of(FLAGS), _remarking(), _progress():
             yield
         sys.stdout.flush()
     except (InputError, NoThresholdError) as error:
@@ -65,6 +68,34 @@ def _remarking() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+@contextmanager
+def _progress() -> Iterator[None]:
+    """A bar on a terminal while files are read, once that has taken a moment."""
+    began, bar = time.monotonic(), None
+
+    def watch(done: float) -> None:
+        nonlocal bar
+        if bar is None and done < 1 and time.monotonic() - began > _PATIENCE:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task("Reading", total=1)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
+            if done >= 1:
+                bar.stop()
+
+    token = watching.set(watch if sys.stderr.isatty() else None)
+    try:
+        yield
+    finally:
+        watching.reset(token)
+        if bar is not None:
+            bar.stop()
 
 
 def remark(text: str) -> None:

@@ -33,6 +33,19 @@ def _named(text: str) -> tuple[str | None, Path]:
     return (found[1], as_path(found[2])) if found else (None, as_path(text))
 
 
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    taken = [path.expanduser().resolve() for path in inputs]
+    for path in outputs:
+        target = path.expanduser().resolve()
+        if any(one.is_dir() and target.is_relative_to(one) for one in taken):
+            raise InputError(f"{printable(path)} is in a folder that is read. Put it elsewhere.")
+        if target in taken:
+            raise InputError(f"{printable(path)} is named twice, and would be overwritten.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {printable(path)}: its folder does not exist.")
+        taken.append(target)
+
+
 class Saving:
     """The files to write, checked before any work is done."""
 
@@ -50,17 +63,8 @@ class Saving:
         for check, pairs in ((plot_format, self._plots), (is_markdown, self._tables)):
             for _, path in pairs:
                 check(path)
-        taken = [path.expanduser().resolve() for path in inputs]
-        for path in (*self._reports, *(path for _, path in (*self._plots, *self._tables))):
-            if any(one.is_dir() and path.resolve().is_relative_to(one) for one in taken):
-                raise InputError(
-                    f"{printable(path)} is in a folder that is read. Put it elsewhere."
-                )
-            if path.resolve() in taken:
-                raise InputError(f"{printable(path)} is named twice, and would be overwritten.")
-            if not path.resolve().parent.is_dir():
-                raise InputError(f"Cannot write {printable(path)}: its folder does not exist.")
-            taken.append(path.resolve())
+        others = [path for _, path in (*self._plots, *self._tables)]
+        check_outputs([*self._reports, *others], inputs)
 
     def save(self, result: Reported, measures: list[str] | None = None) -> None:
         drawings = [(result._drawing(kind, {}), path) for kind, path in self._plots]

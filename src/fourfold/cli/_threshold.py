@@ -58,6 +58,7 @@ def threshold(
     count: options.Count = None,
     weight: options.Weight = None,
     cluster: options.Cluster = None,
+    score_bins: options.ScoreBins = None,
     missing: options.Missing = "error",
     confidence_level: options.ConfidenceLevel = "0.95",
     out_of_bag: OutOfBag = None,
@@ -84,12 +85,12 @@ def threshold(
         arguments = file_arguments(
             data,
             columns | dict(count=count, sample_weight=weight, cluster=cluster),
-            confidence_level,
             pos_label=positive,
             positive_when=positive_when,
             missing=missing,
-            seed=seed,
+            score_bins=options.bins_in(score_bins),
         )
+        arguments |= dict(seed=seed, confidence_level=rate_in(confidence_level, "confidence_level"))
         choice = in_population(evaluate(**arguments), prevalence).choose_threshold(
             maximize=maximize,
             minimize=minimize,

@@ -29,6 +29,8 @@ class Rows:
     sample_weight: Any
     cluster: Any
     missing: str | None
+    score_bins: Any = None
+    threshold: Any = None  # only so that it can be an edge of the bins
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Rows":
@@ -43,7 +45,7 @@ class Rows:
         return [
             argument(name)
             for name, value in vars(self).items()
-            if name not in names and value is not None
+            if name not in (*names, "threshold") and value is not None
             if not (isinstance(value, str) and value == _DEFAULTS.get(name))
         ]
 

@@ -96,10 +96,23 @@ def as_frame(values: Any) -> Any:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def is_bfloat16(values: Any) -> bool:
+    return str(getattr(values, "dtype", "")).endswith("bfloat16")
+
+
+def on_host(values: Any) -> Array:
+    """From PyTorch, CuPy, JAX or whatever else converts."""
+    if instance_of(values, "torch", "Tensor"):
+        dense = values.detach().to_dense() if values.is_sparse else values.detach()
+        values = (dense.float() if is_bfloat16(dense) else dense).numpy(force=True)
+    array = np.asarray(values.get() if instance_of(values, "cupy", "ndarray") else values)
+    return array.astype(np.float32) if is_bfloat16(array) else array
+
+
 def read_column(given: Given) -> Column:
     values = given.values
     if isinstance(values, np.ndarray):
-        return _from_array(given, values)
+        return _from_array(given, on_host(values) if values.dtype.kind == "V" else values)
     if isinstance(values, TextColumn):
         codes, labels = values.labels()
         return Column(given, codes, _any(codes < 0), labels)
@@ -116,7 +129,7 @@ def read_column(given: Given) -> Column:
     if (frame := as_frame(values)) is not None:
         return _from_frame(given, frame)
     if hasattr(values, "__array__") and not np.isscalar(values):
-        return _from_array(given, np.asarray(values))
+        return _from_array(given, on_host(values))
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Set | Mapping):
         return _from_objects(given, list(values))
     raise InputError(
@@ -182,6 +195,8 @@ def _is_missing(value: object) -> bool:
 
 def _from_objects(given: Given, values: list[Any]) -> Column:
     kinds = set(map(type, values))
+    if len(kinds) == 1 and instance_of(values[0], "torch", "Tensor"):
+        return _from_rows(given, [*map(on_host, values)])
     if kinds and kinds <= {list, tuple, np.ndarray}:
         return _from_rows(given, values)
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):

@@ -1,21 +1,26 @@
 """The gate: checks users' rows and reduces them to a tally."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
-from fourfold._wording import argument, counted, listed, naming, quoted
+from fourfold._wording import argument, counted
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import Output, Rows, lower_is_positive, only_output
-from fourfold.inputs._clusters import encode_clusters, read_clusters
-from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
+from fourfold.inputs._bins import Bins
+from fourfold.inputs._clusters import encode_clusters
+from fourfold.inputs._columns import (
+    Column,
+    Given,
+    is_bfloat16,
+)
+from fourfold.inputs._engines import as_engine
+from fourfold.inputs._fetching import PER_ROW, condensed_columns, whole_columns
 from fourfold.inputs._headings import named_alike
-from fourfold.inputs._keys import key_columns
-from fourfold.inputs._label_sets import label_sets, read_switches
+from fourfold.inputs._label_sets import label_sets
 from fourfold.inputs._labels import (
     as_label,
     declared_labels,
@@ -24,11 +29,11 @@ from fourfold.inputs._labels import (
 from fourfold.inputs._matrices import class_scores, refuse_headings
 from fourfold.inputs._numbers import (
     counts_in,
-    read_numbers,
     weights_in,
 )
-from fourfold.inputs._sources import Files, Source, given_for, names_in, names_several, open_source
-from fourfold.inputs._spellings import read_alike, refuse_identifiers, say_missing_words
+from fourfold.inputs._settings import number
+from fourfold.inputs._sources import Files, Source, names_in, open_source
+from fourfold.inputs._spellings import read_alike, say_missing_words
 from fourfold.inputs.files._table import cleaned
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
@@ -36,13 +41,10 @@ from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale
 
-_READERS = {"y_true": read_column, "y_pred": read_column, "cluster": read_clusters}
-_DESIGN = ("count", "sample_weight", "cluster")
-
 
 def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
     """Unless these rows are the whole, a class that they lack may come in another batch."""
-    return check_rows(rows, [only_output(rows)], is_whole=is_whole)[0][0].tally()
+    return check_rows(rows, [only_output(rows)], is_whole=is_whole, condense=True)[0][0].tally()
 
 
 def check_rows(
@@ -50,23 +52,32 @@ def check_rows(
     outputs: Sequence[Output],
     keys: Mapping[str, Any] | None = None,
     is_whole: bool = True,
+    condense: bool = False,
 ) -> tuple[list[CheckedRows], dict[str, list[Column]]]:
-    """Each output's rows, and the columns of any `keys`. A dropped row goes from them all."""
+    """Each output's rows, and the columns of any `keys`. A dropped row goes from them all.
+
+    If the caller can do with a row for all that are alike, files and engines `condense` theirs.
+    """
     directions = [lower_is_positive(output) for output in outputs]
     drop = rows.drops_missing
     pos_label = None if rows.pos_label is None else as_label(rows.pos_label, argument("pos_label"))
     declared = None if rows.labels is None else declared_labels(rows.labels)
-    planned = [getattr(rows, role) for role in _DESIGN]
+    planned = [getattr(rows, role) for role in PER_ROW]
     wanted = names_in(rows.y_true, *(x.value for x in outputs), *planned, *(keys or {}).values())
-    source = open_source(rows.data, wanted)
+    source = as_engine(rows.data) or open_source(rows.data, wanted)
     if isinstance(source, Files) and source.is_text:
         pos_label, declared = _as_written(pos_label), declared and tuple(map(_as_written, declared))
-    columns = _read(rows, outputs, keys or {}, source)
+    bins = None
+    if rows.score_bins is not None:
+        cut = None if rows.threshold is None else number(rows.threshold, "threshold")
+        bins = Bins.of(rows.score_bins, outputs[0].role, directions[0], cut)
+    small = condensed_columns(rows, outputs[0], keys or {}, source, bins) if condense else None
+    columns, known_mass = small or (whole_columns(rows, outputs, keys or {}, source), None)
     labelled = ["y_true", *(place for place, x in enumerate(outputs) if x.role == "y_pred")]
     marked = read_alike([columns[role] for role in labelled], pos_label, declared)
     say_missing_words([column for place, column in columns.items() if isinstance(place, tuple)])
     columns.update(zip(labelled, marked, strict=True))
-    columns, mass, dropped = usable_rows(columns, drop)
+    columns, mass, dropped = usable_rows(columns, drop, known_mass)
 
     actual, is_sets = columns["y_true"], columns["y_true"].values.ndim > 1
     given = [(columns[place], output.role) for place, output in enumerate(outputs)]
@@ -80,7 +91,9 @@ def check_rows(
     for (classes, codes, values), (column, role), lower in zip(
         coded, given, directions, strict=True
     ):
-        scale = None if role == "y_pred" else Scale(values.dtype.name, lower, role == "y_proba")
+        scale = None
+        if role != "y_pred":
+            values, scale = _scaled(values, column.given, role, lower, bins, is_whole)
         design = mass, cluster, names, dropped, actual.rows, is_sets, actual.kept
         checked.append(CheckedRows(classes, scale, codes, values, *design))
         may_grow = not (is_whole or classes.declared) and len(classes.labels) < values.shape[-1]
@@ -88,6 +101,21 @@ def check_rows(
             classes.require_columns(values.shape[1], column.given.name)
     of_keys = [(place[0], x) for place, x in columns.items() if isinstance(place, tuple)]
     return checked, {role: [x for key, x in of_keys if key == role] for role in keys or ()}
+
+
+def _scaled(
+    scores: Array, given: Given, role: str, lower: bool, bins: Bins | None, is_whole: bool
+) -> tuple[Array, Scale]:
+    # Another part of a file of text may have fractions, and the two must merge.
+    is_part = given.from_text and not is_whole and scores.dtype.kind == "i"
+    if is_part and (abs(scores) <= 2**53).all():
+        scores = scores.astype(float)
+    scale = Scale(scores.dtype.name, lower, role == "y_proba", None, is_bfloat16(given.values))
+    if bins is None:
+        return scores, scale
+    if scores.ndim > 1:
+        raise InputError(f"{argument('score_bins')} is for one column of scores, not a matrix.")
+    return bins.binned(scores, scale), bins.scale
 
 
 def _as_written(label: Any) -> Any:
@@ -136,101 +164,38 @@ def _others(source: Source | None, output: Output, pos_label: Label | None) -> s
     return named_alike(output.value, str(pos_label), source.columns) if is_named else set()
 
 
-def _read(
-    rows: Rows, outputs: Sequence[Output], keys: Mapping[str, Any], source: Source | None
-) -> dict[Any, Column]:
-    """By role; an output goes by its place, and a key's column by its role and place."""
-    if rows.y_true is None:
-        raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
-    labelled = [
-        ("y_true", rows.y_true),
-        *((x.role, x.value) for x in outputs if x.role == "y_pred"),
-    ]
-    is_plain = all(isinstance(value, str) for value in (rows.y_true, *(x.value for x in outputs)))
-    if isinstance(source, Files) and is_plain and rows.labels is None:
-        refuse_identifiers([source.column(role, name) for role, name in labelled])
-    columns: dict[Any, Column] = {"y_true": _column("y_true", rows.y_true, source)}
-    for place, (role, value, _, model) in enumerate(outputs):
-        is_anonymous = model is not None and not isinstance(value, str)
-        with naming(role, f"{argument(role)}[{quoted(model)}]") if is_anonymous else nullcontext():
-            columns[place] = _column(role, value, source)
-    for role in _DESIGN:
-        if (value := getattr(rows, role)) is not None:
-            columns[role] = _column(role, value, source)
-    for role, value in keys.items():
-        for place, part in enumerate(key_columns(value, source)):
-            columns[role, place] = read_column(given_for(role, part, source))
-    require_same_rows(list(columns.values()))
-    return columns
-
-
-def require_same_rows(columns: list[Column]) -> None:
-    first = columns[0]
-    for column in columns:
-        if column.rows != first.rows:
-            raise InputError(
-                f"The lengths differ: {first.given.name} has {counted(first.rows, 'row')} "
-                f"and {column.given.name} has {column.rows:,}. Give one value per row."
-            )
-    require_one_index([column.given for column in columns])
-
-
-def _column(role: str, value: Any, source: Source | None) -> Column:
-    read = _READERS.get(role, read_numbers)
-    holds_labels = read is not read_numbers
-    if not names_several(value, source, holds_labels):
-        return read(given_for(role, value, source))
-    names = list(value)
-    if len(set(names)) < len(names):
-        raise InputError(f"{argument(role)} names a column twice: {listed(names)}.")
-    parts = [given_for(role, name, source) for name in names]
-    if len(parts) == 1:
-        return read(parts[0])
-    columns = [(read_switches if holds_labels else read_numbers)(part) for part in parts]
-    if len({column.rows for column in columns}) > 1:
-        raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
-    require_one_index(parts)
-    return replace(side_by_side(replace(parts[0], name=argument(role)), columns), names=names)
-
-
-def require_one_index(given: list[Given]) -> None:
-    indexed = [one for one in given if instance_of(one.values, "pandas", "Series", "DataFrame")]
-    for other in indexed[1:]:
-        if not other.values.index.equals(indexed[0].values.index):
-            raise InputError(
-                f"{indexed[0].name} and {other.name} have different pandas indexes, so their rows "
-                "may not match. Align them with reindex, or pair them by position with to_numpy()."
-            )
-
-
 def usable_rows(
-    columns: dict[Any, Column], drop: bool
+    columns: dict[Any, Column], drop: bool, known: Mass | None = None
 ) -> tuple[dict[Any, Column], Mass | None, int]:
-    """The rows that count, their mass, and how many were dropped for a missing value."""
+    """The rows that count, their mass, and how many were dropped for a missing value.
+
+    Rows that have been condensed come with a `known` mass.
+    """
     count = counts_in(columns["count"]) if "count" in columns else None
     weight = weights_in(columns["sample_weight"]) if "sample_weight" in columns else None
     gapped = [column for column in columns.values() if column.missing is not None]
-    if count is None and weight is None and not gapped:
+    is_plain = count is None and weight is None and known is None
+    if is_plain and not gapped:
         return columns, None, 0
 
     keep = np.ones(next(iter(columns.values())).rows, bool)
-    mass = Mass.of_rows(len(keep), count, weight)
+    mass = known or Mass.of_rows(len(keep), count, weight)
     keep &= mass.amounts > 0  # such a row is as good as deleted, whatever else it holds
     incomplete = np.zeros(len(keep), bool)
     for column in gapped:
         gaps = keep & column.missing
         if gaps.any() and not drop:
-            _refuse_missing(column, gaps)
+            _refuse_missing(column, gaps, int((known.rows[gaps] if known else gaps).sum()))
         incomplete |= gaps
     dropped = int(mass.rows[incomplete].sum())
     keep &= ~incomplete
     if not keep.all():
         columns, mass = {role: one.keep(keep) for role, one in columns.items()}, mass.take(keep)
-    return columns, None if count is None and weight is None else mass, dropped
+    return columns, None if is_plain else mass, dropped
 
 
-def _refuse_missing(column: Column, gaps: Bools) -> None:
-    gap_count, row = int(gaps.sum()), int(gaps.argmax())
+def _refuse_missing(column: Column, gaps: Bools, gap_count: int) -> None:
+    row = int(gaps.argmax())
     heading = column.heading(column.gap_in(row)) if column.gap_in else ""
     raise InputError(
         f"{column.given.name} has {counted(gap_count, 'missing value')}, "

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,14 @@ from fourfold.inputs.files._opening import open_tables
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._table import Table, Wanted
 from fourfold.tallies._classes import tidied
+
+
+def heading(role: str, name: Any) -> str:
+    return f"{argument(role)} (column {quoted(name)})"
+
+
+# What to tell the share of the files that has been read.
+watching: ContextVar[Callable[[float], None] | None] = ContextVar("watching", default=None)
 
 
 class Source:
@@ -38,7 +47,7 @@ class Source:
 
     def column(self, role: str, name: Any) -> Given:
         self.find(role, name)
-        return self.fetch(f"{argument(role)} (column {quoted(name)})", name)
+        return self.fetch(heading(role, name), name)
 
 
 class Files(Source):
@@ -66,8 +75,8 @@ class Files(Source):
     def expect(self, names: Sequence[Any]) -> None:
         self._expected = [x for x in names if len(_places(x, self.columns, True)) == 1]
 
-    def batches(self, names: Sequence[Any]) -> Iterator[tuple[dict[Any, Any], float]]:
-        """Each batch's part of these columns, and the share of the files that has been read."""
+    def batches(self, names: Sequence[Any]) -> Iterator[dict[Any, Any]]:
+        """Each batch's part of these columns."""
         places = [
             [_find(x, one.columns, one.name, None, True) for x in names] for one in self._tables
         ]
@@ -84,21 +93,27 @@ class Files(Source):
                     )
                 if table.spelling:
                     parts = {name: Chunk(part, table.spelling) for name, part in parts.items()}
-                yield parts, (number + done) / len(self._tables)
+                if watcher := watching.get():
+                    watcher((number + done) / len(self._tables))
+                yield parts
+        if watcher := watching.get():
+            watcher(1)
 
     def given(self, words: str, name: Any, parts: Sequence[Any], start: int = 0) -> Given:
         import polars as pl
 
         spelling = self._tables[0].spelling
         if spelling is None:
-            return Given(words, pl.concat(parts), lambda row: self.locate(start + row))
+            return Given(
+                words, pl.concat(parts or [pl.Series([])]), lambda row: self.locate(start + row)
+            )
         column = TextColumn(str(name), parts or [Chunk(pl.Series([], dtype=pl.String), spelling)])
         return Given(words, column, lambda row: self.locate(start + row), True, column.is_settled)
 
     def fetch(self, words: str, name: Any) -> Given:
         if name not in self._parts:
             names = [x for x in dict.fromkeys([name, *self._expected]) if x not in self._parts]
-            batches = [parts for parts, _ in self.batches(names)]
+            batches = list(self.batches(names))
             self._parts |= {x: [parts[x] for parts in batches] for x in names}
         return self.given(words, name, self._parts[name])
 

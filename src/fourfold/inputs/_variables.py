@@ -11,9 +11,10 @@ from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, categories_of, instance_of, read_column
+from fourfold.inputs._fetching import require_same_rows
 from fourfold.inputs._keys import as_part, encode_key
 from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers
-from fourfold.inputs._rows import require_same_rows, usable_rows
+from fourfold.inputs._rows import usable_rows
 from fourfold.inputs._settings import one_of
 from fourfold.inputs._sources import Source, given_for, names_in, open_source
 from fourfold.tallies._classes import Label, tidied

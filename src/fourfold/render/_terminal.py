@@ -64,6 +64,8 @@ def two_class_facts(summary: Summary) -> list[str]:
         facts.append(summary["rule"])
     elif summary["positive_when"]:
         facts.append(f"{summary['positive_when']} scores mean positive")
+    if summary["bins"]:
+        facts.append(f"scores binned at {counted(summary['bins']['edges'], 'edge')}")
     paragraphs = ["; ".join(facts)] if facts else []
     if population:
         cases = f" in {amount(population['size'])} cases" if summary["confusion"] else ""

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold.analysis._choice import choose
-from fourfold.analysis._estimates import applicable
+from fourfold.analysis._estimates import applicable, bounds
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._findings import findings
 from fourfold.analysis._goal import cost_request, read_goal
@@ -77,6 +77,19 @@ class Evaluation(Result):
         0.312 (95% interval 0.115 to 0.623)
         """
         return Evaluation(self._study.at_prevalence(prevalence, population))
+
+    def bounds(self, measure: str) -> tuple[float, float]:
+        """Two numbers that are certain to hold what this sample would give without `score_bins`.
+
+        They come from the best and the worst order of the rows within each bin. This is no
+        confidence interval: the estimate's own is widened by as much.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 0, 1, 0], y_proba=[0.9, 0.6, 0.7, 0.2], score_bins=2)
+        >>> ev["roc_auc"].value, [round(bound, 9) for bound in ev.bounds("roc_auc")]
+        (0.75, [0.5, 1.0])
+        """
+        return bounds(self._study, request(measure))
 
     @cached_property
     def confusion(self) -> Confusion:

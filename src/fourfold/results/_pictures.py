@@ -100,7 +100,9 @@ def _reliability(studies: Named, bins: int, binning: str) -> Drawing:
 
 def _decision(studies: Named, risks: Any) -> Drawing:
     prevalence = max(study.cells.positives / study.cells.total for _, study in studies)
-    if risks is None and 0 < prevalence < 0.02:  # the usual risks would all be far above it
+    if (
+        risks is None and 0 < prevalence < 0.02 and studies[0][1].edges is None
+    ):  # the usual risks would all be far above it
         risks = np.linspace(0, 30 * prevalence, 151)[1:]
     return _curves.decision([(name, decision_curve(x, risks)) for name, x in studies])
 

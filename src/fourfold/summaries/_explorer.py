@@ -35,7 +35,7 @@ def starting_view(study: Study) -> Study:
 def _shortest(study: Study, cut: float) -> float:
     """The threshold of fewest digits that flags the same rows or, in large data, nearly so."""
     ranking = study.ranking
-    if not isinstance(cut, float) or not math.isfinite(cut):
+    if not isinstance(cut, float) or not math.isfinite(cut) or study.edges is not None:
         return cut
     ranks = np.array(ranking.ranks_at(cut))
     slack = np.minimum(ranks, [side.size for side in ranking.sides] - ranks) // 500
@@ -56,7 +56,7 @@ def _views(start: Study) -> list[Study]:
     cuts = thinned_cuts(ranking, _EVEN_CUTS, _END_CUTS).tolist()
     thresholds = [ranking.nothing_flagged, *(_shortest(start, cut) for cut in cuts)]
     if ranking.scale.probabilities:
-        thresholds += [twentieth / 20 for twentieth in range(1, 20)]
+        thresholds += filter(start.can_cut_at, (twentieth / 20 for twentieth in range(1, 20)))
     by_ranks = {ranking.ranks_at(one): start.at_threshold(one) for one in thresholds}
     if start.threshold is not None:
         by_ranks.pop(ranking.ranks_at(start.threshold), None)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fourfold.analysis._baselines import baselines
 from fourfold.analysis._choice import Choice
-from fourfold.analysis._estimates import applicable
+from fourfold.analysis._estimates import applicable, bounds
 from fourfold.analysis._findings import findings
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._out_of_bag import RESAMPLES
@@ -47,6 +47,7 @@ def facts(study: Study) -> dict[str, Any]:
         "threshold": study.threshold,
         "positive_when": ranking and ("lower" if ranking.scale.lower_is_positive else "higher"),
         "rule": study.rule,
+        "bins": _bins(study),
         "population": _population(study),
         "confidence_level": study.confidence_level,
         "seed": study.seed,
@@ -104,6 +105,13 @@ def _out_of_bag(choice: Choice, requests: list[Request]) -> dict[str, Any]:
         "threshold": estimate_entry(choice.trials.spread),
         "measures": {one.key: measure_entry(one, choice.trials.estimate(one)) for one in counts},
     }
+
+
+def _bins(study: Study) -> dict[str, Any] | None:
+    if study.edges is None:
+        return None
+    certain = {x: list(bounds(study, request(x))) for x in ("roc_auc", "average_precision")}
+    return {"edges": len(study.edges), "bounds": certain}
 
 
 def _population(study: Study) -> dict[str, float] | None:

@@ -68,6 +68,9 @@ def _check_codes(codes: Array, known: int, size: int) -> None:
 def _check_scores(scores: Array, scale: Scale, *shape: int) -> None:
     fits = scores.shape == shape and scores.dtype == scale.dtype and scores.dtype.kind in "iuf"
     _require(fits and not np.isnan(scores).any(), "the scores are not numbers of the stated type")
+    if scale.edges is not None:
+        _require((np.diff(scale.edges) > 0).all(), "the edges are out of order")
+        _require((np.isin(scores, scale.edges) | np.isinf(scores)).all(), "a score is no edge")
     in_range = not scale.probabilities or ((scores >= 0) & (scores <= 1)).all()
     _require(in_range, "a probability is outside 0 to 1")
 

@@ -66,8 +66,6 @@ class JointTally(WholeRows):
             actual.append(code[part.actual])
             output.append(part.output if part.scale else code[part.output])
         merged = cls(classes, *_end_to_end(parts, actual, output))
-        if merged.has_matrix and len(classes.labels) > merged.output.shape[1]:
-            classes.require_columns(merged.output.shape[1], "these tallies")
         return replace(merged, dropped=dropped)
 
     @property

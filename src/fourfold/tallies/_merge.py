@@ -8,24 +8,37 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold.errors import InputError
-from fourfold.tallies._classes import merge_classes, sorted_labels
+from fourfold.tallies._classes import Classes, merge_classes, sorted_labels
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, WholeRows
 from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._pairs import PairTally
 
 
 def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
+    classes, dropped = merged_classes(tallies), sum(tally.dropped for tally in tallies)
+    parts: list[Any] = [tally for tally in _aligned(tallies) if tally.rows]
+    if not parts:
+        return replace(tallies[0], dropped=dropped)
+    merged: AnyTally = type(parts[0]).merge(parts, classes, dropped)
+    return merged
+
+
+def _aligned(tallies: Sequence[AnyTally]) -> list[AnyTally]:
+    first = tallies[0].classes.labels
+    return [one.in_order(first) if isinstance(one, LabelSetTally) else one for one in tallies]
+
+
+def merged_classes(tallies: Sequence[AnyTally]) -> Classes:
+    """Or an error, if these cannot be merged."""
     if not tallies:
         raise InputError("There are no tallies to merge.")
     for tally in tallies:
         require_evidence(tally, "merged")
-    first = tallies[0].classes.labels
-    tallies = [one.in_order(first) if isinstance(one, LabelSetTally) else one for one in tallies]
+    tallies = _aligned(tallies)
     # A batch with no rows has no dtype to speak of, so it is not compared.
     filled = {number: tally for number, tally in enumerate(tallies, 1) if tally.rows}
-    dropped = sum(tally.dropped for tally in tallies)
     if not filled:
-        return replace(tallies[0], dropped=dropped)
+        return tallies[0].classes
     _require_alike(filled)
     parts: list[Any] = list(filled.values())
     if sum(part.rows for part in parts) > MOST_ROWS:
@@ -34,8 +47,9 @@ def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
         _require_exact_keys([part.cluster_keys for part in parts])
     two = not isinstance(parts[0], PairTally) and parts[0].scale and not _columns(parts[0])
     classes = merge_classes([tally.classes for tally in tallies], bool(two))
-    merged: AnyTally = type(parts[0]).merge(parts, classes, dropped)
-    return merged
+    if isinstance(parts[0], JointTally) and 0 < _columns(parts[0]) < len(classes.labels):
+        classes.require_columns(_columns(parts[0]), "these tallies")
+    return classes
 
 
 def require_evidence(tally: AnyTally, action: str) -> None:
@@ -77,6 +91,10 @@ def _columns(tally: AnyTally) -> int:
     return tally.output.shape[1] if isinstance(tally, WholeRows) and tally.output.ndim > 1 else 0
 
 
+def _bins_text(edges: tuple[float, ...]) -> str:
+    return f"{len(edges):,} edges of bins (checksum {hash(edges) % 16**12:x})"
+
+
 def _traits(tally: AnyTally) -> list[str]:
     traits = ["weights" if tally.weighted else "no weights", "no clusters"]
     traits.append("sets of labels" if isinstance(tally, LabelSetTally) else "one class per row")
@@ -95,5 +113,6 @@ def _traits(tally: AnyTally) -> list[str]:
         *traits,
         "probabilities" if scale.probabilities else "scores",
         f"positive_when={'lower' if scale.lower_is_positive else 'higher'!r}",
-        f"dtype {scale.dtype}",
+        "exact scores" if scale.edges is None else _bins_text(scale.edges),
+        f"dtype {'bfloat16' if scale.is_bfloat16 else scale.dtype}",
     ]

@@ -19,6 +19,27 @@ class Scale:
     dtype: str
     lower_is_positive: bool
     probabilities: bool
+    edges: tuple[float, ...] | None = None  # if each score stands as the last edge that flags it
+    is_bfloat16: bool = False  # which NumPy lacks, so that they are held as float32
+
+    def cuts(self, thresholds: Array) -> Array:
+        """For scores that are floats."""
+        with np.errstate(over="ignore"):
+            cuts = thresholds.astype(self.dtype)
+        if self.is_bfloat16:  # to the nearest of its values, and at a tie the even one
+            bits = cuts.view(np.uint32)
+            cuts = np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000, np.uint32).view(
+                np.float32
+            )
+        # Overflow must not take in infinite scores.
+        is_over = (
+            np.isinf(cuts) & np.isfinite(thresholds) & ((thresholds > 0) == self.lower_is_positive)
+        )
+        return (
+            np.where(is_over, np.nextafter(cuts, cuts.dtype.type(0)), cuts)
+            if is_over.any()
+            else cuts
+        )
 
     def cut(self, threshold: float) -> Array | None:
         """The threshold in the scores' own dtype, or None if no score can reach it."""
@@ -26,11 +47,7 @@ class Scale:
             return None
         dtype, lower = np.dtype(self.dtype), self.lower_is_positive
         if dtype.kind == "f":
-            with np.errstate(over="ignore"):
-                cut = np.array(threshold).astype(dtype)
-            if np.isinf(cut) and math.isfinite(threshold) and (threshold > 0) == lower:
-                cut = np.nextafter(cut, dtype.type(0))  # overflow must not take in infinite scores
-            return cut
+            return self.cuts(np.array(float(threshold)))
         least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
         if threshold < least if lower else threshold > most:
             return None

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,14 @@ def save_tally(tally: AnyTally, path: Path) -> None:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def is_tally(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(41).endswith(_HEADER.encode())
+    return False
 
 
 def load_tally(path: Path) -> AnyTally:
@@ -94,8 +103,13 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
         if tally.cluster is not None and tally.cluster_keys is not None:
             arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
     header = {"format": FORMAT, "version": VERSION, "kind": kind, **asdict(tally.classes)}
-    header |= {"scale": scale and asdict(scale), "weighted": tally.weighted}
+    header |= {"scale": scale and _scale_entry(scale), "weighted": tally.weighted}
     return header | {"dropped": tally.dropped, "arrays": list(arrays)}, arrays
+
+
+def _scale_entry(scale: Scale) -> dict[str, Any]:
+    optional = {"edges": scale.edges is None, "is_bfloat16": not scale.is_bfloat16}
+    return {name: value for name, value in vars(scale).items() if not optional.get(name)}
 
 
 def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
@@ -106,6 +120,8 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
     classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
     classes = replace(classes, against_rest=header.get("against_rest", False))
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
+    if scale and scale.edges is not None:
+        scale = replace(scale, edges=tuple(map(float, scale.edges)))
     match header["kind"]:
         case "pairs":
             return PairTally(classes, arrays["actual"], arrays["predicted"], mass(), dropped)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Floats
+from fourfold.tallies._mass import Mass
+from fourfold.tallies._moments import Moments
 from fourfold.uncertainty._design_effect import Spread, centre, class_sums
-from fourfold.uncertainty._estimate import NoIntervalError
+from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._proportions import Interval, boundary, normal_quantile
 from fourfold.uncertainty._sample import Sample
 
@@ -15,6 +17,7 @@ from fourfold.uncertainty._sample import Sample
 # class, or fewer rows' worth of disorder, it is too often far too small.
 _ENOUGH_ROWS = 200
 _ENOUGH_DISORDER = 10
+_LEAST_EXACT = 1e-7  # of a variance that was taken as a difference of moments
 _NO_VARIANCE = "No interval: DeLong's variance is 0 here. The default method allows for that."
 
 
@@ -85,3 +88,13 @@ def _standard_error(variance: Any) -> float:
     if not variance > 1e-30:  # what rounding leaves of a variance of 0
         raise NoIntervalError(_NO_VARIANCE)
     return math.sqrt(variance)
+
+
+def of_moments(moments: Moments, level: float) -> Estimate | None:
+    """The default estimate for independent, equal rows, if the sample is a large one."""
+    sizes, auc = np.array(moments[:2]), moments.auc
+    spread = Spread(np.array(moments.variances), sizes, 0)
+    if default_method(auc, spread) != "delong_logit" or min(moments.variances) < _LEAST_EXACT:
+        return None
+    low, high = delong_logit(auc, Sample(sizes, None, 1, Mass(sizes)), spread, level)
+    return Estimate(auc, low, high, level, "delong_logit")

@@ -16,7 +16,7 @@ from fourfold.analysis._study import checked_threshold
 from fourfold.analysis._view import Model
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given
-from fourfold.inputs._rows import require_one_index
+from fourfold.inputs._fetching import require_one_index
 from fourfold.results._folds import CrossValidation
 from fourfold.tallies._checked import CheckedRows
 from fourfold.workflows._estimators import actual_classes, score_role

@@ -9,6 +9,8 @@ from fourfold.inputs._arguments import Rows
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._settings import share, whole
+from fourfold.inputs._tensors import DeviceScores, reduce_on_device
+from fourfold.results._device import DeviceEvaluation
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._many import MulticlassEvaluation, MultilabelEvaluation, evaluation_of
 from fourfold.results._rates import Rates
@@ -32,6 +34,7 @@ def evaluate(
     count: Any = None,
     sample_weight: Any = None,
     cluster: Any = None,
+    score_bins: Any = None,
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,
@@ -53,7 +56,8 @@ def evaluate(
         y_proba: The probability of the positive class, or a column per class or label, as
             `predict_proba` gives. The threshold is 0.5 by default; of many classes, the top one
             is predicted.
-        data: A frame, a dict of columns, or a file: its path, several paths, or a `File`.
+        data: A frame, a dict of columns, an engine's lazy frame, or a
+            file: its path, several paths, or a `File`.
             The other arguments may then name its columns, in a list for a matrix.
         pos_label: The positive one of two classes. The labels 0/1, -1/1, true/false, yes/no and
             positive/negative need none.
@@ -64,6 +68,8 @@ def evaluate(
         count: How many identical rows each row stands for.
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: Which patient, customer or the like each row is from, if rows repeat them.
+        score_bins: A number of equal bins for probabilities, or the edges for any scores. Memory is
+            then constant, and the result has bounds on what the binning can have changed.
         missing: "drop" leaves out the rows with a missing value, and reports how many.
         confidence_level: Of every interval.
         seed: For whatever is resampled.
@@ -82,7 +88,10 @@ def evaluate(
     if isinstance(y_true, Tally):
         tally, positive = y_true._data, _positive_for(y_true._data, rows)
     else:
-        tally, positive = tally_rows(rows, is_whole=True), None
+        reduced, positive = reduce_on_device(rows, is_whole=True), None
+        if isinstance(reduced, DeviceScores):
+            return DeviceEvaluation(reduced, view)
+        tally = reduced or tally_rows(rows, is_whole=True)
     if not (isinstance(tally, PairTally) and tally.origin == "expected"):
         require_rows(tally.rows, tally.dropped)
     return evaluation_of(view.of(tally, positive))

@@ -16,7 +16,7 @@ def models_of(
     outputs: Sequence[Output],
     settings: Mapping[str, Any],
     keys: Mapping[str, Any] | None = None,
-    copy: bool = True,
+    keeps_order: bool = True,
 ) -> tuple[dict[Any, Model], dict[str, list[Column]]]:
     """Each output's model by its name, and the columns of any `keys`."""
     names = [output.model for output in outputs]
@@ -26,8 +26,8 @@ def models_of(
         view_of(settings["confidence_level"], settings["seed"], thresholds[one.model], one.value)
         for one in outputs
     ]
-    checked, columns = check_rows(rows, outputs, keys)
+    checked, columns = check_rows(rows, outputs, keys, condense=not keeps_order)
     require_rows(checked[0].size, checked[0].dropped)
-    kept = [one.owned() if copy else one for one in checked]
+    kept = [one.owned() if keeps_order else one for one in checked]
     models = (model.checked() for model in map(Model, kept, views))
     return dict(zip(names, models, strict=True)), columns

@@ -30,6 +30,7 @@ def evaluate_by(
     count: Any = None,
     sample_weight: Any = None,
     cluster: Any = None,
+    score_bins: Any = None,
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,
@@ -49,8 +50,8 @@ def evaluate_by(
     """
     given = locals()
     rows, asked = Rows.among(given), None if measure is None else request(measure)
-    # Putting each segment's rows together copies them anyway.
-    models, keys = models_of(rows, [only_output(rows)], given, {"by": by}, copy=False)
+    # Putting each segment's rows together copies them anyway, and alike ones may be one row.
+    models, keys = models_of(rows, [only_output(rows)], given, {"by": by}, keeps_order=False)
     parts = encode_keys(keys["by"])
     if len(parts.keys) > _MOST_SEGMENTS:
         raise InputError(

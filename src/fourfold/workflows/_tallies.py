@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import Rows
 from fourfold.inputs._rows import tally_rows
+from fourfold.inputs._tensors import DeviceScores, reduce_on_device
 from fourfold.results._confusion import Confusion
 from fourfold.results._tally import Tally
 from fourfold.tallies._joint import AnyTally
@@ -29,6 +30,7 @@ def tally(
     count: Any = None,
     sample_weight: Any = None,
     cluster: Any = None,
+    score_bins: Any = None,
     missing: Literal["error", "drop"] | None = "error",
 ) -> Tally:
     """Reduce rows to a tally, which can be merged, saved and evaluated later.
@@ -39,7 +41,9 @@ def tally(
     >>> tally([1, 1, 0], [1, 0, 0])
     Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    return _public(tally_rows(Rows(**locals()), is_whole=False))
+    rows = Rows(**locals())
+    reduced = reduce_on_device(rows, is_whole=False) or tally_rows(rows, is_whole=False)
+    return public_tally(reduced.tally() if isinstance(reduced, DeviceScores) else reduced)
 
 
 def merge(tallies: Iterable[Tally], /, *more: Tally) -> Tally:
@@ -58,7 +62,7 @@ def merge(tallies: Iterable[Tally], /, *more: Tally) -> Tally:
                 f"Only tallies can be merged, and item {number} is of type {type(part).__name__}. "
                 "Make each with fourfold.tally or fourfold.load."
             )
-    return _public(merge_tallies([part._data for part in parts]))
+    return public_tally(merge_tallies([part._data for part in parts]))
 
 
 def load(path: str | os.PathLike[str]) -> Tally:
@@ -70,8 +74,8 @@ def load(path: str | os.PathLike[str]) -> Tally:
     ...     load(f"{folder}/monday.tally")
     Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    return _public(load_tally(Path(path).expanduser()))
+    return public_tally(load_tally(Path(path).expanduser()))
 
 
-def _public(data: AnyTally) -> Tally:
+def public_tally(data: AnyTally) -> Tally:
     return (Confusion if isinstance(data, PairTally) else Tally)._holding(data)

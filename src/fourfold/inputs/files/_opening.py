@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from fourfold._wording import argument, joined, listed, printable
 from fourfold.errors import InputError
@@ -40,8 +39,7 @@ _JSON = re.compile(rb'\s*+((#|//|```).*\n\s*+)*(\[\s*(\{|\[|\]\s*$|$)|\{\s*("|\}
 
 
 def open_tables(options: File, wanted: Wanted) -> list[Table]:
-    named: Any = options.path
-    paths = [path for given in named for path in _files_in(Path(given).expanduser())]
+    paths = [path for given in options._paths for path in _files_in(Path(given).expanduser())]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice, which would count its rows twice.")
     tables = [_open(Bytes(path), options, wanted) for path in paths]

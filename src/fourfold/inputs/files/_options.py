@@ -42,6 +42,10 @@ class File:
     decimal: Literal[".", ",", "point", "comma"] | None = None
     missing_values: Sequence[object] | None = None
 
+    @property
+    def _paths(self) -> Sequence[AnyPath]:
+        return self.path  # type: ignore[return-value]
+
     def __post_init__(self) -> None:
         def settle(name: str, value: object) -> None:
             object.__setattr__(self, name, value)

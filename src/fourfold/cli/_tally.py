@@ -1,0 +1,57 @@
+"""`fourfold tally`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fourfold._wording import counted
+from fourfold.cli import _evaluate as evaluating
+from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
+from fourfold.cli._output import remark, reporting
+from fourfold.cli._saving import check_outputs
+from fourfold.workflows import _tallies as workflow
+
+
+def tally(
+    files: options.Files,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PART", help="Where to save it.")
+    ],
+    actual: evaluating.Actual = None,
+    predicted: evaluating.Predicted = None,
+    score: evaluating.Score = None,
+    probability: evaluating.Probability = None,
+    positive: options.Positive = None,
+    labels: options.Labels = None,
+    positive_when: options.PositiveWhen = "higher",
+    count: options.Count = None,
+    weight: options.Weight = None,
+    cluster: options.Cluster = None,
+    score_bins: options.ScoreBins = None,
+    missing: options.Missing = "error",
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    missing_values: reading.MissingValues = None,
+) -> None:
+    """Reduce a file to a saved tally. `fourfold evaluate` takes any number of those."""
+    with reporting():
+        data = reading.files_in(files, locals())
+        check_outputs([output], files)
+        columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
+        arguments = evaluating.file_arguments(
+            data,
+            columns | dict(count=count, sample_weight=weight, cluster=cluster),
+            pos_label=positive,
+            labels=None if labels is None else options.labels_in(labels),
+            positive_when=positive_when,
+            score_bins=options.bins_in(score_bins),
+            missing=missing,
+        )
+        part = workflow.tally(**arguments) if "data" in arguments else arguments["y_true"]
+        part.save(output)
+        remark(f"Wrote {output}, a tally of {counted(part.rows, 'row')}.")

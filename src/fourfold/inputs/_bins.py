@@ -1,0 +1,82 @@
+"""`score_bins`: each score stands as the last edge that flags it."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array, Floats, Ints
+from fourfold._wording import argument, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Given
+from fourfold.inputs._numbers import one_dimensional, read_numbers
+from fourfold.inputs._settings import whole
+from fourfold.tallies._scores import Scale
+
+MOST_BINS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    edges: Floats  # ascending
+    lower_is_positive: bool
+    probabilities: bool
+
+    @classmethod
+    def of(cls, given: Any, role: str, lower_is_positive: bool, threshold: Any = None) -> "Bins":
+        """The threshold is made an edge, and for probabilities, so are 0, 0.5 and 1."""
+        name, probabilities = argument("score_bins"), role == "y_proba"
+        if role == "y_pred":
+            raise InputError(f"{name} is for scores, and predicted classes need none.")
+        if isinstance(given, Integral):
+            if not probabilities:
+                raise InputError(
+                    f"A number of {name} is for probabilities. Scores have no known range, so "
+                    "give the edges."
+                )
+            count = min(whole(given, "score_bins", least=1), MOST_BINS + 1)
+            edges = np.arange(count + 1) / count
+        else:
+            column = read_numbers(Given(name, given))
+            edges = one_dimensional(column).astype(float)
+            if column.missing is not None or not len(edges) or not (edges[1:] > edges[:-1]).all():
+                raise InputError(
+                    f"{name} must be a number, or edges that rise; it is {quoted(given)}."
+                )
+        if len(edges) > MOST_BINS + 1:
+            raise InputError(f"{name} can make at most {MOST_BINS:,} bins.")
+        if probabilities and not 0 <= edges[0] <= edges[-1] <= 1:
+            raise InputError(f"The edges of {name} must lie from 0 to 1, as probabilities do.")
+        more = [0, 0.5, 1] * probabilities + ([] if threshold is None else [threshold])
+        edges = np.unique(np.r_[edges, more]) + 0.0
+        return cls(edges[np.isfinite(edges)], lower_is_positive, probabilities)
+
+    @property
+    def scale(self) -> Scale:
+        edges = tuple(self.edges.tolist())
+        return Scale("float64", self.lower_is_positive, self.probabilities, edges=edges)
+
+    def cuts(self, scale: Scale) -> Array:
+        """The edges as scores of this kind are compared with them."""
+        if np.dtype(scale.dtype).kind != "f":
+            return self.edges
+        return replace(scale, lower_is_positive=self.lower_is_positive).cuts(self.edges)
+
+    def places(self, scores: Array, scale: Scale) -> Ints:
+        """Each score's place among the `stand_ins`."""
+        if (
+            scores.dtype.kind != "f"
+            and scores.size
+            and max(-int(scores.min()), int(scores.max())) > 2**53
+        ):
+            raise InputError(f"{argument('score_bins')} cannot place integers beyond 2^53 exactly.")
+        return self.cuts(scale).searchsorted(scores, "left" if self.lower_is_positive else "right")
+
+    @property
+    def stand_ins(self) -> Floats:
+        """A score that no edge flags stands as an infinite one."""
+        return np.append(*(self.edges, np.inf) if self.lower_is_positive else (-np.inf, self.edges))
+
+    def binned(self, scores: Array, scale: Scale) -> Floats:
+        return np.asarray(self.stand_ins[self.places(scores, scale)])

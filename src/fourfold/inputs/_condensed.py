@@ -1,0 +1,37 @@
+"""Rows that are alike as one row with their mass: all that a stream or an engine hands on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Bools
+from fourfold.inputs._bins import Bins
+from fourfold.inputs._columns import Column, Given
+from fourfold.tallies._mass import Mass
+
+DESIGN = ("count", "sample_weight")
+SUMS = ("rows", "weights", "squares")
+
+
+class Plan(NamedTuple):
+    """Which columns to condense. Each goes by its key in the gate, with its role and its name."""
+
+    columns: Mapping[Any, tuple[str, Any]]
+    bins: Bins | None
+
+    def is_score(self, key: Any) -> bool:
+        return self.columns[key][0] in ("y_score", "y_proba")
+
+
+class Condensed(NamedTuple):
+    """The columns of `DESIGN` only say where they were missing, since `mass` has the rest."""
+
+    columns: dict[Any, Column]
+    mass: Mass | None
+
+
+def gaps_only(given: Given, is_missing: Bools) -> Column:
+    column = Column(replace(given, values=None), np.ones(len(is_missing), np.uint8))
+    return column.also_missing(is_missing)

@@ -1,0 +1,117 @@
+"""Condenses a Polars lazy frame, a DuckDB relation, or a Dask or PySpark frame, where it lives."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fourfold._wording import argument
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column, Given, instance_of, read_column
+from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
+from fourfold.inputs._numbers import counts_in, read_numbers, weights_in
+from fourfold.inputs._query import EXTREMES, grouped
+from fourfold.inputs._sources import Source, heading
+from fourfold.tallies._mass import Mass
+
+MOST_GROUPS = 5_000_000
+# By its extra: what it is called, and the class of its frames.
+_ENGINES = {
+    "polars": ("Polars lazy frame", "polars", "LazyFrame"),
+    "duckdb": ("DuckDB relation", "duckdb", "DuckDBPyRelation"),
+    "dask": ("Dask frame", "dask.dataframe", "DataFrame"),
+    "spark": ("Spark frame", "pyspark.sql", "DataFrame"),
+}
+
+
+def as_engine(data: Any) -> "Engine | None":
+    found = (extra for extra, (_, *kind) in _ENGINES.items() if instance_of(data, *kind))
+    extra = next(found, None)
+    return None if extra is None else Engine(data, extra)
+
+
+class Engine(Source):
+    def __init__(self, frame: Any, extra: str) -> None:
+        self._frame, self._extra, self.name = frame, extra, f"The {_ENGINES[extra][0]}"
+        self.columns = frame.collect_schema().names() if extra == "polars" else list(frame.columns)
+
+    def fetch(self, words: str, name: Any) -> NoReturn:
+        raise InputError(
+            f"{self.name} is only counted where it lives, and its rows are never collected. That "
+            "serves evaluate, tally and evaluate_by, with columns given by name. Clusters, a "
+            "column of scores per class, sets of labels, comparisons and folds need the rows "
+            "themselves: collect those columns first, or give the top class as y_pred."
+        )
+
+    @contextmanager
+    def _installed(self) -> Iterator[None]:
+        try:
+            yield
+        except ImportError as error:
+            raise InputError(
+                f"{self.name} needs a package that is missing ({error}). In fourfold's folder, "
+                f"run: pip install '.[{self._extra}]'"
+            ) from None
+
+    def _selected(self, places: list[int]) -> Any:
+        """By place and under plain names, as the engines differ over case and over dots."""
+        import narwhals as nw
+
+        frame, names = self._frame, [f"c{number}" for number in range(len(places))]
+        pairs = list(zip(places, names, strict=True))
+        if self._extra == "duckdb":
+            return nw.from_native(frame.project(", ".join(f"#{x + 1} AS {y}" for x, y in pairs)))
+        plain = [f"p{place}" for place in range(len(self.columns))]
+        if self._extra == "spark":
+            frame = frame.toDF(*plain)
+        elif self._extra == "polars":
+            frame = frame.select(sys.modules["polars"].nth(x).alias(plain[x]) for x in set(places))
+        else:
+            frame = frame.rename(columns=dict(zip(self.columns, plain, strict=True)))
+        return nw.from_native(frame).select(nw.col(plain[x]).alias(y) for x, y in pairs)
+
+    def _collected(self, query: Any) -> Any:
+        if self._extra == "polars":
+            return query.collect(engine="streaming")
+        return query.collect(backend="pyarrow")
+
+    def condense(self, plan: Plan) -> Condensed:
+        import narwhals as nw
+
+        with self._installed():
+            frame = self._selected([self.find(*pair) for pair in plan.columns.values()])
+            names = {key: f"c{number}" for number, key in enumerate(plan.columns)}
+            query = grouped(frame, plan, names)
+            if plan.bins is None and any(map(plan.is_score, names)):
+                self._require_few(int(self._collected(query.select(all=nw.len()))["all"][0]))
+            found = self._collected(query)
+        columns: dict[Any, Column] = {}
+        for key, name in names.items():
+            given = Given(heading(*plan.columns[key]), None, lambda _: f"a row of t{self.name[1:]}")
+            if key in DESIGN:
+                _check_extremes(key, given, *(found[f"{name}_{x}"] for x in EXTREMES))
+                columns[key] = gaps_only(given, found[f"{name}_gap"].to_numpy().astype(bool))
+            else:
+                read = read_numbers if plan.is_score(key) else read_column
+                columns[key] = read(replace(given, values=found[name].to_native()))
+        rows, *sums = (found[x].to_numpy().astype(float) for x in SUMS if x in found.columns)
+        if rows.sum() > 2**53:
+            raise InputError("The counts add up to over 2^53, which an engine cannot sum exactly.")
+        return Condensed(columns, Mass(rows.astype(np.int64), *sums))
+
+    def _require_few(self, groups: Any) -> None:
+        if groups > MOST_GROUPS:
+            raise InputError(
+                f"{self.name} has {groups:,} distinct scores, counting each class and segment "
+                f"apart, and at most {MOST_GROUPS:,} are collected. Give {argument('score_bins')}, "
+                "such as 10000 for probabilities."
+            )
+
+
+def _check_extremes(role: str, given: Given, least: Any, most: Any, fraction: Any) -> None:
+    if len(least):
+        suspects = Column(given, np.array([least.min(), most.max(), fraction.max()], float))
+        (counts_in if role == "count" else weights_in)(suspects)

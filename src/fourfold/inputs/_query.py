@@ -1,0 +1,106 @@
+"""The one group-by that runs on every engine, written in Narwhals."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold._wording import argument
+from fourfold.errors import InputError
+from fourfold.inputs._bins import Bins
+from fourfold.inputs._condensed import DESIGN, SUMS, Plan
+from fourfold.inputs._sources import heading
+from fourfold.tallies._scores import Scale
+
+EXTREMES = ("least", "most", "fraction")  # of a count or a weight, in each group
+_MOST_UNEVEN_EDGES = 200
+
+
+def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
+    """Missing and invalid values come back with the rest, for the gate to refuse."""
+    import narwhals as nw
+
+    schema = frame.collect_schema()
+    keys: dict[str, Any] = {}
+    totals: dict[str, tuple[Any, str]] = {}  # what to aggregate, and how
+    mass: dict[str, Any] = {"count": nw.lit(1.0, nw.Float64)}
+    for key, name in names.items():
+        value, dtype = nw.col(name), schema[name]
+        is_number = key in DESIGN or plan.is_score(key)
+        if is_number and not (dtype.is_numeric() or dtype == nw.Boolean):
+            raise InputError(f"{heading(*plan.columns[key])} holds {dtype}. Cast it to numbers.")
+        if is_number and (key in DESIGN or not (dtype.is_float() or dtype.is_integer())):
+            value, dtype = value.cast(nw.Float64), nw.Float64()  # integer sums wrap or raise
+        if dtype.is_float() and not frame.implementation.is_dask():  # there, NaN is null already
+            value = value.fill_nan(None)
+        if key in DESIGN:
+            each = mass[key] = value.fill_null(1.0)
+            keys |= {f"{name}_gap": value.is_null(), f"{name}_zero": each == 0}
+            finite = each.clip(0.0, 2.0**60)  # Spark's floor raises past its integers
+            fraction = nw.when(finite != finite.floor()).then(finite).otherwise(0.0)
+            extremes = (each, "min"), (each, "max"), (fraction, "max")
+            totals |= {f"{name}_{x}": y for x, y in zip(EXTREMES, extremes, strict=True)}
+        elif plan.is_score(key) and plan.bins:
+            keys |= _bin_keys(value.cast(nw.Float64), plan.bins, dtype == nw.Float32)
+            totals[name] = value, "min"
+        else:
+            keys[name] = value
+    sums = [mass["count"]]
+    if (weight := mass.get("sample_weight")) is not None:
+        sums += [sums[0] * weight, sums[0] * weight * weight]
+    totals |= {name: (each, "sum") for name, each in zip(SUMS, sums, strict=False)}
+    rows = frame.select(**keys, **{f"each_{name}": each for name, (each, _) in totals.items()})
+    aggregates = {name: getattr(nw.col(f"each_{name}"), how)() for name, (_, how) in totals.items()}
+    return rows.group_by(*keys).agg(**aggregates)
+
+
+def _bin_keys(score: Any, bins: Bins, is_single: bool) -> dict[str, Any]:
+    """Groups that each lie within one bin, so that any of its scores can stand for a group.
+
+    The engines round differently. So a score next to an edge keeps its own value, and is placed
+    after collecting, like any other.
+    """
+    import narwhals as nw
+
+    edges, keys = bins.edges, {"missing": score.is_null()}
+    score = score.fill_null(0.0)
+    if bins.probabilities:
+        keys["outside"] = (score < 0) | (score > 1)
+    is_even = np.zeros(len(edges), bool)
+    if len(edges) > 8 and np.isfinite(span := edges[-1] - edges[0]):
+        start, step, is_even = max(
+            (_grid(edges, edges[x], edges[-1 - y]) for x in (0, 1) for y in (0, 1)),
+            key=lambda grid: grid[2].sum(),
+        )
+        near = score.clip(float(edges[0] - span), float(edges[-1] + span))
+        place = (near - start) / step
+        slack = near.abs() * (2.0**-22 if is_single else 2.0**-47) + abs(start) * 2.0**-47
+        is_close = (place - (place + 0.5).floor()).abs() * step <= slack
+        keys |= {
+            "cell": place.floor(),
+            "close": is_close,
+            "exact": nw.when(is_close).then(near).otherwise(0.0),
+        }
+    cuts = bins.cuts(Scale("float32" if is_single else "float64", False, False))[~is_even].tolist()
+    if len(cuts) > _MOST_UNEVEN_EDGES:
+        raise InputError(
+            f"On an engine, {argument('score_bins')} must be evenly spaced, or at most "
+            f"{_MOST_UNEVEN_EDGES} edges."
+        )
+    beyond = [(score > x if bins.lower_is_positive else score >= x).cast(nw.Int32) for x in cuts]
+    return keys | ({"uneven": _added(beyond)} if beyond else {})
+
+
+def _grid(edges: Floats, first: float, last: float) -> tuple[float, float, Any]:
+    """The start and the step of an even grid between two of the edges, and which lie on it."""
+    step = (last - first) / min(
+        max(round((last - first) / np.median(np.diff(edges))), 1), 4 * len(edges)
+    )
+    off = abs(edges - (first + step * np.round((edges - first) / step)))
+    return float(first), float(step), off <= (abs(edges) + abs(first)) * 2.0**-50
+
+
+def _added(terms: list[Any]) -> Any:
+    """In a balanced tree, which no engine finds too deep."""
+    half = len(terms) // 2
+    return _added(terms[:half]) + _added(terms[half:]) if half else terms[0]

@@ -1,0 +1,159 @@
+"""Condenses files batch by batch, so that memory follows what is distinct in them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
+from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers, weights_in
+from fourfold.inputs._sources import Files, heading
+from fourfold.inputs._spellings import refuse_identifiers
+from fourfold.tallies._mass import MOST_ROWS, Mass
+from fourfold.tallies._scores import Scale
+
+_FEWEST_TO_CONDENSE = 2_000_000  # rows with exact scores
+
+
+def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed:
+    pile, start = _Pile(plan), 0
+    for role, name in plan.columns.values():
+        files.find(role, name)
+    for parts in files.batches([name for _, name in plan.columns.values()]):
+        given = {
+            key: files.given(heading(role, name), name, [parts[name]], start)
+            for key, (role, name) in plan.columns.items()
+        }
+        if may_be_ids and not start:
+            roles = ("y_true", "y_pred")
+            refuse_identifiers([x for key, x in given.items() if plan.columns[key][0] in roles])
+        pile.add(given, start)
+        start += len(given["y_true"].values)
+    wholes = {key: files.given(heading(*pair), pair[1], []) for key, pair in plan.columns.items()}
+    return pile.condensed(wholes)
+
+
+class _Pile:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._names = {key: f"c{place}" for place, key in enumerate(plan.columns)}
+        self._labels: dict[Any, dict[str, int]] = {key: {} for key in plan.columns}
+        self._exact = [self._names[x] for x in plan.columns if plan.is_score(x) and not plan.bins]
+        self._frames: list[tuple[Any, int]] = []  # each with the number of its first row
+        self._limit = _FEWEST_TO_CONDENSE if self._exact else 0
+        self._total = 0.0
+
+    def add(self, given: dict[Any, Given], start: int) -> None:
+        import polars as pl
+
+        design = {key: read_numbers(given[key]) for key in DESIGN if key in given}
+        columns = {x: self._series(x, one) for x, one in given.items() if x not in design}
+        for key, column in design.items():
+            columns[key] = np.zeros(column.rows, bool) if column.missing is None else column.missing
+        frame = pl.DataFrame({name: columns[key] for key, name in self._names.items()})
+        if design:
+            count = counts_in(design["count"]) if "count" in design else None
+            weight = weights_in(design["sample_weight"]) if "sample_weight" in design else None
+            mass = Mass.of_rows(len(frame), count, weight)
+            frame = _with_mass(frame, start, mass).filter(mass.amounts > 0)
+            self._total += mass.rows.sum(dtype=float)
+            if self._total > MOST_ROWS:
+                raise InputError(f"The counts add up to over {MOST_ROWS:.1e}.")
+        self._frames.append((frame if self._exact else self._grouped([(frame, start)]), start))
+        if sum(len(frame) for frame, _ in self._frames) > self._limit:
+            self._condense()
+
+    def _series(self, key: Any, given: Given) -> Any:
+        import polars as pl
+
+        if self._plan.is_score(key):
+            column = read_numbers(given)
+            scores = pl.Series(self._binned(column) if self._plan.bins else one_dimensional(column))
+            return scores if column.missing is None else scores.set(pl.Series(column.missing), None)
+        if not given.from_text:
+            return given.values
+        column, known = read_column(given), self._labels[key]
+        codes = [known.setdefault(text, len(known)) for text in column.categories or ()]
+        return np.array([*codes, -1], np.int32)[column.values]
+
+    def _binned(self, column: Column) -> Array:
+        bins, scores = self._plan.bins, one_dimensional(column)
+        assert bins is not None
+        binned = bins.binned(scores, Scale(scores.dtype.name, False, False))
+        # What is no probability stays itself, for the gate to refuse.
+        return (
+            np.where((scores < 0) | (scores > 1), scores, binned) if bins.probabilities else binned
+        )
+
+    def _condense(self) -> None:
+        rows = sum(len(frame) for frame, _ in self._frames)
+        if (
+            not self._exact
+            or _stacked(self._frames, self._exact).to_series().approx_n_unique() < rows / 3
+        ):
+            self._frames = [(self._grouped(self._frames), 0)]
+            rows = len(self._frames[0][0])
+        self._limit = max(self._limit, 2 * rows)
+
+    def _grouped(self, frames: list[tuple[Any, int]]) -> Any:
+        import polars as pl
+
+        whole = _stacked([(_with_mass(frame, start), start) for frame, start in frames])
+        sums = [pl.col(name).sum() for name in SUMS if name in whole.columns]
+        return whole.group_by(*self._names.values()).agg(pl.col("first").min(), *sums)
+
+    def condensed(self, wholes: dict[Any, Given]) -> Condensed:
+        frames, mass, first = self._frames, None, None
+        if not frames:
+            readers = {
+                x: read_column if x not in DESIGN and not self._plan.is_score(x) else read_numbers
+                for x in wholes
+            }
+            return Condensed({key: readers[key](given) for key, given in wholes.items()}, None)
+        if any("first" in frame.columns for frame, _ in frames):
+            frame = _stacked([(_with_mass(frame, start), start) for frame, start in frames])
+            frame = frame.sort("first")
+            mass, first = (
+                Mass(*(frame[x].to_numpy() for x in SUMS if x in frame.columns)),
+                frame["first"],
+            )
+        else:
+            frame = _stacked(frames)
+        columns = {}
+        for key, given in wholes.items():
+            given = replace(given, values=frame[self._names[key]])
+            if first is not None:
+                given = replace(given, locate=lambda row, locate=given.locate: locate(first[row]))  # type: ignore[misc]
+            columns[key] = self._column(key, given)
+        return Condensed(columns, mass)
+
+    def _column(self, key: Any, given: Given) -> Column:
+        if key in DESIGN:
+            return gaps_only(given, given.values.to_numpy())
+        if self._plan.is_score(key):
+            return read_numbers(given)
+        if not given.from_text:
+            return read_column(given)
+        codes = given.values.to_numpy()
+        return Column(given, codes, categories=list(self._labels[key])).also_missing(codes < 0)
+
+
+def _with_mass(frame: Any, start: int, mass: Mass | None = None) -> Any:
+    import polars as pl
+
+    if "first" in frame.columns:
+        return frame
+    arrays = (mass or Mass.of_rows(len(frame), None, None)).arrays
+    numbered = frame.with_columns(first=pl.int_range(start, start + len(frame), dtype=pl.Int64))
+    return numbered.with_columns(map(pl.Series, SUMS, arrays))
+
+
+def _stacked(frames: list[tuple[Any, int]], only: list[str] | None = None) -> Any:
+    """A batch of text may hold whole numbers where another has fractions."""
+    import polars as pl
+
+    parts = [frame.select(only) if only else frame for frame, _ in frames]
+    return pl.concat(parts, how="vertical_relaxed")

@@ -1,0 +1,136 @@
+"""PyTorch tensors on a GPU are reduced there. Whatever is unusual goes through the host's gate."""
+
+import sys
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fourfold.errors import InputError
+from fourfold.inputs._arguments import Rows, lower_is_positive, only_output
+from fourfold.inputs._bins import Bins
+from fourfold.inputs._columns import instance_of, on_host
+from fourfold.inputs._rows import tally_rows
+from fourfold.tallies._joint import AnyTally
+from fourfold.tallies._mass import Mass
+from fourfold.tallies._moments import Moments, rank_moments
+from fourfold.tallies._scores import ScoreTally, SortedScores
+
+DEVICES = {"cuda", "xpu"}  # those that have float64, and are worth not leaving
+_MOST_CELLS = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceScores:
+    """Each of two classes' scores, sorted on the device."""
+
+    example: ScoreTally  # of a few of the rows, which has the classes and the scale
+    by_class: tuple[Any, Any]
+
+    def moments(self) -> Moments:
+        torch, side = sys.modules["torch"], int(self.example.classes.sides().is_positive.argmax())
+        scores, counts = torch.unique_consecutive(self.by_class[side], return_counts=True)
+        negatives = self.by_class[1 - side]
+        below, through = (torch.searchsorted(negatives, scores, right=x) for x in (False, True))
+        found = rank_moments(counts.double(), below.double(), through.double(), len(negatives))
+        return found.reversed() if self.example.scale.lower_is_positive else found
+
+    def tally(self) -> ScoreTally:
+        parts = []
+        for scores in self.by_class:
+            distinct, counts = sys.modules["torch"].unique_consecutive(scores, return_counts=True)
+            if 3 * len(distinct) < len(scores):
+                parts.append(SortedScores(on_host(distinct), Mass(on_host(counts))))
+            else:
+                parts.append(SortedScores(on_host(scores)))
+        return replace(self.example, by_class=tuple(parts))
+
+
+def reduce_on_device(rows: Rows, is_whole: bool) -> AnyTally | DeviceScores | None:
+    """None if these rows are not for a device, or are faulty: the gate then says how."""
+    if not instance_of(rows.y_true, "torch", "Tensor") or rows.y_true.device.type not in DEVICES:
+        return None
+    output = only_output(rows)
+    plain = "y_true", output.role, "pos_label", "labels", "positive_when", "missing", "score_bins"
+    if rows.given_besides(*plain) or not instance_of(output.value, "torch", "Tensor"):
+        return None
+    actual, given = (
+        x.detach().squeeze(-1) if x.ndim == 2 else x.detach() for x in (rows.y_true, output.value)
+    )
+    if (
+        actual.shape != given.shape
+        or actual.ndim != 1
+        or actual.device != given.device
+        or not len(actual)
+    ):
+        return None
+    try:
+        if output.role == "y_pred":
+            return _pairs(rows, actual, given, is_whole)
+        return _scores(rows, output.role, actual, given, is_whole)
+    except InputError:
+        return None
+
+
+def _codes(labels: Any) -> tuple[Any, Any] | None:
+    """Whole numbers in a short range, as codes from 0, and the label of each code."""
+    whole = labels.long()
+    if labels.is_floating_point() and not bool((whole == labels).all()):
+        return None
+    least, most = map(int, whole.aminmax())
+    if (most - least + 1) ** 2 > _MOST_CELLS:
+        return None
+    known = np.arange(least, most + 1).astype(on_host(labels[:1]).dtype)
+    return whole - least if least else whole, known
+
+
+def _counted(
+    rows: Rows, role: str, actual: Any, cells: Any, outputs: Any, is_whole: bool
+) -> AnyTally | None:
+    if (coded := _codes(actual)) is None or len(coded[1]) * len(outputs) > _MOST_CELLS:
+        return None
+    counts = on_host((coded[0] * len(outputs) + cells).bincount())
+    filled = np.flatnonzero(counts)
+    label, output = np.divmod(filled, len(outputs))
+    small = {"y_true": coded[1][label], role: outputs[output], "count": counts[filled]}
+    return tally_rows(replace(rows, **small), is_whole)
+
+
+def _pairs(rows: Rows, actual: Any, predicted: Any, is_whole: bool) -> AnyTally | None:
+    coded = _codes(predicted)
+    return coded and _counted(rows, "y_pred", actual, *coded, is_whole)
+
+
+def _scores(
+    rows: Rows, role: str, actual: Any, scores: Any, is_whole: bool
+) -> AnyTally | DeviceScores | None:
+    torch = sys.modules["torch"]
+    if not scores.is_floating_point():
+        return None
+    # The extremes show a NaN, or what is no probability, and give the gate the classes.
+    labels = (
+        torch.stack(actual.to(torch.uint8).aminmax()).bool()
+        if actual.dtype == torch.bool
+        else torch.stack(actual.aminmax())
+    )
+    ends = {
+        "y_true": labels,
+        role: torch.stack(scores.aminmax()),
+        "missing": "error",
+        "score_bins": None,
+    }
+    example = tally_rows(replace(rows, **ends), is_whole)
+    assert isinstance(example, ScoreTally)
+    if rows.score_bins is not None:
+        bins = Bins.of(rows.score_bins, role, lower_is_positive(only_output(rows)), rows.threshold)
+        cuts = torch.as_tensor(bins.cuts(example.scale), device=scores.device).to(scores.dtype)
+        places = torch.searchsorted(cuts, scores.contiguous(), right=not bins.lower_is_positive)
+        return _counted(rows, role, actual, places, bins.stand_ins, is_whole)
+    parts = [scores[actual == label].sort().values for label in labels]
+    if (
+        sum(map(len, parts)) != len(scores)
+        or len(example.classes.labels) != 2
+        or example.classes.declared
+    ):
+        return None
+    return DeviceScores(example, (parts[0], parts[1]))
