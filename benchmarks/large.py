@@ -64,7 +64,8 @@ def measured(*arguments):
     """Seconds, peak bytes, and what it printed."""
     start = time.perf_counter()
     command = [sys.executable, "-S", "-c", MEASURE, sys.executable, *map(str, arguments)]
-    *printed, peak = subprocess.check_output(command, text=True).splitlines()
+    as_installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as the peers are compiled too
+    *printed, peak = subprocess.check_output(command, text=True, env=as_installed).splitlines()
     return time.perf_counter() - start, int(peak), "\n".join(printed)
 
 

@@ -71,7 +71,17 @@ class Bins:
             and max(-int(scores.min()), int(scores.max())) > 2**53
         ):
             raise InputError(f"{argument('score_bins')} cannot place integers beyond 2^53 exactly.")
-        return self.cuts(scale).searchsorted(scores, "left" if self.lower_is_positive else "right")
+        cuts, edges = self.cuts(scale), self.edges
+        side: Any = "left" if self.lower_is_positive else "right"
+        if len(scores) < len(edges) or len(edges) < 3:
+            return np.asarray(cuts.searchsorted(scores, side))
+        # Even edges allow a guess, which is checked. That is several times faster than a search.
+        with np.errstate(all="ignore"):
+            guess = (scores - edges[0]) * ((len(edges) - 1) / (edges[-1] - edges[0])) + 1
+        places = np.nan_to_num(guess, copy=False).clip(1, len(edges) - 1).astype(np.intp)
+        unsure = np.flatnonzero(~((cuts[places - 1] < scores) & (scores < cuts[places])))
+        places[unsure] = cuts.searchsorted(scores[unsure], side)
+        return places
 
     @property
     def stand_ins(self) -> Floats:
