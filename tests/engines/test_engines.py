@@ -207,6 +207,14 @@ def test_rows_are_never_collected(data, monkeypatch):
     assert sizes == [1]
 
 
+def test_an_enum_keeps_its_order():
+    query = (
+        "select x::enum('low', 'mid', 'high') as y from (values ('high'), ('low'), ('mid')) t(x)"
+    )
+    relation = pytest.importorskip("duckdb").sql(query)
+    assert ff.evaluate("y", "y", data=relation).labels == ("low", "mid", "high")
+
+
 def test_a_missing_package_names_its_extra(monkeypatch):
     def fail(*_):
         raise ModuleNotFoundError("No module named 'pyarrow'")

@@ -68,6 +68,30 @@ def test_numbered_clusters(saved):
     assert evaluate(path, cluster="who").to_dict()["clusters"] == 3
 
 
+def test_percentages_and_bare_numbers_do_not_mix_across_files(saved):
+    files = [saved("y,s\n1,90%\n", "a.csv"), saved("y,s\n0,20\n", "b.csv")]
+    for some in (files, files[::-1]):
+        with pytest.raises(ff.InputError, match="percent"):
+            evaluate(some)
+
+
+def test_equal_numbers_are_one_class_among_many(saved):
+    ev = ff.evaluate("y", "p", data=saved("y;p\n1;1,0\n2;2.0\n3;3.00e+00\nother;other\n"))
+    assert (ev.labels, ev["accuracy"].value) == (("1", "2", "3", "other"), 1)
+    data = ff.File(saved("y,p\n1.0,TRUE\n0.0,0\n-999.0,1\n"), missing_values=[-999])
+    assert cells(ff.evaluate("y", "p", data=data, missing="drop", labels=[0, 1])) == (1, 0, 0, 1)
+
+
+def test_a_stated_mark_leaves_true_numbers_alone(saved):
+    data = ff.File(saved('{"y": 1, "s": "2,5"}\n{"y": 0, "s": 1.234}'), decimal="comma")
+    assert evaluate(data).roc.thresholds[1:].tolist() == [2.5, 1.234]
+
+
+def test_a_part_cannot_settle_what_na_means(saved):
+    with pytest.raises(ff.InputError, match=r"'NA' at line 3.*every part"):
+        ff.tally("y", "p", data=saved("y,p\n0,0\nNA,0\n"), missing="drop")
+
+
 def test_a_name_is_not_a_pattern(saved):
     saved("y,s\n0,0\n", "t1.csv")
     assert cells(evaluate(saved("y,s\n1,1\n", "t[1].csv"))) == (1, 0, 0, 0)
@@ -112,6 +136,17 @@ FAULTS = {
     "'0.7' at line 2.*looks like a score": "y,s\n0.7,1\n0.2,0\n",
     "'Sick' at line 4.*spelt 'sick'": "y,s\nsick,1\nsick,1\nSick,1\nwell,0\n",
     "'P0'. That looks like an id": "y,s\n" + "".join(f"P{x},1\n" for x in range(50)),
+    "Line 2 .*'P1,1,1,0'.* 4 fields": "id,y,s\nP1,1,1,0\nP2,0,0,1\nP3,1,1,0\n",
+    "Line 2 .*'1,1,0,90%'.* 4 fields": "k,y,s\n1,1,0,90%\n2,0,0,20%\n",
+    "Line 2 .*'1,0,9,'.* 4 fields": "y,s,note\n1,0,9,\n0,0,25,\n",
+    "Line 4 .* totals.*'Subtotal'": "id,y,s\na,1,1\nb,0,0\nSubtotal,1,1\n" + "c,0,0\n" * 9,
+    "Line 4 .* totals.*'Total .n=2.'": ",id,y,s\n0,a,1,1\n1,b,0,0\n2,Total (n=2),1,1\n",
+    "Line 2 .* units.*'0/1'": f"y,s\n0/1,\n{BODY}",
+    "Line 5 .* comments": f"y,s\n{BODY}# day 2, cold\n{BODY}",
+    "Line 5 .* repeats": f"# y,s\n{BODY}s,y\n{BODY}",
+    "'<5' at line 3 of": "y,s\r\r\n1,4\r\r\n0,<5\r\r\n",
+    "'2.500' at line 2.*thousands": "y;s;icd\n1;2.500;250.01\n0;987;250.1\n",
+    "'1,500' at line 2.*thousands": 'y,s,t\n1,"1,500","1,2"\n0,987,3\n',
     "no rows": "y,s\n",
     "is empty": "",
     "is empty.": " \n\n",

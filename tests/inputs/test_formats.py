@@ -65,6 +65,10 @@ FORMS = {
     "gzipped UTF-16": gzip.compress(GERMAN.encode("utf-16")),
     "titles and comments": f'Study 4, final\n\n# risk is "raw\nExported,today\n,\n{CLEAN}',
     "a header in a comment": f"# {CLEAN}",
+    "a comment that names the columns": '# "Columns: id, state, risk\n'
+    + each_line("{n},{0},{1}\n"),
+    "NumPy's text": "# " + CLEAN.replace(",", " "),
+    "R's unquoted row names": "state\trisk\n" + each_line("{n}\t{0}\t{1}\n").partition("\n")[2],
     "empty rows": CLEAN.replace("0.25\n", "0.25\n\n , \n   \n") + ",\n,,,\n",
     "empty columns": each_line(",{0},,{1},\n"),
     "a separator after each row": "state,risk\n" + "".join(f"{x},\n" for x in LINES[1:]),

@@ -8,6 +8,7 @@ from fourfold.cli._output import remark
 from fourfold.errors import InputError
 from fourfold.inputs._sources import Source, describe_columns, names_in, open_source
 from fourfold.inputs.files._options import File
+from fourfold.inputs.files._table import loosely
 from fourfold.tallies._classes import tidied
 
 _HEADERS = {
@@ -104,4 +105,4 @@ def with_conventional(source: Source, named: Named) -> dict[str, str | list[str]
 
 
 def _among(columns: Sequence[str], headers: Sequence[str]) -> list[str]:
-    return [column for column in columns if "_".join(column.casefold().split()) in headers]
+    return [column for column in columns if loosely(column) in headers]

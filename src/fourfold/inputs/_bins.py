@@ -78,7 +78,7 @@ class Bins:
         # Even edges allow a guess, which is checked. That is several times faster than a search.
         with np.errstate(all="ignore"):
             guess = (scores - edges[0]) * ((len(edges) - 1) / (edges[-1] - edges[0])) + 1
-        places = np.nan_to_num(guess, copy=False).clip(1, len(edges) - 1).astype(np.intp)
+        places: Ints = np.nan_to_num(guess, copy=False).clip(1, len(edges) - 1).astype(np.intp)
         unsure = np.flatnonzero(~((cuts[places - 1] < scores) & (scores < cuts[places])))
         places[unsure] = cuts.searchsorted(scores[unsure], side)
         return places

@@ -104,7 +104,8 @@ def on_host(values: Any) -> Array:
     """From PyTorch, CuPy, JAX or whatever else converts."""
     if instance_of(values, "torch", "Tensor"):
         dense = values.detach().to_dense() if values.is_sparse else values.detach()
-        values = (dense.float() if is_bfloat16(dense) else dense).numpy(force=True)
+        is_foreign = is_bfloat16(dense) or (dense.is_floating_point() and dense.element_size() == 1)
+        values = (dense.float() if is_foreign else dense).numpy(force=True)
     array = np.asarray(values.get() if instance_of(values, "cupy", "ndarray") else values)
     return array.astype(np.float32) if is_bfloat16(array) else array
 

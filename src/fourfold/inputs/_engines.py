@@ -84,6 +84,7 @@ class Engine(Source):
         with self._installed():
             frame = self._selected([self.find(*pair) for pair in plan.columns.values()])
             names = {key: f"c{number}" for number, key in enumerate(plan.columns)}
+            schema = frame.collect_schema()
             query = grouped(frame, plan, names)
             if plan.bins is None and any(map(plan.is_score, names)):
                 self._require_few(int(self._collected(query.select(all=nw.len()))["all"][0]))
@@ -96,7 +97,7 @@ class Engine(Source):
                 columns[key] = gaps_only(given, found[f"{name}_gap"].to_numpy().astype(bool))
             else:
                 read = read_numbers if plan.is_score(key) else read_column
-                columns[key] = read(replace(given, values=found[name].to_native()))
+                columns[key] = read(replace(given, values=_in_order(found[name], schema[name])))
         rows, *sums = (found[x].to_numpy().astype(float) for x in SUMS if x in found.columns)
         if rows.sum() > 2**53:
             raise InputError("The counts add up to over 2^53, which an engine cannot sum exactly.")
@@ -109,6 +110,16 @@ class Engine(Source):
                 f"apart, and at most {MOST_GROUPS:,} are collected. Give {argument('score_bins')}, "
                 "such as 10000 for probabilities."
             )
+
+
+def _in_order(column: Any, dtype: Any) -> Any:
+    """An enum's order does not survive the way from DuckDB."""
+    import narwhals as nw
+    import polars as pl
+
+    if isinstance(dtype, nw.Enum) and all(isinstance(name, str) for name in dtype.categories):
+        return pl.Series(column.cast(nw.String).to_list(), dtype=pl.Enum(dtype.categories))
+    return column.to_native()
 
 
 def _check_extremes(role: str, given: Given, least: Any, most: Any, fraction: Any) -> None:

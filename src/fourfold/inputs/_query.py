@@ -41,6 +41,11 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
             extremes = (each, "min"), (each, "max"), (fraction, "max")
             totals |= {f"{name}_{x}": y for x, y in zip(EXTREMES, extremes, strict=True)}
         elif plan.is_score(key) and plan.bins:
+            if dtype.is_float() and dtype not in (nw.Float32, nw.Float64):
+                raise InputError(
+                    f"{heading(*plan.columns[key])} holds {dtype}. To bin it on an engine, cast it "
+                    "to Float32."
+                )
             keys |= _bin_keys(value.cast(nw.Float64), plan.bins, dtype == nw.Float32)
             totals[name] = value, "min"
         else:

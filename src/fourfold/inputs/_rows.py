@@ -74,7 +74,7 @@ def check_rows(
     small = condensed_columns(rows, outputs[0], keys or {}, source, bins) if condense else None
     columns, known_mass = small or (whole_columns(rows, outputs, keys or {}, source), None)
     labelled = ["y_true", *(place for place, x in enumerate(outputs) if x.role == "y_pred")]
-    marked = read_alike([columns[role] for role in labelled], pos_label, declared)
+    marked = read_alike([columns[role] for role in labelled], pos_label, declared, is_whole)
     say_missing_words([column for place, column in columns.items() if isinstance(place, tuple)])
     columns.update(zip(labelled, marked, strict=True))
     columns, mass, dropped = usable_rows(columns, drop, known_mass)

@@ -13,8 +13,7 @@ from fourfold.inputs._columns import Given, as_frame, instance_of
 from fourfold.inputs.files._cells import Chunk, TextColumn
 from fourfold.inputs.files._opening import open_tables
 from fourfold.inputs.files._options import File
-from fourfold.inputs.files._table import Table, Wanted
-from fourfold.tallies._classes import tidied
+from fourfold.inputs.files._table import Table, Wanted, loosely
 
 
 def heading(role: str, name: Any) -> str:
@@ -67,6 +66,8 @@ class Files(Source):
                     f"Of {self.name} and {table.name}, only one has columns with types. Save the "
                     "files in the same way."
                 )
+            if table.spelling and (first := self._tables[0].spelling):
+                table.spelling.percentages, table.spelling.large = first.percentages, first.large
 
     @property
     def is_text(self) -> bool:
@@ -105,7 +106,7 @@ class Files(Source):
         spelling = self._tables[0].spelling
         if spelling is None:
             return Given(
-                words, pl.concat(parts or [pl.Series([])]), lambda row: self.locate(start + row)
+                words, _end_to_end(parts or [pl.Series([])]), lambda row: self.locate(start + row)
             )
         column = TextColumn(str(name), parts or [Chunk(pl.Series([], dtype=pl.String), spelling)])
         return Given(words, column, lambda row: self.locate(start + row), True, column.is_settled)
@@ -125,8 +126,15 @@ class Files(Source):
         return self.name
 
 
+def _end_to_end(parts: Sequence[Any]) -> Any:
+    import polars as pl
+
+    return pl.concat([part.to_frame("all") for part in parts], how="vertical_relaxed").to_series()
+
+
 def _require_one_type(name: Any, dtype: Any, first: Table, part: Any, table: Table) -> None:
-    if part.dtype != dtype:
+    # pandas saves whole numbers as floats in a part that has a missing one.
+    if part.dtype != dtype and {str(part.dtype), str(dtype)} != {"Int64", "Float64"}:
         raise InputError(
             f"Column {quoted(name)} is {dtype} in {first.name} but {part.dtype} in {table.name}. "
             "Save the files in the same way."
@@ -192,8 +200,7 @@ def _places(name: Any, columns: Sequence[Any], is_loose: bool) -> list[int]:
     places = [place for place, column in enumerate(columns) if column == name]
     if places or not is_loose:
         return places
-    key = tidied(name).replace(" ", "_")
-    return [place for place, x in enumerate(columns) if tidied(x).replace(" ", "_") == key]
+    return [place for place, column in enumerate(columns) if loosely(column) == loosely(name)]
 
 
 def _find(name: Any, columns: Sequence[Any], table: str, role: str | None, is_loose: bool) -> int:

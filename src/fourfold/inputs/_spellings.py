@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._wording import argument, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
-from fourfold.inputs.files._cells import MISSING_WORDS, SPREADSHEET_ERROR
+from fourfold.inputs.files._cells import MISSING_WORDS, SPREADSHEET_ERROR, as_whole
 from fourfold.inputs.files._table import log
 from fourfold.tallies._classes import Classes, Label, tidied
 
@@ -48,10 +48,19 @@ def say_missing_words(columns: Sequence[Column], named: Sequence[Label | None] =
 
 
 def read_alike(
-    columns: Sequence[Column], pos_label: Label | None, declared: tuple[Label, ...] | None
+    columns: Sequence[Column],
+    pos_label: Label | None,
+    declared: tuple[Label, ...] | None,
+    is_whole: bool,
 ) -> list[Column]:
     """A file's `NA` is missing where two other classes are there, and its TRUE is its 1."""
     named = (pos_label, *(declared or ()))
+    columns = [
+        _merged(x, [text if text in named else as_whole(text) for text in x.categories or ()])
+        if x.given.from_text
+        else x
+        for x in columns
+    ]
     doubts = [_doubtful(column, named) for column in columns]
     others = {
         text
@@ -59,7 +68,7 @@ def read_alike(
         for text, is_word in zip(column.categories or (), words, strict=True)
         if column.given.from_text and not is_word
     }
-    digits = {text: _BINARY.get(re.sub(r"[.,]0*$", "", text.casefold())) for text in others}
+    digits = {text: _BINARY.get(text.casefold()) for text in others}
     is_binary = len(others) > len(set(digits.values())) and None not in digits.values()
     is_two_class = len(others) > 1 and (is_binary or Classes(tuple(others), pos_label).is_two_class)
     if declared is None and not (is_binary or Classes(tuple(others)).is_two_class):
@@ -67,19 +76,26 @@ def read_alike(
     read = []
     for column, words in zip(columns, doubts, strict=True):
         if any(words):
+            if not (is_whole or declared):  # another part might take it otherwise
+                column.refuse(
+                    np.array([*words, False])[column.values],
+                    f"that could be a class or a missing value. Give {argument('missing_values')}, "
+                    "with it or with nothing, alike for every part.",
+                )
             _say(column, words, is_two_class)
             if is_two_class:
                 column = column.also_missing(np.array([*words, False])[column.values])
-        if is_binary and declared is None and column.given.from_text:
+        if is_binary and {*(declared or ())} <= {0, 1} and column.given.from_text:
             column = _merged(column, [digits.get(text) or text for text in column.categories or ()])
         read.append(column)
     return read
 
 
 def _merged(column: Column, names: list[str]) -> Column:
-    distinct = list(dict.fromkeys(names))
-    codes = np.array([*map(distinct.index, names), -1])[column.values]
-    return replace(column, values=codes, categories=distinct)
+    code_of = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    if len(code_of) < len(names):
+        column = replace(column, values=np.array([*map(code_of.get, names), -1])[column.values])
+    return replace(column, categories=list(code_of))
 
 
 def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
@@ -111,8 +127,12 @@ def refuse_identifiers(labelled: Sequence[Given]) -> None:
         return
     seen = [set(head.categories or np.unique(head.values).tolist()) for head in heads]
     for head, own in zip(heads, seen, strict=True):
-        shared = {*map(str, own)} & {str(x) for other in seen if other is not own for x in other}
-        is_unique = len(own) >= max(0.9 * head.rows, _FEWEST_IDENTIFIERS)
+        shared = {as_whole(str(x)) for x in own} & {
+            as_whole(str(x)) for other in seen if other is not own for x in other
+        }
+        is_unique = len(own) >= max(
+            min(0.9 * head.rows, 50 * min(map(len, seen))), _FEWEST_IDENTIFIERS
+        )
         if is_unique and len(shared) <= max(len(own) / 1000, 2) and head.values.dtype.kind != "f":
             example = (head.categories or head.values)[0]
             raise InputError(

@@ -13,7 +13,7 @@ from fourfold.inputs._columns import instance_of, on_host
 from fourfold.inputs._rows import tally_rows
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._mass import Mass
-from fourfold.tallies._moments import Moments, rank_moments
+from fourfold.tallies._moments import Moments, rank_sums
 from fourfold.tallies._scores import ScoreTally, SortedScores
 
 DEVICES = {"cuda", "xpu"}  # those that have float64, and are worth not leaving
@@ -32,8 +32,9 @@ class DeviceScores:
         scores, counts = torch.unique_consecutive(self.by_class[side], return_counts=True)
         negatives = self.by_class[1 - side]
         below, through = (torch.searchsorted(negatives, scores, right=x) for x in (False, True))
-        found = rank_moments(counts.double(), below.double(), through.double(), len(negatives))
-        return found.reversed() if self.example.scale.lower_is_positive else found
+        counts, positives = counts.double(), len(self.by_class[side])
+        sums = rank_sums(counts, positives - counts.cumsum(0), below.double(), through.double())
+        return Moments.of(sums, positives, len(negatives), self.example.scale.lower_is_positive)
 
     def tally(self) -> ScoreTally:
         parts = []
@@ -68,7 +69,7 @@ def reduce_on_device(rows: Rows, is_whole: bool) -> AnyTally | DeviceScores | No
         if output.role == "y_pred":
             return _pairs(rows, actual, given, is_whole)
         return _scores(rows, output.role, actual, given, is_whole)
-    except InputError:
+    except (InputError, NotImplementedError):  # the second, for a type that the device lacks
         return None
 
 

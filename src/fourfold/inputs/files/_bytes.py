@@ -23,7 +23,7 @@ BLOCK = 1 << 23
 LONGEST_ROW = 1 << 24
 _PACKED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _MARKED = {
@@ -151,7 +151,10 @@ class Text:
 
 
 def _plain_ends(block: bytes) -> bytes:
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+    if b"\r" not in block:
+        return block
+    # Python's csv writes two returns on Windows, unless it is told otherwise.
+    return block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _wide_encoding(head: bytes) -> str | None:

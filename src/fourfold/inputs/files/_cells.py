@@ -19,6 +19,7 @@ SPREADSHEET_ERROR = r"#[a-z/0_]{2,12}[!?]|#nv|err:[0-9]{3}"
 _NO_NUMBER = rf"(?i)^(|\.|{'|'.join(MISSING_WORDS)}|{SPREADSHEET_ERROR})$"
 _SPACES = " \xa0\u2009\u202f'\u2019"
 _MINUS = "\u2212"
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]*)(\.0+|,0{1,2}|[.,][0-9]+[eE][+-][0-9]{2})")
 _OTHER = {".": ",", ",": "."}
 
 
@@ -40,15 +41,24 @@ def is_missing_number(cell: str) -> bool:
     return bool(re.match(_NO_NUMBER, cell))
 
 
+def as_whole(label: str) -> str:
+    """1.0, 1,0 and 1e+00 are 1. Anything else, such as 001, stays as it is."""
+    if label[-1:].isdigit() and not label.isdigit() and _WHOLE.fullmatch(label):
+        value = float(label.replace(",", "."))
+        if value.is_integer() and abs(value) < 2**53:
+            return str(int(value))
+    return label
+
+
 def likely_mark(cells: Iterable[str], separator: str) -> str | None:
     """The only decimal mark that these cells are sure to have."""
     distinct, sure = set(cells), set[str]()
     for cell in (cell for cell in distinct if len(cell) < 40 and ("," in cell or "." in cell)):
         fitting = [mark for mark, pattern in _NUMBER.items() if re.match(pattern, cell)]
         sure.update(fitting if len(fitting) == 1 else ())
-    if len(sure) == 1:
-        return sure.pop()
-    return "?" if sure or separator == ";" else None
+    if sure == {","} and separator != ",":
+        return ","
+    return "?" if "," in sure or separator == ";" else None
 
 
 class Chunk(NamedTuple):
@@ -87,7 +97,12 @@ class TextColumn:
             raw = text.drop_nulls().unique(maintain_order=True)
             missing = {"", *(spelling.missing or ())}
             tidy = map(cleaned, raw.to_list())
-            own = [-1 if x in missing else code_of.setdefault(x, len(code_of)) for x in tidy]
+            own = [
+                -1
+                if x in missing or as_whole(x) in missing
+                else code_of.setdefault(x, len(code_of))
+                for x in tidy
+            ]
             places = text.cast(pl.Enum(raw)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
             codes.append(np.array([*own, -1], np.int32)[places])
         return np.concatenate(codes), list(code_of)
@@ -125,12 +140,20 @@ class _Numbers(NamedTuple):
             float(str(x)) for x in spelling.missing or () if re.match(_NUMBER["."], str(x))
         ]:
             numbers = numbers.replace(codes, None)
+        if self.heading in spelling.percentages:
+            self._refuse_bare(self.chunk.text, numbers)
+        if numbers.abs().gt(1).any() and self.heading not in spelling.percentages:
+            spelling.large.add(self.heading)
         if (numbers == numbers.floor()).all():
             integers = text.cast(pl.Int64, strict=False).set(numbers.is_null(), None)
             if integers.null_count() == numbers.null_count():
                 return integers
         spelling.marks.setdefault(self.heading, ".")
         return numbers
+
+    def _refuse_bare(self, text: Any, numbers: Any) -> None:
+        is_bare = (numbers.abs() > 1) & ~text.str.contains("%", literal=True)
+        self._refuse(text, is_bare, "the others are percentages. Write it as one.")
 
     def _plain(self) -> Any:
         """The same numbers as Python writes them."""
@@ -143,8 +166,11 @@ class _Numbers(NamedTuple):
         self._refuse(text, ~(fits["."] | fits[","]), f"that is not a number. {advice}")
         mark = self._mark(text, fits)
         if (is_percent := text.str.ends_with("%")).any():
-            bare = text.str.replace(",", ".").cast(float, strict=False).abs() > 1
-            self._refuse(text, bare & ~is_percent, "the others are percentages. Write it as one.")
+            spelling.percentages.add(self.heading)
+            if self.heading in spelling.large:
+                self._refuse(
+                    text, is_percent, "earlier rows have no percent sign. Write them alike."
+                )
         for old, new in (
             (f"[{_OTHER[mark]}{_SPACES}]", ""),
             (",", "."),

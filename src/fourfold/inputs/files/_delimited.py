@@ -14,12 +14,13 @@ from fourfold._wording import argument, counted, quoted
 from fourfold.errors import InputError
 from fourfold.inputs.files import _layout as layout
 from fourfold.inputs.files._bytes import LONGEST_ROW, Text
-from fourfold.inputs.files._cells import likely_mark
+from fourfold.inputs.files._cells import is_number, likely_mark
 from fourfold.inputs.files._layout import Record
 from fourfold.inputs.files._options import SEPARATORS, File
 from fourfold.inputs.files._table import PADDING, Batch, Spelling, Table, Wanted, check_width
 
 _HEAD = 1 << 17  # bytes
+_ID = re.compile(r"(?i)(\b|_)(id|no|index|row|case|patient|subject|sample|name)\W*$")
 _QUOTE, _NEWLINE = b'"\n'
 
 
@@ -57,8 +58,8 @@ class Delimited(Table):
         place = layout.header_place(records, wanted, options.skip_rows)
         above, header, rows = records[:place], records[place], records[place + 1 :]
         check_width(self.name, header.cells)
-        self._header_line = header.line
-        self.columns = self._headings(header, rows)
+        self._header_line, self._has_row_names = header.line, False
+        self.columns = self._headings(header, rows, wanted)
         layout.check_above(self.name, above, header, rows)
         layout.check_units(self, rows)
         mark = likely_mark((cell for row in rows for cell in row.cells[:200]), self._separator)
@@ -73,6 +74,7 @@ class Delimited(Table):
         self.inferred = [
             argument(x, y) for x, y in facts.items() if y and getattr(options, x) is None
         ]
+        self.inferred += ["the rows' names in its first column"] * self._has_row_names
         text.is_announced = True
 
     def _sample(self, options: File, wanted: Wanted) -> tuple[str, list[Record]]:
@@ -85,6 +87,8 @@ class Delimited(Table):
                 is_whole = False
                 break
         text = "".join(head.decode().split("\n", skipped)[skipped:])
+        # A comment is no CSV, and a lone quote in it would swallow the header.
+        text = self._head = re.sub(r"\A(#.*\n\n*)+", lambda x: x[0].replace('"', ""), text)
         separators = [options.separator] if options.separator else list(SEPARATORS)
         if told := re.match(r'(?i)"?sep=([^"\n\x80-\U0010ffff])"?[,;\t]*\n', text):
             text, skipped, separators = (
@@ -106,7 +110,7 @@ class Delimited(Table):
                 len(header.cells) == width,
             )
 
-        readings = {x: layout.sampled(_records(text, x, skipped + 1)) for x in separators}
+        readings = {x: layout.sampled(_records(text, x, skipped + 1), x == " ") for x in separators}
         if not all(readings.values()):
             raise InputError(
                 f"{self.name} is empty{' past the skipped rows' * bool(options.skip_rows)}."
@@ -115,30 +119,34 @@ class Delimited(Table):
         records = readings[best]
         return best, records if is_whole or len(records) < 3 else records[:-1]
 
-    def _headings(self, header: Record, rows: Sequence[Record]) -> list[str]:
-        """A header may lack a last, empty name, or as R writes it, one for the rows' names."""
+    def _headings(self, header: Record, rows: Sequence[Record], wanted: Wanted) -> list[str]:
+        """A header may lack some last, empty names, or as R writes it, one for the rows' names."""
         names, widths = layout.headings(header), {len(row.cells) for row in rows}
-        if len(widths) != 1:
+        if len(widths) != 1 or (width := widths.pop()) == len(names):
             return names
-        width = widths.pop()
-        if width < len(names) and not any(names[width:]):
-            return names[:width]
-        if width != len(names) + 1:
+        if width < len(names):
+            return names if any(names[width:]) else names[:width]
+        is_quoted = f'\n"{rows[0].cells[0]}"{self._separator}' in self._head
+        if not is_quoted and self._has_split_numbers(rows):
             return names
-        if not any(row.cells[-1] for row in rows):
-            return [*names, ""]
-        is_unique = len({row.cells[0] for row in rows}) == len(rows) > 1
-        return ["", *names] if is_unique and not self._has_split_numbers(rows) else names
+        if not any(cell for row in rows for cell in row.cells[len(names) :]):
+            return names + [""] * (width - len(names))
+        firsts = [row.cells[0] for row in rows]
+        is_counting = firsts == [str(number) for number in range(1, len(rows) + 1)]
+        is_wanted = wanted.found_in(names[:1]) and not any(map(is_number, firsts))
+        self._has_row_names = (
+            width == len(names) + 1
+            and len(set(firsts)) == len(rows)
+            and not _ID.search(names[0])
+            and bool(is_quoted or (len(rows) > 1 and (is_counting or is_wanted)))
+        )
+        return [""] * self._has_row_names + names
 
     def _has_split_numbers(self, rows: Sequence[Record]) -> bool:
-        """Unquoted decimal commas give every row one field too many, just as row names do."""
+        """Unquoted decimal commas give every row too many fields, just as row names do."""
         columns = list(zip(*(row.cells for row in rows), strict=True))
-        if self._separator != "," or any(
-            re.fullmatch(r"-?[0-9]*\.[0-9]+", x) for y in columns for x in y
-        ):
-            return False
-        is_digits = [all(cell.lstrip("-").isdigit() for cell in column) for column in columns]
-        return any(
+        is_digits = [all(cell.strip("-%").isdigit() for cell in column) for column in columns]
+        return self._separator == "," and any(
             is_digits[place - 1] and is_digits[place] and not set(column) <= {"0", "1"}
             for place, column in enumerate(columns)
             if place

@@ -28,22 +28,27 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-# Numbers stay as they were written, like those of any other file of text.
-_DECODER = json.JSONDecoder(
-    parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_record, strict=False
-)
-
-
 class Json(Table):
     def __init__(self, text: Text, options: File) -> None:
         self.name, self._text = text.name, text
+        # Numbers stay as they were written, like those of any other file of text.
+        mark = options.decimal or "."
+        self._decoder = json.JSONDecoder(
+            parse_float=lambda number: number.replace(".", mark),
+            parse_int=str,
+            parse_constant=str,
+            object_pairs_hook=_record,
+            strict=False,
+        )
         records = [record for _, record, _ in islice(self._records(), SAMPLED)]
         self._keys = list(dict.fromkeys(key for record in records for key in record))
         self.columns = [cleaned(key).encode(errors="replace").decode() for key in self._keys]
         check_width(self.name, self.columns)
         if not records:
             raise InputError(f"{self.name} is empty.")
-        if len(records) == 1 and any(isinstance(x, list | dict) for x in records[0].values()):
+        if len(records) == 1 and sum(isinstance(x, list | dict) for x in records[0].values()) > max(
+            len(records[0]) - 2, 0
+        ):
             raise InputError(self._not_records("it is one object that holds others"))
         self.spelling = Spelling(options.missing_values, options.decimal)
         is_plain = options.encoding or text.encoding == "utf-8"
@@ -70,7 +75,7 @@ class Json(Table):
                         self._not_records(f"line {line} has {quoted(text[place:][:20])}")
                     )
                 try:
-                    record, place = _DECODER.raw_decode(text, place)
+                    record, place = self._decoder.raw_decode(text, place)
                 except (json.JSONDecodeError, RecursionError) as error:
                     fault = getattr(error, "msg", "it is nested too deeply")
                     break

@@ -15,25 +15,28 @@ from fourfold.inputs.files._table import PADDING, Table, Wanted, cleaned
 
 SAMPLED = 1000  # rows, among which the header is sought
 _LAST_ROWS = 4
-_TOTAL = re.compile(r"((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt\w*)\b\s*:?", re.IGNORECASE
+)
 _MEAN = re.compile(r"(mean|average|avg|median|sd)\s*:?", re.IGNORECASE)
 
 
 class Record(NamedTuple):
     line: int
     cells: list[str]
+    is_spaced: bool = False  # whether spaces separate the cells
 
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
 
-def sampled(records: Iterable[tuple[int, Sequence[str]]]) -> list[Record]:
+def sampled(records: Iterable[tuple[int, Sequence[str]]], is_spaced: bool = False) -> list[Record]:
     """The first rows that are not empty."""
     found: list[Record] = []
     for line, cells in records:
         if any(tidy := [*map(cleaned, cells)]):
-            found.append(Record(line, tidy))
+            found.append(Record(line, tidy, is_spaced))
         if len(found) == SAMPLED:
             break
     return found
@@ -58,13 +61,16 @@ def header_place(records: Sequence[Record], wanted: Wanted, skip_rows: int | Non
     named = [wanted.found_in(headings(one)) for one in records]
     first = next((place for place, one in enumerate(records) if fits(one)), 0)
     best = max(range(len(records)), key=lambda x: (named[x], fits(records[x]), -x))
+    while 1 < named[best] in named[best + 1 : best + 2] and fits(records[best + 1]):
+        best += 1  # the first was a comment on the header, or an upper tier of it
     # One name far down is likelier to be a value than a header.
     return best if named[best] > 1 or (named[best] and best <= first + 1) else first
 
 
 def headings(header: Record) -> list[str]:
     """NumPy and others write the header as a comment."""
-    return [re.sub(r"^#\s+", "", header.cells[0]), *header.cells[1:]]
+    first, *rest = header.cells
+    return rest if first == "#" and header.is_spaced else [re.sub(r"^#\s+", "", first), *rest]
 
 
 def _numeric_columns(rows: Sequence[Record], width: int) -> list[int]:
@@ -93,7 +99,7 @@ def check_above(name: str, above: Sequence[Record], header: Record, rows: Sequen
 def check_units(table: Table, rows: Sequence[Record]) -> None:
     """A row of units has words where the rest have numbers, and nothing that recurs."""
     width = len(table.columns)
-    if len(rows) < 3 or len((first := rows[0]).cells) != width:
+    if len(rows) < 2 or len((first := rows[0]).cells) != width:
         return
     words = [
         (column, cell) for column, cell in enumerate(first.cells) if not is_missing_number(cell)
@@ -102,9 +108,11 @@ def check_units(table: Table, rows: Sequence[Record]) -> None:
     if any(is_number(cell) or any(row[x] == cell for row in rest) for x, cell in words):
         return
     numeric = _numeric_columns(rows[1:], width)
-    is_bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for _, cell in words)
+    is_bracketed = all(re.fullmatch(r"[(\[]\D*[)\]]|:?-{3,}:?", cell) for _, cell in words)
     for column, cell in words:
-        if is_bracketed or (column in numeric and not re.search("[0-9]", cell)):
+        is_key = "/" in cell and bool({*cell.split("/")} & {row[column] for row in rest})
+        is_word = len(rest) > 1 and column in numeric and not re.search("[0-9]", cell)
+        if is_bracketed or is_key or is_word:
             raise InputError(_stray(table, first.line, "units", cell, column))
 
 
@@ -138,7 +146,7 @@ def data_rows(
                 frame, first = frame.filter(kept), first.filter(kept)
                 lines = np.asarray(lines)[kept.to_numpy()]
         if len(frame):
-            _check_repeats(table, frame, first, lines)
+            _check_strays(table, frame, first, lines)
             last = (
                 (frame, lines) if last is None or len(frame) > 50 else _joined(last, frame, lines)
             )
@@ -152,21 +160,37 @@ def _joined(last: Any, frame: Any, lines: Ints | range) -> tuple[Any, Ints]:
     return earlier.vstack(frame), np.r_[np.asarray(last[1][-SAMPLED:]), np.asarray(lines)]
 
 
-def _check_repeats(table: Table, frame: Any, first: Any, lines: Ints | range) -> None:
-    header = [name.casefold() for name in table.columns]
-    spellings = {spell(table.columns[0]) for spell in (str, str.lower, str.upper, str.title)}
-    for row in first.fill_null("").is_in([*spellings]).arg_true().head(100):
-        if [cleaned(cell or "").casefold() for cell in frame.row(row)] == header:
+def _check_strays(table: Table, frame: Any, first: Any, lines: Ints | range) -> None:
+    header = sorted(name.casefold() for name in table.columns)
+    names = (*table.columns[:20], "subtotal", "sub-total", "sub total")
+    spellings = {spell(name) for name in names for spell in (str, str.lower, str.upper, str.title)}
+    suspects = first.is_in([*spellings]) | first.str.starts_with("# ")
+    for row in (suspects.fill_null("" in spellings)).arg_true().head(100):
+        cells = [cleaned(cell or "") for cell in frame.row(row)]
+        if sorted(x.casefold() for x in headings(Record(0, cells))) == header:
             raise InputError(
                 f"{table.unit.capitalize()} {lines[row]} of {table.name} repeats the header. "
                 "Delete it, or give the parts as separate files."
             )
+        is_comment = cells[0].startswith("# ")
+        if (is_comment or _TOTAL.fullmatch(cells[0])) and suspects.sum() < len(frame) / 2:
+            kind = "comments" if is_comment else "totals"
+            raise InputError(_stray(table, lines[row], kind, cells[0], 0))
 
 
 def _check_totals(table: Table, frame: Any, lines: Ints | range) -> None:
-    for row in range(max(len(frame) - _LAST_ROWS, 2), len(frame)):
+    for row in range(max(len(frame) - _LAST_ROWS, 1), len(frame)):
         cells = [cleaned(cell or "") for cell in frame.row(row)]
-        column, word = next(pair for pair in enumerate(cells) if pair[1])
-        is_summary = _TOTAL.fullmatch(word) or (_MEAN.fullmatch(word) and "" in cells)
-        if is_summary and (frame.to_series(column).str.strip_chars(PADDING) == word).sum() == 1:
-            raise InputError(_stray(table, lines[row], "totals", word, column))
+        for column, word in enumerate(cells[:5]):
+            is_mean = _MEAN.fullmatch(word) and "" in cells and not any(cells[:column])
+            if not (is_mean or _TOTAL.match(word)) or cells.count(word) > 1:
+                continue
+            # A class or a note may begin with "total" too, but a column of ids or numbers has none.
+            values = frame.to_series(column).tail(SAMPLED).str.strip_chars(PADDING)
+            others = values.filter(values != word)
+            is_of_ids = (
+                others.n_unique() == len(others) > 1 and not others.str.contains("^$| ").any()
+            )
+            is_sure = is_mean or _TOTAL.fullmatch(word) or is_of_ids or all(map(is_number, others))
+            if is_sure and (values == word).sum() == 1 and len(others):
+                raise InputError(_stray(table, lines[row], "totals", word, column))

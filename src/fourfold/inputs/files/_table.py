@@ -22,6 +22,10 @@ def cleaned(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
+def loosely(header: Any) -> str:
+    return tidied(header).replace(" ", "_").removeprefix("#")
+
+
 class Batch(NamedTuple):
     columns: list[Any]  # Polars series
     lines: Ints | range  # of each row, or in a file without lines, its number
@@ -37,6 +41,8 @@ class Spelling:
     likely_mark: str | None = None  # by its first rows; "?" if a point might group thousands
     marks: dict[str, str] = field(default_factory=dict)  # by column, as far as it has been read
     grouped: set[str] = field(default_factory=set)  # the columns that surely group thousands
+    percentages: set[str] = field(default_factory=set)
+    large: set[str] = field(default_factory=set)  # the columns with a bare number above 1
 
 
 class Table(ABC):
@@ -66,8 +72,7 @@ class Wanted(NamedTuple):
     likely: Sequence[str] = ()  # the conventional ones, if none were named
 
     def found_in(self, cells: Sequence[str]) -> int:
-        present = {tidied(cell).replace(" ", "_") for cell in cells}
-        return len(present & {tidied(x).replace(" ", "_") for x in (*self.names, *self.likely)})
+        return len({*map(loosely, cells)} & {*map(loosely, (*self.names, *self.likely))})
 
 
 def check_width(name: str, columns: Sequence[Any]) -> None:

@@ -53,7 +53,7 @@ class Typed(Table):
         import polars as pl
 
         for word in map(str, self._missing):
-            with suppress(ValueError):
+            with suppress(ValueError, pl.exceptions.PolarsError):
                 is_number = column.dtype.is_numeric()
                 is_gap = column == float(word) if is_number else column.cast(pl.String) == word
                 column = pl.select(pl.when(~is_gap).then(column)).to_series()

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from fourfold._wording import argument, listed, quoted, suggestion
@@ -57,9 +58,13 @@ def _check_archive(file: Bytes) -> None:
                 )
 
 
-def _text(cell: object) -> str:
+def _text(mark: str, cell: object) -> str:
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+        return (
+            str(int(cell))
+            if cell.is_integer() and abs(cell) < 2**53
+            else repr(cell).replace(".", mark)
+        )
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         cell = cell.date()
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
@@ -70,9 +75,10 @@ class Sheet(Table):
 
     def __init__(self, book: str, title: str, rows: list[list[Any]], options: File, wanted: Wanted):
         self.name, self.title, self._rows = f"sheet {quoted(title)} of {book}", title, rows
+        self._text = partial(_text, options.decimal or ".")  # a true number has no thousands
         skipped = options.skip_rows or 0
         numbered = enumerate(rows[skipped:], skipped + 1)
-        self._sample = layout.sampled((number, [*map(_text, row)]) for number, row in numbered)
+        self._sample = layout.sampled((number, [*map(self._text, row)]) for number, row in numbered)
         self._place = (
             layout.header_place(self._sample, wanted, options.skip_rows) if self._sample else 0
         )
@@ -95,7 +101,7 @@ class Sheet(Table):
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
         start = self._sample[self._place].line
         frame = layout.frame_of(
-            [[*map(_text, row)] for row in self._rows[start:]], len(self.columns)
+            [[*map(self._text, row)] for row in self._rows[start:]], len(self.columns)
         )
         for rows, lines, done in layout.data_rows(
             self, [(frame, range(start + 1, len(self._rows) + 1), 1)]
