@@ -11,10 +11,13 @@ from fourfold.inputs._settings import whole
 from fourfold.measures._cells import Cells
 from fourfold.measures._records import CountMeasure, ManyMeasure, Measure, ProbabilityMeasure
 from fourfold.measures._registry import MEASURES, Request
+from fourfold.tallies._moments import moments_of
+from fourfold.uncertainty._auc import of_moments
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 
 FEW_ROWS = 30  # in a class
 _RESAMPLES = 2000
+_WORTH_A_SHORTCUT = 1000  # rows in a class
 NOT_EVIDENCE = {
     "expected": "No interval: these are expected counts, which carry no sample size.",
     "clustered": "No interval: this table has lost the clusters or the folds of its rows.",
@@ -74,6 +77,8 @@ def checked_resamples(method: object, resamples: object) -> int:
 
 def _estimate(study: Study, request: Request, method: str | None, resamples: int) -> Estimate:
     measure, level = request.measure, study.confidence_level
+    if request.key == "roc_auc" and method is None and (quick := _large_plain_auc(study)):
+        return quick
     question = study.question(request)
     check_method(request, method, question.methods)
     observed = Cells(*study.table.weights)
@@ -114,6 +119,17 @@ def _estimate(study: Study, request: Request, method: str | None, resamples: int
         low, high, method = math.nan, math.nan, None
         notes.append(str(reason))
     return Estimate(value, low, high, level, method, " ".join(notes) or None)
+
+
+def _large_plain_auc(study: Study) -> Estimate | None:
+    """The same estimate, without an array of every cell's gradient."""
+    evidence = study.evidence
+    is_plain = (
+        not (evidence.weighted or evidence.joint or study.edges) and evidence.origin == "observed"
+    )
+    if not is_plain or min(side.sorted.rows for side in study.ranking.sides) < _WORTH_A_SHORTCUT:
+        return None
+    return of_moments(moments_of(study.ranking), study.confidence_level)
 
 
 def _bootstrap_cautions(study: Study, measure: Measure) -> list[str]:

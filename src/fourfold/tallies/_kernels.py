@@ -1,12 +1,15 @@
 """The passes over every row, where nearly all of the time goes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.tallies._threads import run_all, spans, threads_for
+from fourfold.tallies._threads import Outcome, run_all, spans, threads_for
 
 CHUNK = 1 << 16  # rows whose temporaries stay in the processor's cache
-_KEYS_PER_SEARCH = 4096
+_KEYS_PER_SEARCH = 8192
+_MOST_SMALL = 512  # classes, whose table stays in cache
 
 
 def split(values: Array, chosen: Bools) -> tuple[Array, Array]:
@@ -45,38 +48,137 @@ def sort_in_place(arrays: list[Array]) -> None:
     run_all(np.ndarray.sort, sorted(pieces, key=len, reverse=True), threads)
 
 
-def place(keys: Array, among: Array) -> tuple[Ints, Ints]:
-    """How many of `among` lie below each key, and how many at or below it. Both are sorted."""
-    below = np.empty(len(keys), np.intp)
-    through = np.empty(len(keys), np.intp)
+def _placed(keys: Array, among: Array) -> tuple[Ints, Ints]:
+    """For a few keys. If none ties, the two arrays are one."""
+    # Sorted keys fall in a narrow window, which takes fewer steps and stays in cache.
+    first = among.searchsorted(keys[0], "left")
+    window = among[first : among.searchsorted(keys[-1], "right")]
+    below = window.searchsorted(keys, "left")
+    has_ties = len(window) and (window.take(below, mode="clip") == keys).any()
+    below += first
+    return below, window.searchsorted(keys, "right") + first if has_ties else below
 
-    def search(part: slice) -> None:
-        for start in range(part.start, part.stop, _KEYS_PER_SEARCH):
-            chunk = slice(start, min(start + _KEYS_PER_SEARCH, part.stop))
-            some = keys[chunk]
-            # Sorted keys fall in a narrow window, which takes fewer steps and stays in cache.
-            first = among.searchsorted(some[0], "left")
-            window = among[first : among.searchsorted(some[-1], "right")]
-            found = window.searchsorted(some, "left")
-            np.add(found, first, out=below[chunk])
-            if len(window) and (window.take(found, mode="clip") == some).any():
-                found = window.searchsorted(some, "right")
-            np.add(found, first, out=through[chunk])
+
+def over_places(
+    keys: Array, among: Array, work: Callable[[slice, Ints, Ints], Outcome]
+) -> list[Outcome]:
+    """Work on each chunk of the keys, with how many of `among` lie below each and at or below it.
+
+    Both are sorted. The chunks are the same whatever the number of threads.
+    """
+    chunks = spans(len(keys), -(-len(keys) // _KEYS_PER_SEARCH)) if len(keys) else []
+
+    def search(part: slice) -> list[Outcome]:
+        return [work(chunk, *_placed(keys[chunk], among)) for chunk in chunks[part]]
 
     threads = threads_for(len(keys))
-    run_all(search, spans(len(keys), threads), threads)
+    return [x for some in run_all(search, spans(len(chunks), threads), threads) for x in some]
+
+
+def place(keys: Array, among: Array) -> tuple[Ints, Ints]:
+    """How many of `among` lie below each key, and how many at or below it. Both are sorted."""
+    below, through = np.empty(len(keys), np.intp), np.empty(len(keys), np.intp)
+
+    def keep(chunk: slice, some: Ints, more: Ints) -> None:
+        below[chunk], through[chunk] = some, more
+
+    over_places(keys, among, keep)
     return below, through
+
+
+def pairs_won(scores: Array, is_positive: Bools) -> float:
+    """The pairs in which the positive has the higher score, and half of those that tie."""
+    if len(scores) <= _KEYS_PER_SEARCH:
+        ours, theirs = scores[is_positive], scores[~is_positive]
+        theirs.sort()
+        return int((theirs.searchsorted(ours) + theirs.searchsorted(ours, "right")).sum()) / 2
+    theirs, ours = split(scores, is_positive)
+    sort_in_place([ours, theirs])
+    few, many = sorted((ours, theirs), key=len)
+    won = sum(over_places(few, many, lambda _, x, y: int(x.sum()) + int(y.sum()))) / 2
+    return won if few is ours else len(ours) * len(theirs) - won
+
+
+def count_small_integers(actual: Array, predicted: Array) -> Ints | None:
+    """The square table of their pairs in one pass; None unless they are small, from 0 up."""
+    if actual.dtype.kind not in "biu" or predicted.dtype.kind not in "biu":
+        return None
+
+    def count(part: slice) -> Ints | None:
+        table: Ints = np.zeros((2, 2), np.int64)
+        for start in range(part.start, part.stop, CHUNK):
+            sides = [x[start : min(start + CHUNK, part.stop)] for x in (actual, predicted)]
+            # A negative number has its top bit set, and so is large when read without a sign.
+            size = 1 + max(int(x.view(f"u{x.itemsize}").max()) for x in sides)
+            if size > min(_MOST_SMALL, *(2 ** (8 * x.itemsize - 1) for x in sides)):
+                return None
+            table = _grown(table, size)
+            table += count_pairs(sides[0], sides[1], len(table)).reshape(table.shape)
+        return table
+
+    threads = threads_for(len(actual))
+    tables = [x for x in run_all(count, spans(len(actual), threads), threads) if x is not None]
+    if len(tables) < threads:
+        return None
+    return np.asarray(np.sum([_grown(x, max(map(len, tables))) for x in tables], axis=0))
+
+
+def _grown(table: Ints, size: int) -> Ints:
+    return np.pad(table, (0, size - len(table))) if size > len(table) else table
+
+
+def order_of(values: Array) -> tuple[Ints, Array]:
+    """An order that sorts the values, and the sorted values.
+
+    NumPy sorts numbers far faster than it finds their order. So each row's number is packed
+    under its value's top bits, and the few rows that those bits cannot tell apart are sorted again.
+    """
+    rows = len(values)
+    if rows < CHUNK or values.dtype.kind != "f" or values.itemsize > 8:
+        order = np.argsort(values)
+        return order, values[order]
+    keys, low_bits, threads = (
+        np.empty(rows, np.int64),
+        2 ** rows.bit_length() - 1,
+        threads_for(rows),
+    )
+
+    def pack(part: slice) -> None:
+        for start in range(part.start, part.stop, CHUNK):
+            chunk = slice(start, min(start + CHUNK, part.stop))
+            bits = np.add(values[chunk], 0.0, dtype=float).view(np.int64)  # -0.0 becomes 0.0
+            bits ^= (bits >> 63) & (2**63 - 1)  # so that negative numbers rise too
+            bits &= ~low_bits
+            np.add(bits, np.arange(chunk.start, chunk.stop), out=keys[chunk])
+
+    run_all(pack, spans(rows, threads), threads)
+    sort_in_place([keys])
+    order = keys & low_bits
+    ordered = gather(values, order)
+    if len(falls := np.flatnonzero(ordered[1:] < ordered[:-1])):
+        tops = keys[falls] & ~low_bits
+        tops = tops[np.r_[True, tops[1:] != tops[:-1]]]
+        starts, ends = keys.searchsorted(tops), keys.searchsorted(tops | low_bits, "right")
+        lengths = ends - starts
+        places = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
+        again = places[np.argsort(ordered[places])]
+        order[places], ordered[places] = order[again], ordered[again]
+    return order, ordered
 
 
 def count_pairs(actual: Ints, predicted: Ints, classes: int) -> Ints:
     """Rows per pair of class codes, at position `actual * classes + predicted`."""
     if classes == 2:
+        actual, predicted = (x if x.itemsize == 1 else x.astype(bool) for x in (actual, predicted))
         both = np.count_nonzero(actual & predicted)
         only_actual = np.count_nonzero(actual) - both
         only_predicted = np.count_nonzero(predicted) - both
         neither = len(actual) - both - only_actual - only_predicted
         return np.array([neither, only_predicted, only_actual, both], np.int64)
-    return np.bincount(actual.astype(np.intp) * classes + predicted, minlength=classes**2)
+    cells = np.multiply(actual, classes, dtype=np.intp, casting="unsafe")
+    return np.bincount(
+        np.add(cells, predicted, out=cells, dtype=np.intp, casting="unsafe"), minlength=classes**2
+    )
 
 
 def sums_by(codes: Ints, values: Array, size: int = 0) -> Floats:

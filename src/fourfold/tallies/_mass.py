@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
+from fourfold.tallies._kernels import gather, order_of
 
 MOST_ROWS = 2**62  # two such totals still add up within int64
 
@@ -69,10 +70,12 @@ def group(keys: Array, mass: Mass) -> tuple[Array, Mass]:
     """The distinct keys in ascending order, and the mass of each."""
     if not len(keys):
         return keys, mass
-    order = np.argsort(keys)
-    keys = keys[order]
+    order, keys = order_of(keys)
+    mass = mass.apply(lambda array: gather(array, order))
+    if (keys[1:] != keys[:-1]).all():
+        return keys, mass
     starts = run_starts(keys)
-    return keys[starts], mass.apply(lambda array: np.add.reduceat(array[order], starts))
+    return keys[starts], mass.apply(lambda array: np.add.reduceat(array, starts))
 
 
 def run_starts(ordered: Array) -> Ints:

@@ -1,6 +1,13 @@
 """All that AUC and DeLong's variance need, from where the positives lie among the negatives."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold.tallies._kernels import over_places
+from fourfold.tallies._ranking import Ranking
 
 
 class Moments(NamedTuple):
@@ -9,21 +16,41 @@ class Moments(NamedTuple):
     auc: float
     variances: tuple[float, float]  # of a positive's share of pairs won, and of a negative's
 
-    def reversed(self) -> "Moments":
-        """If low scores mean positive."""
-        return self._replace(auc=1 - self.auc)
+    @classmethod
+    def of(
+        cls, sums: Sequence[float], positives: float, negatives: float, lower: bool
+    ) -> "Moments":
+        auc = sums[0] / (2 * positives * negatives)
+        ours = sums[1] / (4 * positives * negatives**2) - auc**2
+        theirs = sums[2] / (positives**2 * negatives) - auc**2
+        return cls(positives, negatives, 1 - auc if lower else auc, (ours, theirs))
 
 
-def rank_moments(counts: Any, below: Any, through: Any, negatives: float) -> Moments:
-    """For each distinct score of a positive, ascending: its rows, and the negatives below it and
-    at or below it. They are floats, in NumPy arrays or in tensors.
+def rank_sums(counts: Any, above: Any, below: Any, through: Any) -> list[float]:
+    """For each distinct score of a positive: its rows, the positives above it, and the negatives
+    below it and at or below it. They are floats, in NumPy arrays or in tensors.
     """
-    positives = float(counts.sum())
-    above = positives - counts.cumsum(0)
     twice_won = below + through
-    auc = float((counts * twice_won).sum()) / (2 * positives * negatives)
-    ours = float((counts * (twice_won / (2 * negatives) - auc) ** 2).sum()) / positives
+    weighed = counts * twice_won
     # The square of a negative's rank among the positives grows by this much at each of them.
-    growth = counts * (twice_won * above + (3 * below + through) * counts / 4)
-    theirs = float(growth.sum()) / (positives**2 * negatives) - auc**2
-    return Moments(positives, negatives, auc, (ours, max(theirs, 0)))
+    growth = weighed * above + (twice_won + 2 * below) * (counts * counts / 4)
+    return [float(terms.sum()) for terms in (weighed, weighed * twice_won, growth)]
+
+
+def moments_of(ranking: Ranking) -> Moments:
+    """For rows without weights."""
+    ours, theirs = ranking.positives.sorted, ranking.negatives.sorted
+    so_far = None if ours.mass is None else ours.mass.rows.cumsum()
+    before = None if theirs.mass is None else np.r_[0, theirs.mass.rows.cumsum()]
+
+    def sums(chunk: slice, below: Ints, through: Ints) -> list[float]:
+        low, high = ((x if before is None else before[x]).astype(float) for x in (below, through))
+        if ours.mass is None or so_far is None:
+            return rank_sums(
+                1.0, ours.rows - np.arange(chunk.start + 1.0, chunk.stop + 1), low, high
+            )
+        counts, above = ours.mass.rows[chunk], ours.rows - so_far[chunk]
+        return rank_sums(counts.astype(float), above.astype(float), low, high)
+
+    totals = np.sum(over_places(ours.scores, theirs.scores, sums), axis=0).tolist()
+    return Moments.of(totals, float(ours.rows), float(theirs.rows), ranking.scale.lower_is_positive)

@@ -117,7 +117,10 @@ class ScoreTally:
         dropped: int = 0,
     ) -> "ScoreTally":
         members = (actual == code for code in range(len(classes.labels)))
-        if mass is not None:
+        if mass is not None and len(classes.labels) == 2:
+            halves = zip(*(split(x, actual == 1) for x in (scores, *mass.arrays)), strict=True)
+            by_class = [SortedScores(*group(some, Mass(*arrays))) for some, *arrays in halves]
+        elif mass is not None:
             by_class = [SortedScores(*group(scores[rows], mass.take(rows))) for rows in members]
         else:
             two = len(classes.labels) == 2

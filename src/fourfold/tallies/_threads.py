@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
+from fourfold.errors import InputError
+
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
@@ -17,7 +19,14 @@ def threads_for(rows: int) -> int:
     if rows < 2 * _ROWS_PER_THREAD:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS, rows // _ROWS_PER_THREAD)
+    return min(cores or 1, _most_threads(), rows // _ROWS_PER_THREAD)
+
+
+def _most_threads() -> int:
+    setting = os.environ.get("FOURFOLD_THREADS", "").strip()
+    if setting and not (setting.isdecimal() and int(setting) > 0):
+        raise InputError(f"FOURFOLD_THREADS must be a whole number above 0; it is {setting!r}.")
+    return int(setting or _MOST_THREADS)
 
 
 def spans(size: int, parts: int) -> list[slice]:

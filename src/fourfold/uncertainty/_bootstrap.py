@@ -1,17 +1,21 @@
 """Resamples a tally's cells, or its whole clusters."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from fourfold._arrays import Floats
+from fourfold._arrays import Array, Floats
+from fourfold.tallies._threads import run_all, threads_for
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sample import Sample, effective_count
+from fourfold.uncertainty._sample import Sample, effective_count, typical_weight
 
 _CELLS_PER_BATCH = 1 << 20
+_MANY_CELLS, _CELLS_IN_CACHE, _PER_SEED = 4000, 1 << 17, 100
+_TABULATED, _QUANTILES = 48, 1 << 13  # the means, and the draws for each
 _LEAST_DEFINED = 0.9  # of the resamples; below it, the rest are too unlike the sample
 
 
@@ -39,6 +43,47 @@ def resamples_of(sample: Sample, resamples: int, seed: int) -> Iterator[Floats]:
         yield cells
 
 
+@cache
+def _poisson_quantiles() -> Array:
+    """For each whole mean, draws that are evenly spread over its distribution."""
+    counts = np.arange(4 * _TABULATED)
+    log_factorials = np.r_[0, np.log(counts[1:]).cumsum()]
+    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    chances = (np.exp(counts * np.log(x) - x - log_factorials) for x in range(1, _TABULATED))
+    rows = [np.zeros(_QUANTILES), *(one.cumsum().searchsorted(shares) for one in chances)]
+    return np.concatenate(rows).astype(np.uint8)
+
+
+def _of_many_cells(
+    statistic: Callable[[Floats], Any], sample: Sample, resamples: int, seed: int
+) -> Floats:
+    """The Poisson bootstrap, which differs from the usual one by one part in the number of rows.
+
+    Its cells are independent, so most can be looked up in a table.
+    """
+    weights, quantiles = sample.weights, _poisson_quantiles()
+    counts = weights if sample.squares is None else effective_count(weights, sample.squares)
+    is_tabulated = (abs(counts - counts.round()) < 1e-9) & (counts < _TABULATED - 0.5)
+    starts = np.where(is_tabulated, counts.round(), 0).astype(np.intp) * _QUANTILES
+    others = np.flatnonzero(~is_tabulated)
+    scales = None if sample.squares is None else typical_weight(weights, sample.squares)
+    batch = max(_CELLS_IN_CACHE // len(weights), 1)
+
+    def draw(first: int) -> Floats:
+        random, values = np.random.default_rng([seed, first]), []
+        for start in range(first, min(first + _PER_SEED, resamples), batch):
+            size = min(batch, first + _PER_SEED - start, resamples - start)
+            bits = random.bit_generator.random_raw(-(-size * len(weights) // 4)).view("<u2")
+            picks = bits[: size * len(weights)].reshape(size, -1) & (_QUANTILES - 1)
+            cells = quantiles.take(starts + picks).astype(float)
+            cells[:, others] = random.poisson(counts[others], (size, len(others)))
+            values.append(statistic(cells if scales is None else cells * scales))
+        return np.concatenate(values)
+
+    firsts = range(0, resamples, _PER_SEED)
+    return np.concatenate(run_all(draw, firsts, threads_for(len(weights) * resamples // 10)))
+
+
 def times_drawn(random: np.random.Generator, units: int, resamples: int) -> Floats:
     draws = (random.integers(units, size=units) for _ in range(resamples))
     return np.array([np.bincount(drawn, minlength=units) for drawn in draws], float)
@@ -48,7 +93,10 @@ def bootstrap(
     statistic: Callable[[Floats], Any], sample: Sample, level: float, resamples: int, seed: int
 ) -> Interval:
     """The bias-corrected percentile interval (Efron 1981)."""
-    values = np.concatenate([statistic(cells) for cells in resamples_of(sample, resamples, seed)])
+    if sample.clusters is None and np.count_nonzero(sample.weights) >= _MANY_CELLS:
+        values = _of_many_cells(statistic, sample, resamples, seed)
+    else:
+        values = np.concatenate([statistic(x) for x in resamples_of(sample, resamples, seed)])
     defined = values[~np.isnan(values)]
     if len(defined) < _LEAST_DEFINED * resamples:
         raise NoIntervalError(

@@ -1,0 +1,157 @@
+"""How scikit-learn reads its arguments, and how it warns."""
+
+import sys
+import warnings
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array, Ints
+from fourfold._wording import joined, listed, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._labels import as_categories
+from fourfold.inputs._numbers import one_dimensional, read_numbers
+
+
+class UndefinedMetricWarning(UserWarning):
+    """A metric was undefined, and a conventional value stands in for it.
+
+    Where scikit-learn is in use, a filter on its class of this name catches these too.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", UndefinedMetricWarning)
+    """
+
+
+class _BytesError(InputError, TypeError):
+    """scikit-learn raises a `TypeError` for this."""
+
+
+@cache
+def _also(theirs: type) -> type:
+    return type("UndefinedMetricWarning", (UndefinedMetricWarning, theirs), {})
+
+
+def warn(message: str, category: Any = UndefinedMetricWarning) -> None:
+    """At the line that called into this package."""
+    # No filter can name scikit-learn's class unless it has been imported.
+    if category is UndefinedMetricWarning and (theirs := sys.modules.get("sklearn.exceptions")):
+        category = _also(theirs.UndefinedMetricWarning)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals["__name__"].startswith("fourfold.metrics."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def choice(value: Any, name: str, options: Collection[str | None]) -> Any:
+    if not isinstance(value, str | None) or value not in options:
+        raise InputError(
+            f"{name} must be {joined(map(repr, options), 'or')}; it is {quoted(value)}."
+        )
+    return value
+
+
+def complete(column: Column, rows: int | None = None) -> Column:
+    name = column.given.name
+    if column.missing is not None:
+        place = column.place(int(column.missing.argmax()))
+        raise InputError(f"{name} contains NaN or another missing value, at {place}.")
+    if not column.rows:
+        raise InputError(f"{name} is empty, and at least one sample is needed.")
+    if rows is not None and column.rows != rows:
+        raise InputError(
+            f"Inconsistent numbers of samples: {rows:,}, and {column.rows:,} in {name}."
+        )
+    return column
+
+
+def targets(values: Any, name: str, rows: int | None = None) -> Column:
+    """One label per row, or a matrix with a column of 0 and 1 for each label."""
+    column = complete(read_column(Given(name, values)), rows)
+    if column.values.ndim > 1:
+        stored = getattr(column.values, "nnz", None) is not None
+        cells: Any = column.values.data if stored else column.values
+        if cells.dtype.kind not in "biuf" or not ((cells == 0) | (cells == 1)).all():
+            raise InputError(f"{name} has several columns, so it must hold only 0 and 1.")
+    return column
+
+
+def encoded(column: Column) -> tuple[Ints, Array]:
+    """Each row's code, and the labels in sorted order."""
+    coded, name = as_categories(column), column.given.name
+    found = coded.categories or []
+    if any(isinstance(label, bytes) for label in found[:1]):
+        raise _BytesError(f"{name} holds bytes. Decode them to text.")
+    if column.categories is not None and not all(isinstance(label, str) for label in found):
+        raise InputError(f"{name} must be all text or all numbers; it has {listed(found)}.")
+    labels = np.array(found, column.values.dtype if column.categories is None else object)
+    if labels.dtype.kind == "f" and not _are_whole(labels):
+        raise InputError(f"{name} is continuous, and classes are expected.")
+    if column.categories is None:
+        return coded.values, labels
+    order = labels.argsort()
+    return order.argsort().astype(np.min_scalar_type(len(order)))[coded.values], labels[order]
+
+
+def _are_whole(values: Array) -> bool:
+    return bool((np.isfinite(values) & (values == np.floor(values))).all())
+
+
+def is_text(labels: Array) -> bool:
+    return labels.dtype.kind in "OUT" and isinstance(labels[0], str)
+
+
+def named(labels: Any) -> Array:
+    """The `labels` argument."""
+    values = np.asarray(labels)
+    if values.ndim != 1 or not len(values):
+        raise InputError(f"labels must be a list of at least one label; it is {quoted(labels)}.")
+    return values
+
+
+def places_of(wanted: Array, known: Array) -> Ints:
+    """Where each wanted label is among the known ones, or -1."""
+    place = {label: number for number, label in enumerate(known.tolist())}
+    return np.array([place.get(label, -1) for label in wanted.tolist()], np.intp)
+
+
+def finite(values: Any, name: str, rows: int) -> Array:
+    if type(values) is np.ndarray and values.dtype.kind == "f" and values.shape == (rows,):
+        column = Column(Given(name, values), values)
+    else:
+        column = complete(read_numbers(Given(name, values)), rows)
+    values = column.values
+    # A sum of squares is one fast pass, and is finite unless a value is not, or is huge.
+    is_suspect = values.dtype.kind == "f" and not np.vdot(values, values) < np.inf
+    if is_suspect and (faulty := ~np.isfinite(values)).any():
+        column.refuse(faulty, "it contains NaN or infinity.")
+    return np.asarray(values, values.dtype.newbyteorder("="))
+
+
+def weights_of(sample_weight: Any, rows: int) -> Array | None:
+    """As integers if they are, and else as floats."""
+    if sample_weight is None:
+        return None
+    values = finite(sample_weight, "sample_weight", rows)
+    one_dimensional(Column(Given("sample_weight", values), values))
+    if not values.any():
+        raise InputError("sample_weight must have at least one value that is not zero.")
+    return values.astype(float if values.dtype.kind == "f" else np.int64, copy=False)
+
+
+def mean(values: Array, weights: Array | None, normalize: bool = True) -> float:
+    if normalize:
+        return float(np.average(values, weights=weights))
+    return float(values.sum() if weights is None else values @ weights)
+
+
+def default_positive(labels: Array, pos_label: Any) -> Any:
+    if pos_label is not None:
+        return pos_label
+    if is_text(labels) or not (set(labels.tolist()) <= {0, 1} or set(labels.tolist()) <= {-1, 1}):
+        raise InputError(f"y_true has {listed(labels.tolist())}, so pos_label must be given.")
+    return 1
