@@ -5,6 +5,10 @@ checks on, after the answers are checked equal. The first peer is the one with a
 """
 
 import argparse
+import os
+import platform
+import tracemalloc
+from importlib.metadata import version
 
 import MLstatkit
 import numpy as np
@@ -15,7 +19,7 @@ import torch
 from torchmetrics.functional import classification as torchmetrics
 
 import fourfold as ff
-from benchmarks.speed import median_seconds, peak_bytes, sample
+from benchmarks.speed import median_seconds, sample
 from fourfold import metrics
 
 PEERS = ("rapidstats", "MLstatkit", "scikit-learn", "torchmetrics", "scors")
@@ -171,6 +175,15 @@ def row(name, rows, runs):
     return [name, *cells, *(ratios.get(peer, "") for peer in (*PEERS, FLOOR))]
 
 
+def peak_bytes(job):
+    """NumPy reports its arrays to tracemalloc, from every thread."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def shapes(rows):
     """AUC with its interval, for other kinds and sizes of input."""
     print("\n| Scores, 10% positive | Time | Times `np.sort` | Peak extra memory |")
@@ -202,9 +215,11 @@ def shapes(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", help="Just the workloads whose names have this text.")
     given = parser.parse_args()
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", *PEERS))
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     headings = ["Workload", "fourfold", "Target", *PEERS, "Floor"]
     for cells in (headings, ["---"] * len(headings)):
         print("|", " | ".join(cells), "|")

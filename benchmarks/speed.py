@@ -1,21 +1,16 @@
-"""Times fourfold beside its peers. Run `make benchmark` on an otherwise idle machine.
+"""Times thresholds, segments and pictures. Run `make benchmark` on an otherwise idle machine.
 
 Each figure is the median of alternating runs in one process, after the answers are checked equal.
 """
 
 import argparse
 import io
-import os
-import platform
 import tempfile
 import time
-import tracemalloc
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import rapidstats.metrics
 import sklearn.metrics
 from matplotlib.figure import Figure
 
@@ -44,34 +39,6 @@ def report(jobs, runs):
     first = next(iter(seconds.values()))
     for name, taken in seconds.items():
         print(f"  {name:46}{1000 * taken:8.0f} ms{taken / first:8.2f} x")
-
-
-def peak_bytes(job):
-    """NumPy reports its arrays to tracemalloc, from every thread."""
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
-def auc(rows, prevalence, runs):
-    actual, score = sample(rows, prevalence)
-
-    def ours():
-        found = ff.evaluate(actual, y_score=score)["roc_auc"]
-        assert found.low < found.value < found.high
-        return found.value
-
-    jobs = {
-        "fourfold, with its interval": ours,
-        "rapidstats": lambda: rapidstats.metrics.roc_auc(actual, score),
-        "scikit-learn": lambda: sklearn.metrics.roc_auc_score(actual, score),
-    }
-    np.testing.assert_allclose([job() for job in jobs.values()], ours(), rtol=1e-10)
-    print(f"AUC of {rows:,} float64 scores, {prevalence:.0%} positive")
-    report(jobs | {"np.sort of the scores alone": lambda: np.sort(score)}, runs)
-    print(f"  fourfold's peak extra memory: {peak_bytes(ours) / score.nbytes:.2f} x the scores")
 
 
 def thresholds(rows, runs):
@@ -143,10 +110,6 @@ def main():
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=7)
     given = parser.parse_args()
-    packages = ", ".join(f"{x} {version(x)}" for x in ("numpy", "rapidstats", "scikit-learn"))
-    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}")
-    for prevalence in (0.1, 0.5):
-        auc(given.rows, prevalence, given.runs)
     thresholds(given.rows, given.runs)
     segments(given.rows, given.runs)
     pictures(given.rows, given.runs)

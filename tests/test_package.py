@@ -78,15 +78,26 @@ OF_PROBABILITY = {
     "Rectangle": "height width x y",
     "throw_darts": "",
 } | {name: PUBLIC[name] for name in ("Event", "Independence", "ProbabilityTable")}
+OF_METRICS = """accuracy_score average_precision_score balanced_accuracy_score brier_score_loss
+classification_report cohen_kappa_score confusion_matrix f1_score fbeta_score log_loss
+matthews_corrcoef npv_score precision_recall_curve precision_recall_fscore_support precision_score
+recall_score roc_auc_score roc_curve specificity_score UndefinedMetricWarning"""
 
 
-@pytest.mark.parametrize(("package", "public"), [(ff, PUBLIC), (ff.probability, OF_PROBABILITY)])
+@pytest.mark.parametrize(
+    ("package", "public"),
+    [
+        (ff, PUBLIC),
+        (ff.probability, OF_PROBABILITY),
+        (ff.metrics, dict.fromkeys(OF_METRICS.split(), "")),
+    ],
+)
 def test_the_public_names_are_just_these_and_are_documented(package, public):
     assert set(package.__all__) - {"__version__"} == set(public)
     for name, members in public.items():
         thing = getattr(package, name)
         assert ">>>" in thing.__doc__, name
-        if inspect.isclass(thing) and not issubclass(thing, ValueError):
+        if inspect.isclass(thing) and not issubclass(thing, Exception):
             found = {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}
             assert sorted(one for one in found if not one.startswith("_")) == members.split()
 
@@ -98,6 +109,7 @@ before = set(sys.modules)
 import fourfold
 str(fourfold.evaluate([1, 0, 1], y_proba=[0.9, 0.2, 0.4]))
 str(fourfold.evaluate([0, 1, 2], y_proba=[[0.5, 0.3, 0.2]] * 3))
+fourfold.metrics.classification_report([0, 1], [0, 1])
 loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
 print(*sorted(loaded - sys.stdlib_module_names - {"numpy"}))
 """

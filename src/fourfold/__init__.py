@@ -3,6 +3,7 @@
 Start with `evaluate`. The names in `__all__` are the public interface, and are kept for good.
 """
 
+from fourfold import metrics as metrics
 from fourfold._version import __version__
 from fourfold.analysis._events import Event
 from fourfold.analysis._finding import Finding

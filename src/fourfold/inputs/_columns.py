@@ -2,9 +2,11 @@
 
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import count
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -208,13 +210,13 @@ def _from_objects(given: Given, values: list[Any]) -> Column:
         return _restore_gaps(_from_objects(given, present), missing)
     if all(issubclass(kind, Real | Decimal) for kind in kinds):
         return _from_array(given, np.array(values, float))
+    code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
-        code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
     except TypeError:
         raise InputError(
             f"{given.name} holds lists or the like among single values. {_AS_MATRIX}"
         ) from None
-    codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
     return Column(given, codes, categories=list(code_of))
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column
 from fourfold.measures._registry import Request, request
 from fourfold.measures._staircase import Staircase
 from fourfold.metrics._conventions import (
     choice,
     encoded,
     finite,
+    indicators,
     named,
     places_of,
     targets,
@@ -26,7 +26,7 @@ from fourfold.metrics._conventions import (
     weights_of,
 )
 from fourfold.metrics._curves import one_column, ranking_of
-from fourfold.tallies._kernels import pairs_won
+from fourfold.tallies._sorting import pairs_won
 
 Area: TypeAlias = Callable[[Bools, Array, Array | None], float]
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
@@ -86,11 +86,6 @@ def _averaged(
     )
 
 
-def _indicators(actual: Column) -> Bools:
-    values = actual.values
-    return np.asarray((values if isinstance(values, np.ndarray) else values.toarray()) != 0)
-
-
 def _zeros_and_ones(y_true: Any) -> Bools | None:
     """The usual small input, which is worth recognising at once."""
     if type(y_true) is not np.ndarray or y_true.ndim != 1 or not 0 < len(y_true) < 10_000:
@@ -133,7 +128,7 @@ def roc_auc_score(
     actual = actual or targets(y_true, "y_true")
     if actual.values.ndim > 1:
         return _averaged(
-            partial(_auc, max_fpr=max_fpr), _indicators(actual), scores, weights, average
+            partial(_auc, max_fpr=max_fpr), indicators(actual), scores, weights, average
         )
     codes, found = encoded(actual)
     if len(found) == 1 and scores.shape[1:] in ((), (2,)):
@@ -204,7 +199,7 @@ def average_precision_score(
         weights_of(sample_weight, actual.rows),
     )
     if actual.values.ndim > 1:
-        indicators = _indicators(actual)
+        by_label = indicators(actual)
     else:
         codes, found = encoded(actual)
         if len(found) <= 2:
@@ -214,7 +209,7 @@ def average_precision_score(
                     f"pos_label={quoted(pos_label)} is not one of {listed(found.tolist())}."
                 )
             return _average_precision(codes == int(place), one_column(scores), weights)
-        indicators = codes[:, None] == np.arange(len(found))
+        by_label = codes[:, None] == np.arange(len(found))
     if pos_label != 1:
         raise InputError("pos_label is for two classes. Leave it at 1 for many classes or labels.")
-    return _averaged(_average_precision, indicators, scores, weights, average)
+    return _averaged(_average_precision, by_label, scores, weights, average)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._arrays import Array, Ints
+from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import joined, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
@@ -78,6 +78,11 @@ def targets(values: Any, name: str, rows: int | None = None) -> Column:
         if cells.dtype.kind not in "biuf" or not ((cells == 0) | (cells == 1)).all():
             raise InputError(f"{name} has several columns, so it must hold only 0 and 1.")
     return column
+
+
+def indicators(column: Column) -> Bools:
+    values = column.values
+    return np.asarray((values if isinstance(values, np.ndarray) else values.toarray()) != 0)
 
 
 def encoded(column: Column) -> tuple[Ints, Array]:

@@ -26,6 +26,12 @@ class Pairs(NamedTuple):
     predicted: Ints
     amounts: Array
     is_actual: Array  # per label, whether some row has it, whatever that row weighs
+    is_weighted: bool = False
+
+    @property
+    def has_float_support(self) -> bool:
+        """Where scikit-learn's is, which shows in the text of its report."""
+        return self.is_weighted or not (self.actual == self.predicted).any()
 
     def chosen(self, labels: Any) -> Array:
         if labels is None:
@@ -68,6 +74,10 @@ class Sets(NamedTuple):
     actual: Any
     predicted: Any
     weights: Array | None
+
+    @property
+    def has_float_support(self) -> bool:
+        return self.weights is not None
 
     @property
     def labels(self) -> Array:
@@ -122,9 +132,8 @@ def decisions(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs | Sets:
     ]
     mass = None if weights is None else Mass(weights)
     pairs = PairTally.of_rows(Classes(tuple(range(len(labels)))), codes[0], codes[1], mass)
-    return Pairs(
-        labels, pairs.actual, pairs.predicted, pairs.mass.amounts, np.isin(labels, our_labels)
-    )
+    is_actual, amounts = np.isin(labels, our_labels), pairs.mass.amounts
+    return Pairs(labels, pairs.actual, pairs.predicted, amounts, is_actual, mass is not None)
 
 
 def pairs_of(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs:

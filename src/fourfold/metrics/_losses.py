@@ -12,6 +12,7 @@ from fourfold.metrics._conventions import (
     default_positive,
     encoded,
     finite,
+    indicators,
     is_text,
     mean,
     named,
@@ -28,14 +29,16 @@ def _probabilities(y_proba: Any, rows: int) -> Array:
         raise InputError(
             f"y_proba must lie from 0 to 1, and runs from {values.min()} to {values.max()}."
         )
-    return values if values.dtype.kind == "f" else values.astype(float)
+    keeps_type = values.dtype.kind == "f" and not isinstance(y_proba, list | tuple)
+    return values if keeps_type else values.astype(float)
 
 
 def _by_class(actual: Column, stated: Array, labels: Any) -> tuple[Bools, Array]:
     """What happened and what was stated, with a column for each class in sorted order."""
     if actual.values.ndim > 1:
-        values = actual.values
-        happened = (values if isinstance(values, np.ndarray) else values.toarray()) != 0
+        if labels is not None:
+            raise InputError("y_true has a column for each class, so labels does not apply.")
+        happened = indicators(actual)
     else:
         codes, found = encoded(actual)
         columns = found if labels is None else np.unique(given := named(labels))

@@ -56,8 +56,12 @@ class Scores(NamedTuple):
             if not isinstance(found, Sets):
                 raise InputError("average='samples' is for a column per label. See accuracy_score.")
             by_row = found.cells(found.chosen(labels), by_row=True)
+            if found.weights is not None:  # so a row of no weight is undefined
+                by_row = Cells(*(cell * (found.weights != 0) for cell in by_row))
             return cls(by_row, average, found.weights, zero_division)
         cells = found.cells(found.chosen(labels))
+        if found.has_float_support:
+            cells = Cells(*np.array(cells, float))
         if average == "micro":
             cells = Cells(*(cell.sum(keepdims=True) for cell in cells))
         return cls(
@@ -68,7 +72,11 @@ class Scores(NamedTuple):
         values = _measure(name, beta).compute(Cells(*np.array(self.cells, float)))
         if (is_undefined := ~np.isfinite(values)).any():
             values[is_undefined] = 0 if self.zero_division == "warn" else self.zero_division
-            if warns and self.zero_division == "warn":
+            if (
+                warns
+                and (name != "f-score" or 0 < beta < math.inf)
+                and self.zero_division == "warn"
+            ):
                 self._warn(name, len(values) == 1)
         if self.average is None:
             return values
@@ -140,11 +148,7 @@ def precision_recall_fscore_support(
     """
     found = decisions(y_true, y_pred, sample_weight)
     scores = Scores.of(found, labels, pos_label, average, zero_division)
-    is_new = beta not in (0, math.inf)  # or the F-score is one of the other two
-    precision, recall, fscore = (
-        scores.value(name, beta, name in warn_for and (is_new or name != "f-score"))
-        for name in USUAL
-    )
+    precision, recall, fscore = (scores.value(name, beta, name in warn_for) for name in USUAL)
     return precision, recall, fscore, scores.cells.positives if average is None else None
 
 

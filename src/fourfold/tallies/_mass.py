@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold.tallies._kernels import gather, order_of
+from fourfold.tallies._kernels import gather
+from fourfold.tallies._sorting import order_of
 
 MOST_ROWS = 2**62  # two such totals still add up within int64
 

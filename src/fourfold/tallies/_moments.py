@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold._arrays import Ints
-from fourfold.tallies._kernels import over_places
 from fourfold.tallies._ranking import Ranking
+from fourfold.tallies._sorting import over_places
 
 
 class Moments(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.tallies._kernels import place
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale, SortedScores
+from fourfold.tallies._sorting import order_of, place
 
 
 class Steps(NamedTuple):
@@ -181,9 +181,14 @@ class Ranking:
     def step_cells(self, is_positive: Bools, scores: Array) -> Ints:
         """The cell of `steps` that each row falls in."""
         size = self.positives.size
-        order = np.argsort(scores)  # searching in order is several times faster
-        ahead, through = np.empty((2, len(scores)), np.intp)
-        by_rank = self.positives.by_rank(order)
-        ahead[by_rank], through[by_rank] = self.positives.around(scores[order])
-        cells: Ints = ahead + size * np.where(is_positive, 0, np.where(through > ahead, 1, 2))
+        order, ordered = order_of(scores)
+        # In ascending order, the rows run through a gap, a tie with a positive, a gap, and so on.
+        ends = np.column_stack(place(self.positives.sorted.scores, ordered)).ravel()
+        runs = np.empty(2 * size + 1, np.intp)
+        runs[::2] = self.positives.by_rank(np.arange(2 * size, 3 * size + 1))
+        runs[1::2] = self.positives.by_rank(np.arange(size, 2 * size))
+        cells = np.empty(len(scores), np.intp)
+        cells[order] = runs.repeat(np.diff(ends, prepend=0, append=len(scores)))
+        ours = np.flatnonzero(is_positive)
+        cells[ours] -= size * (1 + (cells[ours] >= 2 * size))
         return cells

@@ -8,8 +8,8 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes
-from fourfold.tallies._kernels import sort_in_place, split
 from fourfold.tallies._mass import Mass, group, run_starts
+from fourfold.tallies._sorting import sort_in_place, split
 
 
 @dataclass(frozen=True)

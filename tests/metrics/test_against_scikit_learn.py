@@ -1,0 +1,195 @@
+"""For any arguments: the same value and type and the same kinds of warning, or a refusal."""
+
+import inspect
+import re
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.exceptions
+import sklearn.metrics
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+from fourfold import metrics
+
+SHARED = sorted(set(metrics.__all__) & set(sklearn.metrics.__all__))
+OF_SCORES = ["average_precision_score", "precision_recall_curve", "roc_auc_score", "roc_curve"]
+OF_PROBABILITIES = ["brier_score_loss", "log_loss"]
+ALPHABETS = [[0, 1, 2, 3], [-1, 1, 7, 900], ["b", "a", "é", "B"], [1.0, 0.0, 5.0], [True, False]]
+OPTIONS = {
+    "adjusted": [True],
+    "average": [None, "micro", "macro", "weighted", "samples"],
+    "beta": [0, 0.5, 2, np.inf],
+    "digits": [0, 4],
+    "drop_intermediate": [True, False],
+    "max_fpr": [0.3, 1],
+    "multi_class": ["ovr", "ovo"],
+    "output_dict": [True],
+    "scale_by_half": [True, False],
+    "weights": ["linear", "quadratic"],
+    "zero_division": [0, 1, np.nan],
+}
+
+
+def any_call(name, rng):
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    rows, alphabet = pick([1, 2, 5, 12, 40]), pick(ALPHABETS)[: pick([2, 2, 3, 4])]
+    holder = pick([np.array, list, pd.Series])
+    is_sets, size = rng.random() < 0.2, len(alphabet)
+
+    def labels():
+        if is_sets:
+            return rng.integers(2, size=(rows, size))
+        return holder([pick(alphabet) for _ in range(rows)])
+
+    actual, output = labels(), labels()
+    if name in OF_SCORES + OF_PROBABILITIES:
+        output = rng.multinomial(pick([4, 1024]), np.ones(size) / size, rows)
+        output = (output / output.sum(axis=1, keepdims=True)).astype(pick(["f8", "f4"]))
+        if not is_sets and (size == 2 or name.endswith("curve")):
+            output = holder(output[:, 0])
+    elif is_sets and rng.random() < 0.3:
+        actual = sparse.csr_array(actual)
+    known = range(size) if is_sets else alphabet
+    options = OPTIONS | {
+        "labels": [sorted(known), list(known)[::-1], list(known)[:1]],
+        "normalize": ["true", "pred", "all"] if name == "confusion_matrix" else [False],
+        "pos_label": alphabet,
+        "sample_weight": [np.r_[1, rng.integers(4, size=rows - 1)], rng.random(rows)],
+    }
+    parameters = inspect.signature(getattr(sklearn.metrics, name)).parameters
+    return (actual, output), {
+        key: pick(options[key])
+        for key in parameters
+        if key in options and (key == "beta" or rng.random() < 0.6)
+    }
+
+
+def outcome(function, arguments, keywords):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's own, which scikit-learn lets out
+        try:
+            value = function(*arguments, **keywords)
+        except (ValueError, TypeError, NotImplementedError) as error:
+            return error, None
+    return value, {one.category.__name__ for one in caught}
+
+
+def shortened(report):
+    """A sum of weights is printed in full, and its last digits depend on the order of adding."""
+    return re.sub(r"\d+\.\d{10,}", lambda found: f"{float(found[0]):.9f}", report)
+
+
+def assert_same(ours, theirs, tolerance):
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        ours, theirs = tuple(ours.values()), tuple(theirs.values())
+    assert isinstance(ours, float if isinstance(theirs, float | int) else type(theirs))
+    if isinstance(theirs, tuple):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_same(one, other, tolerance)
+    elif isinstance(theirs, str):
+        assert shortened(ours) == shortened(theirs)
+    elif theirs is not None:
+        np.testing.assert_allclose(ours, theirs, tolerance, tolerance, strict=np.ndim(ours) > 0)
+
+
+def check(name, seed):
+    arguments, keywords = any_call(name, np.random.default_rng(seed))
+    ours, our_warnings = outcome(getattr(metrics, name), arguments, keywords)
+    theirs, their_warnings = outcome(getattr(sklearn.metrics, name), arguments, keywords)
+    if isinstance(theirs, Exception):
+        is_undefined = "max_fpr" in keywords and our_warnings == {"UndefinedMetricWarning"}
+        assert is_undefined or isinstance(ours, ValueError | NotImplementedError), theirs
+        return
+    # scikit-learn works in float32 where the probabilities are that.
+    is_single = name in OF_PROBABILITIES and np.asarray(arguments[1]).dtype == np.float32
+    assert_same(ours, theirs, 1e-5 if is_single else 1e-11)
+    is_nan = name == "roc_auc_score" and np.isnan(ours).all()  # of which ours always warns
+    assert our_warnings == their_warnings | ({"UndefinedMetricWarning"} if is_nan else set())
+
+
+@pytest.mark.parametrize("name", SHARED)
+@given(seed=st.integers(0, 2**32))
+def test_any_call(name, seed):
+    check(name, seed)
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_the_signature(name):
+    ours, theirs = (
+        [
+            (one.name, one.kind, repr(one.default))
+            for one in inspect.signature(getattr(module, name)).parameters.values()
+        ]
+        for module in (metrics, sklearn.metrics)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("name", sorted(set(SHARED) - {"fbeta_score"}))
+def test_weights_that_are_all_zero_are_refused(name):
+    with pytest.raises(ValueError, match="not zero"):
+        getattr(metrics, name)([0, 1], [0, 1], sample_weight=[0, 0])
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("average", [None, "micro", "macro", "weighted"])
+def test_specificity_and_npv_are_from_each_labels_own_matrix(rng, average, weighted):
+    actual, predicted = rng.integers(4, size=(2, 90))
+    given = {"sample_weight": rng.random(90) if weighted else None}
+    cells = sklearn.metrics.multilabel_confusion_matrix(actual, predicted, **given).reshape(-1, 4)
+    tn, fp, fn, tp = (cells.sum(axis=0, keepdims=True) if average == "micro" else cells).T
+    for function, wrong in ((metrics.specificity_score, fp), (metrics.npv_score, fn)):
+        expected = tn / (tn + wrong)
+        if average:
+            expected = np.average(expected, weights=tp + fn if average == "weighted" else None)
+        assert function(actual, predicted, average=average, **given) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "method"), [("f1_score", "predict"), ("roc_auc_score", "predict_proba")]
+)
+def test_make_scorer(rng, name, method):
+    features = rng.normal(size=(120, 2))
+    actual = np.where(features[:, 0] > rng.normal(size=120), "ill", "well")
+    given = {"pos_label": "ill"} if name == "f1_score" else {}
+    ours, theirs = (
+        cross_val_score(
+            LogisticRegression(),
+            features,
+            actual,
+            scoring=sklearn.metrics.make_scorer(getattr(x, name), response_method=method, **given),
+        )
+        for x in (metrics, sklearn.metrics)
+    )
+    assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("module", [metrics, sklearn.exceptions])
+def test_a_filter_on_either_class_catches_the_warning(module):
+    with pytest.warns(module.UndefinedMetricWarning) as caught:
+        metrics.precision_score([0, 1], [0, 0])
+    assert caught[0].filename == __file__
+
+
+def test_without_scikit_learn():
+    program = """
+import sys
+sys.modules["sklearn"] = None
+from fourfold.metrics import precision_score
+print(precision_score([0, 1], [0, 0]))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "0.0\n"
+    assert "UndefinedMetricWarning" in done.stderr
