@@ -51,9 +51,14 @@ class Design:
         _, stratum, piece = distinct_pairs(self.cluster, self.stratum, len(self.heaviest))
         return Pieces(piece, stratum)
 
+    @cached_property
+    def _is_uneven(self) -> bool:
+        return bool((self.each != self.each[:1]).any())
+
     def of_rows(self, gradient: Floats) -> Floats:
         """What one row of each entry adds to a measure that has this gradient."""
-        return self.each * self._residuals(gradient, self.each)
+        residuals = self._residuals(gradient, self.each if self._is_uneven else self.each[:1])
+        return np.multiply(residuals, self.each, out=residuals)
 
     def of_clusters(self, gradient: Floats) -> Floats:
         """What each cluster adds to it."""
@@ -66,9 +71,10 @@ class Design:
 
     def _residuals(self, gradient: Floats, unit_weights: Floats) -> Floats:
         """The gradient less its mean, enlarged for each unit's own pull on that mean."""
-        residuals: Floats = gradient - (self.weights * gradient).sum() / self.total
+        residuals: Floats = gradient - np.einsum("i,i->", self.weights, gradient) / self.total
         if not self.is_fixed:
-            return residuals / np.sqrt(np.maximum(1 - unit_weights / self.total, 1e-9))
+            residuals /= np.sqrt(np.maximum(1 - unit_weights / self.total, 1e-9))
+            return residuals
         totals = self.class_totals[self.stratum]
         means = sums_by(self.stratum, self.weights * residuals)[self.stratum] / totals
         others = 1 - unit_weights / totals
