@@ -172,7 +172,8 @@ def row(name, rows, runs):
     ratios = {peer: f"{taken / seconds['fourfold']:.3g}" for peer, taken in seconds.items()}
     ratios[[*jobs][1]] = f"**{ratios[[*jobs][1]]}**"
     cells = [f"{1000 * seconds['fourfold']:.3g} ms", f"{target:g}"]
-    return [name, *cells, *(ratios.get(peer, "") for peer in (*PEERS, FLOOR))]
+    over_floor = f"{seconds['fourfold'] / seconds[FLOOR]:.2f}" if FLOOR in seconds else ""
+    return [name, *cells, *(ratios.get(peer, "") for peer in PEERS), over_floor]
 
 
 def peak_bytes(job):
@@ -220,7 +221,7 @@ def main():
     given = parser.parse_args()
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", *PEERS))
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
-    headings = ["Workload", "fourfold", "Target", *PEERS, "Floor"]
+    headings = ["Workload", "fourfold", "Target", *PEERS, "Times the floor"]
     for cells in (headings, ["---"] * len(headings)):
         print("|", " | ".join(cells), "|")
     for name in (name for name in WORKLOADS if (given.only or "") in name):

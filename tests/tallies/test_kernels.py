@@ -13,7 +13,7 @@ from sklearn import metrics
 import fourfold as ff
 from fourfold import metrics as drop_in
 from fourfold.tallies import _kernels, _sorting
-from fourfold.tallies._threads import threads_for
+from fourfold.tallies._threads import run_all, threads_for
 
 Z = stats.norm.ppf(0.975)
 
@@ -140,6 +140,7 @@ def test_threads_follow_the_setting_the_affinity_and_the_size(monkeypatch):
     monkeypatch.delenv("FOURFOLD_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 5, 6}, raising=False)
     assert (threads_for(10**5), threads_for(10**8)) == (1, 3)
+    assert run_all(threads_for, [10**8] * 2, 2) == [1, 1]
     for setting, expected in (("2", 2), ("64", 3), ("", 3)):
         monkeypatch.setenv("FOURFOLD_THREADS", setting)
         assert threads_for(10**8) == expected

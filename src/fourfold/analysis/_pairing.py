@@ -18,6 +18,7 @@ from fourfold.errors import InputError
 from fourfold.measures._cells import ALL, NEGATIVES, POSITIVES, Cells
 from fourfold.measures._records import CountMeasure, ProbabilityMeasure, ScoreMeasure
 from fourfold.measures._registry import Request, request
+from fourfold.tallies._threads import run_all, threads_for
 from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._design import Design, two_class_design
 from fourfold.uncertainty._difference import Tested
@@ -75,7 +76,9 @@ def _read(model: Model, asked: Request) -> _Reading:
 
 def _test(asked: Request, first: Model, second: Model, value: float, method: object) -> Tested:
     level, study = first.view.confidence_level, first.study
-    (ours, our_outcomes), (theirs, their_outcomes) = _read(first, asked), _read(second, asked)
+    threads = min(threads_for(len(first.rows.actual)), 2)
+    readings = run_all(lambda model: _read(model, asked), (first, second), threads)
+    (ours, our_outcomes), (theirs, their_outcomes) = readings
     if isinstance(study, Study) and asked.key == "roc_auc":
         sample, places = _sample_of_rows(study, first)
         gradient = ours.influence.gradient - theirs.influence.gradient
@@ -192,8 +195,9 @@ def _of_many(model: Model, asked: Request) -> _Reading:
 def _sample_of_rows(study: Study, model: Model) -> tuple[Sample, Ints]:
     """With a cell for each row, the positives first, and each row's cell."""
     is_positive, mass = _is_positive(study, model), model.rows.each_mass
-    positives = int(is_positive.sum())
-    places = np.where(is_positive, is_positive.cumsum(), positives + (~is_positive).cumsum()) - 1
+    positives, places = int(np.count_nonzero(is_positive)), np.empty(len(is_positive), np.intp)
+    places[np.flatnonzero(is_positive)] = np.arange(positives)
+    places[np.flatnonzero(~is_positive)] = np.arange(positives, len(places))
     cells = mass.gather(places, len(places))
     design = None, study.clusters, places if study.clusters else None
     return Sample(

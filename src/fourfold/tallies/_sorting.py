@@ -23,10 +23,9 @@ def split(values: Array, chosen: Bools) -> tuple[Array, Array]:
         part, next_one = parts[number], chosen_before[number]
         for start in range(part.start, part.stop, CHUNK):
             chunk = slice(start, min(start + CHUNK, part.stop))
-            next_zero = start - next_one
-            some, others = values[chunk].compress(chosen[chunk]), values[chunk][~chosen[chunk]]
-            ones[next_one : next_one + len(some)] = some
-            zeros[next_zero : next_zero + len(others)] = others
+            some, others = np.flatnonzero(chosen[chunk]), np.flatnonzero(~chosen[chunk])
+            values[chunk].take(some, out=ones[next_one:][: len(some)], mode="clip")
+            values[chunk].take(others, out=zeros[start - next_one :][: len(others)], mode="clip")
             next_one += len(some)
 
     run_all(copy, range(threads), threads)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import TypeVar
 
@@ -13,13 +14,15 @@ Outcome = TypeVar("Outcome")
 
 _ROWS_PER_THREAD = 200_000  # below this, starting a thread costs more than it saves
 _MOST_THREADS = 8  # beyond this, memory bandwidth is the limit
+_sharers = ContextVar("sharers", default=1)  # threads that already share the cores
 
 
 def threads_for(rows: int) -> int:
     if rows < 2 * _ROWS_PER_THREAD:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _most_threads(), rows // _ROWS_PER_THREAD)
+    share = min(cores or 1, _most_threads()) // _sharers.get()
+    return max(min(share, rows // _ROWS_PER_THREAD), 1)
 
 
 def _most_threads() -> int:
@@ -36,6 +39,8 @@ def spans(size: int, parts: int) -> list[slice]:
 def run_all(work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int) -> list[Outcome]:
     if threads == 1:
         return [work(task) for task in tasks]
+    context = copy_context()  # NumPy's error state is in it too
+    context.run(_sharers.set, _sharers.get() * threads)
     # A pool per call leaves no thread behind, so a later fork is safe.
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tasks))
+        return list(pool.map(lambda task: context.copy().run(work, task), tasks))
