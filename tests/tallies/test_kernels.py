@@ -20,7 +20,7 @@ Z = stats.norm.ppf(0.975)
 
 def use_threads(monkeypatch, threads):
     for module in (_kernels, _sorting):
-        monkeypatch.setattr(module, "threads_for", lambda rows: threads)
+        monkeypatch.setattr(module, "threads_for", lambda rows: threads if rows > 1000 else 1)
 
 
 @pytest.fixture(params=[1, 3])

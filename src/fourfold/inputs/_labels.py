@@ -15,6 +15,7 @@ from fourfold.inputs._columns import Column, Given, categories_of, read_column
 from fourfold.inputs._numbers import one_dimensional
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
 from fourfold.tallies._kernels import CHUNK, factorize
+from fourfold.tallies._threads import run_all, spans, threads_for
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 stays text
 
@@ -186,11 +187,16 @@ def _two_values(values: Array) -> tuple[Ints, list[Any]] | None:
         return np.zeros(len(values), np.uint8), [values[0].item()]
     low, high = sorted((values[0], other))
     is_high = np.empty(len(values), bool)
-    for chunk in chunks:
+
+    def fits(chunk: slice) -> bool:
         some = values[chunk]
         np.equal(some, high, out=is_high[chunk])
-        if np.count_nonzero(is_high[chunk]) + np.count_nonzero(some == low) < len(some):
-            return None
+        return bool(np.count_nonzero(is_high[chunk]) + np.count_nonzero(some == low) == len(some))
+
+    threads = threads_for(len(values) // 8)  # as there is so little to do for each
+    shares = [chunks[part] for part in spans(len(chunks), threads)]
+    if not all(run_all(lambda share: all(map(fits, share)), shares, threads)):
+        return None
     return is_high.view(np.uint8), [low.item(), high.item()]
 
 

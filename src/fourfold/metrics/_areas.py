@@ -33,8 +33,15 @@ _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
 def _of_steps(asked: Request, is_positive: Bools, scores: Array, weights: Array | None) -> float:
+    ranking = ranking_of(is_positive, scores, weights)
+    if weights is not None:
+        return float(asked.compute(Staircase.of(ranking.steps.weights)))
+    # Ranks are counts here, so there is no need to lay out cells and add them up again.
+    ours, theirs = ranking.sides
+    hits = np.ones(ours.size) if ours.mass is None else ours.mass.rows.astype(float)
+    ahead, through = (x.astype(float) for x in theirs.around(ours.sorted.scores))
     return float(
-        asked.compute(Staircase.of(ranking_of(is_positive, scores, weights).steps.weights))
+        asked.compute(Staircase(hits, ahead, through, np.r_[float(theirs.size)], math.nan))
     )
 
 
