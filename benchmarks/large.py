@@ -28,7 +28,8 @@ print(classification_report(rows.actual, rows.score >= 0.5))
 """
 ON_ENGINE = """
 import sys, fourfold, {0}
-rows = {1}(sys.argv[1])
+path = sys.argv[1]
+rows = {1}
 print(fourfold.evaluate("actual", y_proba="score", data=rows, score_bins=10_000)["roc_auc"])
 """
 # A child's peak would otherwise start from that of this process, which holds the data.
@@ -40,9 +41,12 @@ print(usage.ru_maxrss * 1024)
 sys.exit(bool(status))
 """
 ENGINES = {
-    "Polars lazy frame": ("polars", "polars.scan_parquet"),
-    "DuckDB": ("duckdb", "duckdb.read_parquet"),
-    "Dask, on threads": ("dask.dataframe", "dask.dataframe.read_parquet"),
+    "Polars lazy frame": ("polars", "polars.scan_parquet(path)"),
+    "DuckDB": ("duckdb", "duckdb.read_parquet(path)"),
+    "Dask, on threads": (
+        "dask.dataframe",
+        "dask.dataframe.read_parquet(path, split_row_groups=True)",
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """For any arguments: the same value and type and the same kinds of warning, or a refusal."""
 
 import inspect
+import pickle
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn.exceptions
 import sklearn.metrics
@@ -59,19 +61,23 @@ def any_call(name, rng):
             output = holder(output[:, 0])
     elif is_sets and rng.random() < 0.3:
         actual = sparse.csr_array(actual)
+    signed = np.r_[rows, rng.random(rows - 1) - 0.3]
     known = range(size) if is_sets else alphabet
     options = OPTIONS | {
         "labels": [sorted(known), list(known)[::-1], list(known)[:1]],
         "normalize": ["true", "pred", "all"] if name == "confusion_matrix" else [False],
         "pos_label": alphabet,
-        "sample_weight": [np.r_[1, rng.integers(4, size=rows - 1)], rng.random(rows)],
+        "sample_weight": [np.r_[1, rng.integers(4, size=rows - 1)], rng.random(rows), signed],
     }
     parameters = inspect.signature(getattr(sklearn.metrics, name)).parameters
-    return (actual, output), {
+    keywords = {
         key: pick(options[key])
         for key in parameters
         if key in options and (key == "beta" or rng.random() < 0.6)
     }
+    if keywords.get("sample_weight") is signed:  # a listed difference
+        keywords.pop("max_fpr", None)
+    return (actual, output), keywords
 
 
 def outcome(function, arguments, keywords):
@@ -80,7 +86,7 @@ def outcome(function, arguments, keywords):
         warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's own, which scikit-learn lets out
         try:
             value = function(*arguments, **keywords)
-        except (ValueError, TypeError, NotImplementedError) as error:
+        except (ValueError, TypeError, ZeroDivisionError, NotImplementedError) as error:
             return error, None
     return value, {one.category.__name__ for one in caught}
 
@@ -109,7 +115,7 @@ def check(name, seed):
     ours, our_warnings = outcome(getattr(metrics, name), arguments, keywords)
     theirs, their_warnings = outcome(getattr(sklearn.metrics, name), arguments, keywords)
     if isinstance(theirs, Exception):
-        is_undefined = "max_fpr" in keywords and our_warnings == {"UndefinedMetricWarning"}
+        is_undefined = name == "roc_auc_score" and our_warnings == {"UndefinedMetricWarning"}
         assert is_undefined or isinstance(ours, ValueError | NotImplementedError), theirs
         return
     # scikit-learn works in float32 where the probabilities are that.
@@ -123,6 +129,49 @@ def check(name, seed):
 @given(seed=st.integers(0, 2**32))
 def test_any_call(name, seed):
     check(name, seed)
+
+
+SURE = np.array([0, 0.8], np.float32)
+HUGE = np.array([2**53, 2**53 + 1])
+RANKED = [0, 1, 0, 1], [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "weights"),
+    [
+        ("log_loss", ([1, 0], SURE), None),
+        ("log_loss", ([1, 0], pl.Series(SURE)), None),
+        ("log_loss", ([1, 0], pd.Series(SURE, dtype="Float32")), None),
+        ("log_loss", ([1, 0], pd.DataFrame({"a": 1 - SURE, "b": SURE})), None),
+        ("log_loss", ([1, 0], pl.DataFrame({"a": 1 - SURE, "b": SURE})), None),
+        ("log_loss", ([1, 0], SURE.astype(">f4")), None),
+        ("log_loss", ([1, 0], SURE.astype("g")), None),
+        ("classification_report", ([0, 1, 1], [0.0, 1.0, 0.0]), None),
+        ("classification_report", ([0, 1, 1], [0.0, 1.0, 2.0]), None),
+        ("classification_report", ([False, True, True], [0, 1, 0]), None),
+        ("classification_report", ([False, True, True], [0, 1, 2]), None),
+        ("accuracy_score", (HUGE.astype("u8"), HUGE[::-1]), None),
+        ("accuracy_score", (HUGE.astype("u8"), HUGE + 1), None),
+        ("accuracy_score", ([1, 1, 0], [1, 1, 1]), [2**62] * 3),
+        ("cohen_kappa_score", ([1, 1, 0], [1, 0, 0]), [2, -1, -1]),
+        ("roc_auc_score", RANKED, [1e-170] * 4),
+        ("roc_auc_score", RANKED, [1e160] * 4),
+        ("roc_auc_score", RANKED, [1, 1, -2, 3]),
+    ],
+)
+def test_unusual_types_and_weights(name, arguments, weights):
+    ours, theirs = (
+        outcome(getattr(module, name), arguments, {"sample_weight": weights})
+        for module in (metrics, sklearn.metrics)
+    )
+    assert_same(ours[0], theirs[0], 1e-6)
+    assert ours[1] == theirs[1]
+
+
+@pytest.mark.parametrize("name", ["f1_score", "roc_curve", "average_precision_score"])
+def test_a_list_for_the_positive_label_is_refused(name):
+    with pytest.raises(ValueError, match="one label"):
+        getattr(metrics, name)([0, 1], [0, 1], pos_label=[1])
 
 
 @pytest.mark.parametrize("name", SHARED)
@@ -181,6 +230,7 @@ def test_a_filter_on_either_class_catches_the_warning(module):
     with pytest.warns(module.UndefinedMetricWarning) as caught:
         metrics.precision_score([0, 1], [0, 0])
     assert caught[0].filename == __file__
+    assert isinstance(pickle.loads(pickle.dumps(caught[0].message)), module.UndefinedMetricWarning)
 
 
 def test_without_scikit_learn():

@@ -98,8 +98,10 @@ def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) ->
     pairs = pairs_of(y_true, y_pred, sample_weight)
     if len(pairs.labels) == 1:
         warn("A single label was found in y_true and y_pred.", UserWarning)
-    value = float(MCC.compute(_floats(pairs.cells(pairs.labels))))
-    return value if math.isfinite(value) else 0.0
+    cells = _floats(pairs.cells(pairs.labels))
+    value, (tp, fn, fp, tn) = float(MCC.compute(cells)), cells
+    has_no_root = ((tp + fn) @ (fp + tn)) * ((tp + fp) @ (fn + tn)) < 0  # by negative weights
+    return value if math.isfinite(value) or has_no_root else 0.0
 
 
 def cohen_kappa_score(
@@ -130,7 +132,7 @@ def cohen_kappa_score(
         cost = (matrix * abs(ranks[:, None] - ranks) ** measure.power).sum()
         with np.errstate(all="ignore"):
             value = 1 - cost * total / (actual @ measure.compute(ranks, predicted))
-    if math.isfinite(value):
+    if math.isfinite(value) and abs(total) > 1e-12 * abs(matrix).sum():
         return float(value)
     warn(f"Cohen's kappa is undefined here, and is set to {replace_undefined_by}.")
     return float(replace_undefined_by)

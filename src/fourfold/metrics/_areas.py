@@ -21,11 +21,12 @@ from fourfold.metrics._conventions import (
     indicators,
     named,
     places_of,
+    single,
     targets,
     warn,
     weights_of,
 )
-from fourfold.metrics._curves import one_column, ranking_of
+from fourfold.metrics._curves import one_column, precision_recall_curve, ranking_of, roc_curve
 from fourfold.tallies._sorting import pairs_won
 
 Area: TypeAlias = Callable[[Bools, Array, Array | None], float]
@@ -33,6 +34,8 @@ _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
 def _of_steps(asked: Request, is_positive: Bools, scores: Array, weights: Array | None) -> float:
+    if weights is not None and not 1e-50 < (most := weights.max()) < 1e50 and most > 0:
+        weights = weights / most  # or their products would leave the range of floats
     ranking = ranking_of(is_positive, scores, weights)
     if weights is not None:
         return float(asked.compute(Staircase.of(ranking.steps.weights)))
@@ -45,9 +48,20 @@ def _of_steps(asked: Request, is_positive: Bools, scores: Array, weights: Array 
     )
 
 
+def _is_cancelled(is_positive: Bools, scores: Array, weights: Array | None) -> bool:
+    """Whether negative weights leave nothing of a class. They may not turn the curve back."""
+    if weights is None or weights.min() >= 0:
+        return False
+    if min(weights[is_positive].sum(), weights[~is_positive].sum()) <= 0:
+        return True
+    if (np.diff(roc_curve(is_positive, scores, sample_weight=weights)[0]) < 0).any():
+        raise InputError("Negative values of sample_weight turn the ROC curve back on itself.")
+    return False
+
+
 def _auc(is_positive: Bools, scores: Array, weights: Array | None, max_fpr: Any = None) -> float:
     positives = np.count_nonzero(is_positive)
-    if not 0 < positives < len(scores):
+    if not 0 < positives < len(scores) or _is_cancelled(is_positive, scores, weights):
         value = math.nan
     elif max_fpr is not None and max_fpr != 1:
         value = _of_steps(
@@ -63,6 +77,9 @@ def _auc(is_positive: Bools, scores: Array, weights: Array | None, max_fpr: Any 
 
 
 def _average_precision(is_positive: Bools, scores: Array, weights: Array | None) -> float:
+    if weights is not None and weights.min() < 0:  # which our measures are not defined for
+        precision, recall, _ = precision_recall_curve(is_positive, scores, sample_weight=weights)
+        return max(float(-np.diff(recall) @ precision[:-1]), 0.0)
     value = _of_steps(request("average_precision"), is_positive, scores, weights)
     if math.isnan(value):
         warn("No positive class found in y_true, so average precision is set to 0.", UserWarning)
@@ -210,7 +227,7 @@ def average_precision_score(
     else:
         codes, found = encoded(actual)
         if len(found) <= 2:
-            [place] = places_of(np.array([pos_label]), found)
+            [place] = places_of(np.array([single(pos_label)]), found)
             if place < 0 and len(found) == 2:
                 raise InputError(
                     f"pos_label={quoted(pos_label)} is not one of {listed(found.tolist())}."

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Collection
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,15 @@ class _BytesError(InputError, TypeError):
 
 @cache
 def _also(theirs: type) -> type:
-    return type("UndefinedMetricWarning", (UndefinedMetricWarning, theirs), {})
+    place = {"__module__": __name__, "__qualname__": "_Both"}
+    return type("UndefinedMetricWarning", (UndefinedMetricWarning, theirs), place)
+
+
+def __getattr__(name: str) -> type:
+    """Lets pickle find that class, when a warning comes back from a worker process."""
+    if name != "_Both":
+        raise AttributeError(name)
+    return _also(import_module("sklearn.exceptions").UndefinedMetricWarning)
 
 
 def warn(message: str, category: Any = UndefinedMetricWarning) -> None:
@@ -138,14 +147,15 @@ def finite(values: Any, name: str, rows: int) -> Array:
 
 
 def weights_of(sample_weight: Any, rows: int) -> Array | None:
-    """As integers if they are, and else as floats."""
+    """As integers if they are and cannot overflow, and else as floats."""
     if sample_weight is None:
         return None
     values = finite(sample_weight, "sample_weight", rows)
     one_dimensional(Column(Given("sample_weight", values), values))
     if not values.any():
         raise InputError("sample_weight must have at least one value that is not zero.")
-    return values.astype(float if values.dtype.kind == "f" else np.int64, copy=False)
+    is_whole = values.dtype.kind != "f" and abs(values.astype(float)).sum() < 2**53
+    return values.astype(np.int64 if is_whole else float, copy=False)
 
 
 def mean(values: Array, weights: Array | None, normalize: bool = True) -> float:
@@ -154,9 +164,15 @@ def mean(values: Array, weights: Array | None, normalize: bool = True) -> float:
     return float(values.sum() if weights is None else values @ weights)
 
 
+def single(pos_label: Any) -> Any:
+    if np.ndim(pos_label):
+        raise InputError(f"pos_label must be one label; it is {quoted(pos_label)}.")
+    return pos_label
+
+
 def default_positive(labels: Array, pos_label: Any) -> Any:
     if pos_label is not None:
-        return pos_label
+        return single(pos_label)
     if is_text(labels) or not (set(labels.tolist()) <= {0, 1} or set(labels.tolist()) <= {-1, 1}):
         raise InputError(f"y_true has {listed(labels.tolist())}, so pos_label must be given.")
     return 1

@@ -102,6 +102,15 @@ class Sets(NamedTuple):
         return _cells(hits, actual, predicted, across.sum())
 
 
+def _union(actual: Array, predicted: Array) -> Array:
+    """Sorted. It keeps the actual labels' type if it can, which shows in the report's names."""
+    new = predicted[places_of(predicted, actual) < 0]
+    if not len(new):
+        return actual
+    labels, exact = np.r_[actual, new], [*actual.tolist(), *new.tolist()]
+    return np.sort(labels if labels.tolist() == exact else np.array(exact, object))
+
+
 def decisions(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs | Sets:
     actual = targets(y_true, "y_true")
     predicted = targets(y_pred, "y_pred", actual.rows)
@@ -119,20 +128,24 @@ def decisions(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs | Sets:
     is_plain = weights is None and actual.categories is None and predicted.categories is None
     if is_plain and (table := count_small_integers(actual.values, predicted.values)) is not None:
         used = np.flatnonzero(table.any(axis=0) | table.any(axis=1))
-        table, dtype = table[np.ix_(used, used)], np.result_type(actual.values, predicted.values)
+        table, is_actual = table[np.ix_(used, used)], table[used].sum(axis=1) > 0
+        labels = _union(
+            used[is_actual].astype(actual.values.dtype),
+            used[~is_actual].astype(predicted.values.dtype),
+        )
         rows, columns = table.nonzero()
-        return Pairs(used.astype(dtype), rows, columns, table[rows, columns], table.sum(axis=1) > 0)
+        return Pairs(labels, rows, columns, table[rows, columns], is_actual)
     (ours, our_labels), (theirs, their_labels) = encoded(actual), encoded(predicted)
     if is_text(our_labels) != is_text(their_labels):
         raise InputError("y_true and y_pred are a mix of text and numbers.")
-    labels = np.union1d(our_labels, their_labels)
+    labels = _union(our_labels, their_labels)
     codes = [
-        row_codes if len(own) == len(labels) else labels.searchsorted(own)[row_codes]
+        row_codes if len(own) == len(labels) else places_of(own, labels)[row_codes]
         for row_codes, own in ((ours, our_labels), (theirs, their_labels))
     ]
     mass = None if weights is None else Mass(weights)
     pairs = PairTally.of_rows(Classes(tuple(range(len(labels)))), codes[0], codes[1], mass)
-    is_actual, amounts = np.isin(labels, our_labels), pairs.mass.amounts
+    is_actual, amounts = places_of(labels, our_labels) >= 0, pairs.mass.amounts
     return Pairs(labels, pairs.actual, pairs.predicted, amounts, is_actual, mass is not None)
 
 

@@ -1,5 +1,6 @@
 """The Brier score and log loss."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ def _probabilities(y_proba: Any, rows: int) -> Array:
         raise InputError(
             f"y_proba must lie from 0 to 1, and runs from {values.min()} to {values.max()}."
         )
-    keeps_type = values.dtype.kind == "f" and not isinstance(y_proba, list | tuple)
+    # The type sets where log loss clips, and scikit-learn keeps only NumPy's own.
+    stated = getattr(y_proba, "dtypes", getattr(y_proba, "dtype", None))
+    types = stated if isinstance(stated, Iterable) else [stated]
+    keeps_type = all(isinstance(x, np.dtype) and x.isnative and x.char in "ef" for x in types)
     return values if keeps_type else values.astype(float)
 
 

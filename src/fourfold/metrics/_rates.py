@@ -12,7 +12,7 @@ from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import Request, request
-from fourfold.metrics._conventions import choice, warn
+from fourfold.metrics._conventions import choice, single, warn
 from fourfold.metrics._decisions import Pairs, Sets, decisions
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
@@ -39,6 +39,7 @@ class Scores(NamedTuple):
         cls, found: Pairs | Sets, labels: Any, pos_label: Any, average: Any, zero_division: Any
     ) -> "Scores":
         choice(average, "average", _AVERAGES)
+        single(pos_label)
         is_number = isinstance(zero_division, Real)
         if zero_division not in ("warn", 0, 1) and not (is_number and math.isnan(zero_division)):
             raise InputError(
