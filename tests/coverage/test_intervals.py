@@ -116,3 +116,15 @@ def test_average_precision_in_another_population(rng, prevalence, widest):
 def test_weights_and_clusters(scenario):
     for held, _ in scenario.coverage(1500, 0, ["recall", "roc_auc"]).values():
         assert FLOOR <= held <= 0.99
+
+
+def test_the_poisson_bootstrap_of_many_cells(rng, monkeypatch):
+    # With the multinomial draw gone, too few cells would fail and not test the wrong method.
+    monkeypatch.delattr("fourfold.uncertainty._bootstrap.resamples_of")
+    held = []
+    for seed in range(300):
+        actual = rng.random(8000) < 0.4
+        evaluation = ff.evaluate(actual, y_score=rng.normal(size=8000) + actual, seed=seed)
+        found = evaluation.estimate("roc_auc", method="bootstrap", resamples=400)
+        held.append(found.low <= norm.cdf(0.5**0.5) <= found.high)
+    assert 0.91 <= np.mean(held) <= 0.99
