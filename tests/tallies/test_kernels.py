@@ -72,6 +72,14 @@ def test_the_order_of_many_scores(rng, threads, dtype):
     np.testing.assert_array_equal(np.sort(order), np.arange(len(scores)))
 
 
+def test_places_among_scores_that_tie_never_once_or_often(rng):
+    for _ in range(2000):
+        keys, among = (np.sort(rng.integers(20, size=rng.integers(12))) for _ in range(2))
+        below, through = _sorting.place(keys, among)
+        np.testing.assert_array_equal(below, (among < keys[:, None]).sum(axis=1))
+        np.testing.assert_array_equal(through, (among <= keys[:, None]).sum(axis=1))
+
+
 @pytest.mark.parametrize("prevalence", [0.1, 0.9])
 @pytest.mark.parametrize("way", ["higher", "lower"])
 def test_delong_on_many_rows_is_as_defined_by_ranks(rng, threads, prevalence, way):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold._arrays import Array, Bools, Floats, Ints
+from fourfold._arrays import Bools, Floats, Ints
 from fourfold._wording import joined, quoted
 from fourfold.analysis._estimates import estimate, fallback_parameters
 from fourfold.analysis._gradients import cell_gradient, row_cells
@@ -80,9 +80,9 @@ def _test(asked: Request, first: Model, second: Model, value: float, method: obj
     readings = run_all(lambda model: _read(model, asked), (first, second), threads)
     (ours, our_outcomes), (theirs, their_outcomes) = readings
     if isinstance(study, Study) and asked.key == "roc_auc":
-        sample, places = _sample_of_rows(study, first)
+        sample, order = _sample_of_rows(study, first)
         gradient = ours.influence.gradient - theirs.influence.gradient
-        variance, methods = _delong_variance(sample, places, gradient), ["linearized", "delong"]
+        variance, methods = _delong_variance(sample, gradient[order]), ["linearized", "delong"]
         if variance and not ours.is_cautious:
             methods = ["delong_t", *methods] if study.clusters else methods[::-1]
         if (chosen := pick_method(asked, method, tuple(methods))) == "linearized":
@@ -193,22 +193,21 @@ def _of_many(model: Model, asked: Request) -> _Reading:
 
 
 def _sample_of_rows(study: Study, model: Model) -> tuple[Sample, Ints]:
-    """With a cell for each row, the positives first, and each row's cell."""
-    is_positive, mass = _is_positive(study, model), model.rows.each_mass
-    positives, places = int(np.count_nonzero(is_positive)), np.empty(len(is_positive), np.intp)
-    places[np.flatnonzero(is_positive)] = np.arange(positives)
-    places[np.flatnonzero(~is_positive)] = np.arange(positives, len(places))
-    cells = mass.gather(places, len(places))
-    design = None, study.clusters, places if study.clusters else None
-    return Sample(
-        cells.amounts.astype(float), cells.squares, positives, study.mass, *design
-    ), places
+    """With a cell for each row, the positives first, and each cell's row."""
+    is_positive, places = _is_positive(study, model), None
+    positives = np.flatnonzero(is_positive)
+    order = np.concatenate([positives, np.flatnonzero(~is_positive)])
+    if study.clusters:
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+    cells = model.rows.mass and model.rows.mass.take(order)
+    amounts = np.ones(len(order)) if cells is None else cells.amounts.astype(float)
+    squares = None if cells is None else cells.squares
+    return Sample(amounts, squares, len(positives), study.mass, None, study.clusters, places), order
 
 
-def _delong_variance(sample: Sample, places: Ints, by_row: Array) -> float:
+def _delong_variance(sample: Sample, gradient: Floats) -> float:
     """Or 0 where there is none to be had."""
-    gradient = np.empty(len(places))
-    gradient[places] = by_row
     try:
         variance = delong_variance(sample, gradient)
     except NoIntervalError:

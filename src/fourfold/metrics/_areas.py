@@ -42,7 +42,7 @@ def _of_steps(asked: Request, is_positive: Bools, scores: Array, weights: Array 
     # Ranks are counts here, so there is no need to lay out cells and add them up again.
     ours, theirs = ranking.sides
     hits = np.ones(ours.size) if ours.mass is None else ours.mass.rows.astype(float)
-    ahead, through = (x.astype(float) for x in theirs.around(ours.sorted.scores))
+    ahead, through = theirs.around(ours.sorted.scores, float)
     return float(
         asked.compute(Staircase(hits, ahead, through, np.r_[float(theirs.size)], math.nan))
     )

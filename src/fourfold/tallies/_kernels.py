@@ -6,6 +6,7 @@ from fourfold._arrays import Array, Floats, Ints
 from fourfold.tallies._threads import run_all, spans, threads_for
 
 CHUNK = 1 << 16  # rows whose temporaries stay in the processor's cache
+_COUNTED = 2 * CHUNK  # rows at a time, since quicker calls leave threads waiting for the GIL
 _SAMPLED = 4096  # texts, to find the common ones
 _MOST_SMALL = 512  # classes, whose table stays in cache
 
@@ -17,8 +18,8 @@ def count_small_integers(actual: Array, predicted: Array) -> Ints | None:
 
     def count(part: slice) -> Ints | None:
         table: Ints = np.zeros((2, 2), np.int64)
-        for start in range(part.start, part.stop, CHUNK):
-            sides = [x[start : min(start + CHUNK, part.stop)] for x in (actual, predicted)]
+        for start in range(part.start, part.stop, _COUNTED):
+            sides = [x[start : min(start + _COUNTED, part.stop)] for x in (actual, predicted)]
             # A negative number has its top bit set, and so is large when read without a sign.
             size = 1 + max(int(x.view(f"u{x.itemsize}").max()) for x in sides)
             if size > min(_MOST_SMALL, *(2 ** (8 * x.itemsize - 1) for x in sides)):

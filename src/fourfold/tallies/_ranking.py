@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale, SortedScores
-from fourfold.tallies._sorting import order_of, place
+from fourfold.tallies._sorting import order_of, over_places, place
 
 
 class Steps(NamedTuple):
@@ -48,14 +48,18 @@ class Ranked:
             return self.sorted.scores.searchsorted(cuts, "right")
         return self.size - self.sorted.scores.searchsorted(cuts, "left")
 
-    def around(self, ascending: Array) -> tuple[Ints, Ints]:
+    def around(self, ascending: Array, dtype: type = np.intp) -> tuple[Array, Array]:
         """For each of these scores by rank, the entries ahead of it, and those ahead or tied."""
-        below, through = place(ascending, self.sorted.scores)
-        if self.lower_is_positive:
-            return below, through
-        for found in (below, through):
-            np.subtract(self.size, found, out=found)
-        return through[::-1], below[::-1]
+        ahead: Array = np.empty(len(ascending), dtype)
+        through = np.empty_like(ahead)
+
+        def keep(chunk: slice, below: Ints, at_most: Ints) -> None:
+            if not self.lower_is_positive:
+                below, at_most = self.size - at_most, self.size - below
+            self.by_rank(ahead)[chunk], self.by_rank(through)[chunk] = below, at_most
+
+        over_places(ascending, self.sorted.scores, keep)
+        return ahead, through
 
     def spread(self, even: int, ends: int) -> Ints:
         """Ranks at `even` equal steps of the amount, and at `ends` that close in on each end."""

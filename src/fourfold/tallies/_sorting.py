@@ -36,14 +36,18 @@ def sort_in_place(arrays: list[Array]) -> None:
     """Sort each array. Large ones are first cut at their medians, to keep every thread busy."""
     rows = sum(map(len, arrays))
     threads = threads_for(rows)
-    pieces = list(arrays)
-    while threads > 1 and len(max(pieces, key=len)) > 1.1 * rows / threads:
-        pieces.sort(key=len)
-        largest = pieces.pop()
-        middle = len(largest) // 2
-        largest.partition(middle)
-        pieces += [largest[:middle], largest[middle:]]
-    run_all(np.ndarray.sort, sorted(pieces, key=len, reverse=True), threads)
+
+    def sort_or_cut(piece: Array) -> list[Array]:
+        if len(piece) <= 1.1 * rows / threads:
+            piece.sort()
+            return []
+        middle = len(piece) // 2
+        piece.partition(middle)
+        return [piece[:middle], piece[middle:]]
+
+    while arrays:
+        cut = run_all(sort_or_cut, sorted(arrays, key=len, reverse=True), min(threads, len(arrays)))
+        arrays = [half for halves in cut for half in halves]
 
 
 def _placed(keys: Array, among: Array) -> tuple[Ints, Ints]:
@@ -52,9 +56,13 @@ def _placed(keys: Array, among: Array) -> tuple[Ints, Ints]:
     first = among.searchsorted(keys[0], "left")
     window = among[first : among.searchsorted(keys[-1], "right")]
     below = window.searchsorted(keys, "left")
-    has_ties = len(window) and (window.take(below, mode="clip") == keys).any()
-    below += first
-    return below, window.searchsorted(keys, "right") + first if has_ties else below
+    if not len(window) or not (is_tied := window.take(below, mode="clip") == keys).any():
+        below += first
+        return below, below
+    through = below + is_tied
+    if ((window.take(through, mode="clip") == keys) & (through < len(window))).any():
+        through = window.searchsorted(keys, "right")  # as some key ties more than once
+    return below + first, through + first
 
 
 def over_places(
