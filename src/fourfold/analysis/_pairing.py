@@ -112,7 +112,9 @@ def _agreement(design: Design, first: Ints | None, second: Ints | None) -> Float
 
 
 def _is_positive(study: Study, model: Model) -> Bools:
-    return study.evidence.sides.is_positive[model.rows.actual]
+    by_code, actual = study.evidence.sides.is_positive, model.rows.actual
+    # Comparing spares the copy that widens every code to an index.
+    return actual == int(by_code.argmax()) if by_code.sum() == 1 else by_code[actual]
 
 
 def _of_two(model: Model, asked: Request) -> _Reading:
@@ -121,7 +123,7 @@ def _of_two(model: Model, asked: Request) -> _Reading:
     asked, is_positive = asked.completed(**fallback_parameters(study)), _is_positive(study, model)
     question, measure = study.question(asked), asked.measure
     cluster = model.rows.cluster if study.clusters else None
-    design = two_class_design(question.sample, model.rows.each_mass, ~is_positive, cluster)
+    design = two_class_design(question.sample, model.rows.mass, ~is_positive, cluster)
     cells = row_cells(study, asked, is_positive, model.rows.output)
     gradient, outcomes = cell_gradient(question), None
     # How much one row could move it, by going from one end to the other.

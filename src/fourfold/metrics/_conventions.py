@@ -139,10 +139,9 @@ def finite(values: Any, name: str, rows: int) -> Array:
     else:
         column = complete(read_numbers(Given(name, values)), rows)
     values = column.values
-    # A sum of squares is one fast pass, and is finite unless a value is not, or is huge.
-    is_suspect = values.dtype.kind == "f" and not np.vdot(values, values) < np.inf
-    if is_suspect and (faulty := ~np.isfinite(values)).any():
-        column.refuse(faulty, "it contains NaN or infinity.")
+    # A dot product would check faster, but BLAS then keeps the other cores spinning as we sort.
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        column.refuse(~np.isfinite(values), "it contains NaN or infinity.")
     return np.asarray(values, values.dtype.newbyteorder("="))
 
 

@@ -98,16 +98,18 @@ class Design:
 
 
 def two_class_design(
-    sample: Sample, entries: Mass | Sample, is_negative: Bools, cluster: Ints | None
+    sample: Sample, entries: Mass | Sample | None, is_negative: Bools, cluster: Ints | None
 ) -> Design:
-    """For the sample's own cells, or for its rows."""
-    weights = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
-    stratum, each, heaviest = is_negative.view(np.uint8), np.ones(len(weights)), np.ones(2)
-    if entries.squares is not None:
-        each = typical_weight(weights, entries.squares)
-        typical = sample.totals / np.maximum(sample.sizes, 1)
-        heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
-    counts = weights / each
+    """For the sample's own cells, or for its rows. None stands for rows that each count once."""
+    stratum, heaviest = is_negative.view(np.uint8), np.ones(2)
+    counts = each = np.ones(len(stratum))
+    if entries is not None:
+        counts = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
+        if entries.squares is not None:
+            each = typical_weight(counts, entries.squares)
+            counts = counts / each
+            typical = sample.totals / np.maximum(sample.sizes, 1)
+            heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
     if sample.prevalence is not None:
         scales = np.array([sample.prevalence, 1 - sample.prevalence]) / sample.totals
         each, heaviest = each * scales[stratum], heaviest * scales
