@@ -171,7 +171,8 @@ def row(name, rows, runs):
     seconds = median_seconds(jobs, runs)
     ratios = {peer: f"{taken / seconds['fourfold']:.3g}" for peer, taken in seconds.items()}
     ratios[[*jobs][1]] = f"**{ratios[[*jobs][1]]}**"
-    cells = [f"{1000 * seconds['fourfold']:.3g} ms", f"{target:g}"]
+    taken = 1000 * seconds["fourfold"]
+    cells = [f"{taken:,.{int(taken < 100)}f} ms", f"{target:g}"]
     over_floor = f"{seconds['fourfold'] / seconds[FLOOR]:.2f}" if FLOOR in seconds else ""
     return [name, *cells, *(ratios.get(peer, "") for peer in PEERS), over_floor]
 
