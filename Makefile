@@ -8,9 +8,10 @@ demo: $(VENV)/.base
 	@mkdir -p build && $(BIN)/fourfold demo --report build/demo.html 2>&1
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto --dist loadgroup
+	$(BIN)/pytest -n auto -m "not slow"
 
 test-all: $(VENV)/.engines test
+	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .

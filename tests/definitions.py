@@ -124,14 +124,18 @@ def surprise(probability):
 
 def probability_measures(rows):
     """From rows of (is positive, probability, weight)."""
-    gaps = [0] * 10
-    for y, p, w in rows:
-        gaps[max(k for k in range(10) if p >= k / 10)] += w * (y - p)
     return calibration_line(rows) | {
         "brier": mean(((y - p) ** 2, w) for y, p, w in rows),
         "log_loss": mean((surprise(p if y else 1 - p), w) for y, p, w in rows),
-        "calibration_error": sum(map(abs, gaps)) / sum(w for _, _, w in rows),
+        "calibration_error": calibration_error(rows),
     }
+
+
+def calibration_error(rows):
+    gaps = [0] * 10
+    for y, p, w in rows:
+        gaps[max(k for k in range(10) if p >= k / 10)] += w * (y - p)
+    return sum(map(abs, gaps)) / sum(w for _, _, w in rows)
 
 
 def calibration_line(rows):
@@ -219,6 +223,8 @@ def class_measures(rows, cases):
     found |= {
         "accuracy": mean((y == g, w) for y, g, _, w in rows),
         "error_rate": mean((y != g, w) for y, g, _, w in rows),
+        "answer_rate": mean((g is not None, w) for _, g, _, w in rows),
+        "calibration_error": calibration_error([(y == g, p[g], w) for y, g, p, w in rows]),
         "balanced_accuracy": mean(
             (mean((g == c, w) for y, g, _, w in rows if y == c), 1) for c in present
         ),

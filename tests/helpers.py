@@ -1,7 +1,25 @@
+import json
+import shlex
+
 import numpy as np
 from pytest import approx
+from typer.testing import CliRunner
 
 import fourfold as ff
+from fourfold.cli._app import app
+
+
+def run(command):
+    return CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+
+
+def figures(done, *names):
+    """Cells and measures from a command's JSON."""
+    assert done.exit_code == 0, done.stderr
+    result = json.loads(done.stdout)
+    found = {name: one["value"] for name, one in result["measures"].items()}
+    found |= result["confusion"] or {}
+    return [found.get(name) for name in names]
 
 
 def counts(tp, fn, fp, tn, **settings):

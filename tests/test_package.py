@@ -31,16 +31,16 @@ PUBLIC = {
     "DecisionCurve": "net_benefit plot thresholds to_frame treat_all treat_none",
     "DetCurve": "fnr fpr plot thresholds to_frame",
     "Estimate": "confidence_level high low method note value",
-    "Evaluation": "at_prevalence at_threshold bounds choose_threshold confusion cost_curve "
-    "decision_curve det estimate findings gain lift plot precision_recall reliability_curve "
-    "report roc threshold threshold_table to_dict to_frame",
-    "File": "decimal encoding missing_values path separator sheet skip_rows",
+    "Evaluation": "answered at_prevalence at_threshold bounds choose_threshold confusion "
+    "cost_curve decision_curve det estimate findings gain lift plot precision_recall "
+    "reliability_curve report roc threshold threshold_table to_dict to_frame",
+    "File": "decimal encoding missing_values no_header path separator sheet skip_rows",
     "Finding": "code message",
     "GainCurve": "flag_rate plot recall thresholds to_frame",
     "InputError": "",
     "LiftCurve": "flag_rate lift plot thresholds to_frame",
-    "MulticlassEvaluation": "at_prevalence confusion estimate findings for_class labels "
-    "most_confused per_class plot report to_dict to_frame",
+    "MulticlassEvaluation": "answered at_prevalence confusion estimate findings for_class labels "
+    "most_confused per_class plot reliability_curve report to_dict to_frame",
     "MultilabelEvaluation": "at_threshold estimate findings for_class labels per_class plot "
     "report threshold to_dict to_frame",
     "NoThresholdError": "",
@@ -58,6 +58,7 @@ PUBLIC = {
     "evaluate_by": "",
     "evaluate_folds": "",
     "scorer": "",
+    "join": "",
     "load": "",
     "merge": "",
     "plot_boundary": "",

@@ -10,6 +10,7 @@ from fourfold.analysis._finding import Finding
 from fourfold.analysis._independence import Independence
 from fourfold.analysis._planning import SampleSize, sample_size_for_auc, sample_size_for_rates
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.inputs._join import join
 from fourfold.inputs.files._options import File
 from fourfold.probability._table import ProbabilityTable
 from fourfold.results._base_rates import BaseRate, SequenceOfTests, Strategy
@@ -87,6 +88,7 @@ __all__ = [
     "evaluate_by",
     "evaluate_folds",
     "in_sequence",
+    "join",
     "load",
     "merge",
     "plot_boundary",

@@ -1,6 +1,7 @@
 """The pieces that messages are made of, worded for Python or for the command line."""
 
 import difflib
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -33,7 +34,14 @@ def argument(name: str, value: object = None) -> str:
     flag = (_flags.get() or {}).get(name)
     if value is None:
         return flag or name
-    return f"{flag} {value}" if flag else f"{name}={value!r}"
+    if flag is None:
+        return f"{name}={value!r}"
+    return flag if value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+def is_command() -> bool:
+    """Whether messages are for the command line."""
+    return "pos_label" in (_flags.get() or {})
 
 
 def quoted(value: object) -> str:

@@ -10,11 +10,10 @@ import polars as pl
 import pytest
 from pytest import approx
 from sklearn import datasets, metrics
-from typer.testing import CliRunner
 
 import fourfold as ff
-from fourfold.cli._app import app
 from fourfold.measures._registry import MEASURES
+from tests.helpers import run
 
 ROWS = """state,risk,guess,n,w,who
 ill,0.9,ill,3,1,a
@@ -31,10 +30,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "rows.csv").write_text(ROWS)
     return tmp_path
-
-
-def run(command):
-    return CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
 
 
 def data_from(command):
@@ -93,8 +88,8 @@ def test_conventional_headers_are_taken_and_named(folder):
     assert json.loads(result.stdout)["rows"]["used"] == 2
     assert "--actual 'Label' and --probability 'Probability'" in result.stderr
     assert "Not using the column 'count'" in result.stderr
-    (folder / "doubt.csv").write_text("label,score,predicted\n1,0.9,1\n")
-    assert "could be any of 'predicted' and 'score'" in run("evaluate doubt.csv").stderr
+    (folder / "doubt.csv").write_text("label,pred,predicted\n1,0,1\n")
+    assert "could be any of 'pred' and 'predicted'" in run("evaluate doubt.csv").stderr
 
 
 def test_threshold():
@@ -109,11 +104,11 @@ def test_threshold():
 
 BAD = {
     "evaluate absent.csv": "Cannot read absent.csv",
-    "evaluate rows.csv": "Name the column with --actual. Its columns are 'state', 'risk'",
+    "evaluate rows.csv": "no usual header. Its columns are 'state', 'risk'",
     "evaluate rows.csv --actual state --score risk": "Name one with --positive",
     f"evaluate {FLAGS} --probability n": "3 at line 2 of rows.csv: a probability lies between",
     f"evaluate {FLAGS} --probability w": "use --score",
-    f"evaluate {FLAGS} --score risk --predicted guess": "--predicted and --score conflict",
+    f"evaluate {FLAGS} --score risk --probability risk": "--score and --probability conflict",
     f"evaluate {FLAGS} --score risk --threshold half": "--threshold must be a number",
     f"evaluate {FLAGS} --score risk --measure recall": "Give --threshold",
     f"{COUNTS} --measure recal": "Did you mean 'recall'",

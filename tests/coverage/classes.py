@@ -166,6 +166,57 @@ class Labels(Classes):
         )
 
 
+class Refusals(Classes):
+    """It gives no answer in the fifth of the rows where it is least sure."""
+
+    def _answers(self, stated):
+        least = np.quantile(self.population[1][:5000].max(axis=1), 0.2)
+        return np.where(stated.max(axis=1) < least, -1, stated.argmax(axis=1))
+
+    def arguments(self, rng):
+        found = super().arguments(rng)
+        return found | {"y_pred": self._answers(found.pop("y_proba")), "abstain": -1}
+
+    @cached_property
+    def truth(self):
+        actual, stated = self.population
+        predicted, rows = self._answers(stated), np.bincount(actual)
+        weight = (self.shares / rows)[actual] if self.rescaled else None
+        pair = dict(y_true=actual, y_pred=predicted, sample_weight=weight)
+        found = {
+            "answer_rate": np.average(predicted >= 0, weights=weight),
+            "accuracy": metrics.accuracy_score(**pair),
+            "mcc": metrics.matthews_corrcoef(**pair),
+            "kappa": metrics.cohen_kappa_score(actual, predicted, sample_weight=weight),
+        }
+        for average in ("macro", "micro"):
+            values = metrics.precision_recall_fscore_support(
+                **pair, labels=range(len(rows)), average=average
+            )
+            names = (f"{name}_{average}" for name in ("precision", "recall", "f1"))
+            found |= dict(zip(names, values, strict=False))
+        return found | {"balanced_accuracy": found["recall_macro"]}
+
+
+class Confidence(Classes):
+    """It says how sure it is of its prediction, rather too boldly."""
+
+    def arguments(self, rng):
+        found = super().arguments(rng)
+        stated = found.pop("y_proba")
+        return found | {"y_pred": stated.argmax(axis=1), "y_confidence": stated.max(axis=1) ** 0.7}
+
+    @cached_property
+    def truth(self):
+        actual, stated = self.population
+        weight = (self.shares / np.bincount(actual))[actual] if self.rescaled else 1 / len(actual)
+        said = stated.max(axis=1) ** 0.7
+        gaps = weight * ((stated.argmax(axis=1) == actual) - said)
+        return {
+            "calibration_error": abs(np.bincount((10 * said).astype(int).clip(0, 9), gaps)).sum()
+        }
+
+
 def zipf(classes):
     shares = 1 / np.arange(5, classes + 5)
     return tuple(shares / shares.sum())
@@ -186,6 +237,17 @@ CLASS_SCENARIOS = {
     "1 in 10 of the commonest prediction kept": Classes(2000, LOPSIDED, 2, weights="predicted"),
     "150 clusters of 4": Classes(150, UNEQUAL, 2, size=4),
     "40 unequal clusters of mixed classes": Classes(40, UNEQUAL, 2, size=15, mixed=True),
+}
+_DESIGNS = {
+    "300 rows, 5 unequal classes": dict(units=300, shares=UNEQUAL),
+    "50 rows, 3 classes": dict(units=50, shares=(0.5, 0.3, 0.2)),
+    "600 rows, lognormal weights": dict(units=600, shares=UNEQUAL, weights="lognormal"),
+    "40 unequal clusters": dict(units=40, shares=UNEQUAL, size=15, mixed=True),
+    "300 rows in equal classes, at 70% to 3%": dict(units=300, shares=LOPSIDED, rescaled=True),
+}
+REFUSAL_SCENARIOS = {f"{x}, with refusals": Refusals(shift=2, **y) for x, y in _DESIGNS.items()}
+CONFIDENCE_SCENARIOS = {
+    f"{x}, too confident": Confidence(shift=2, **y) for x, y in _DESIGNS.items()
 }
 LABEL_SCENARIOS = {
     "300 rows, 5 labels": Labels(300, UNEQUAL, 2),

@@ -5,10 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
+from tests.coverage.classes import (
+    CLASS_SCENARIOS,
+    CONFIDENCE_SCENARIOS,
+    LABEL_SCENARIOS,
+    REFUSAL_SCENARIOS,
+)
 from tests.coverage.probabilities import PROBABILITY_SCENARIOS
 
-SCENARIOS = CLASS_SCENARIOS | LABEL_SCENARIOS | PROBABILITY_SCENARIOS
+SCENARIOS = CLASS_SCENARIOS | REFUSAL_SCENARIOS | LABEL_SCENARIOS | PROBABILITY_SCENARIOS
 
 
 @pytest.mark.parametrize("name", [x for x in CLASS_SCENARIOS if x.startswith("300 rows, 5")])
@@ -26,6 +31,13 @@ def test_every_measure_in_every_scenario(name):
     assert min(held for held, _ in found.values()) >= 0.88, found
     assert 0.93 <= np.mean([held for held, _ in found.values()]) <= 0.99
     assert min(given for _, given in found.values()) >= 0.95
+
+
+@pytest.mark.parametrize("name", CONFIDENCE_SCENARIOS)
+def test_the_calibration_error_of_confidence(name):
+    [(held, given)] = CONFIDENCE_SCENARIOS[name].coverage(runs=400, seed=0).values()
+    assert held >= 0.92
+    assert given == 1
 
 
 @pytest.mark.parametrize("name", ["300 rows, 5 unequal classes", "100 clusters of 5, 5 labels"])

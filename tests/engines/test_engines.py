@@ -44,7 +44,13 @@ def table():
             "holed_w": pa.array(rng.random(ROWS), mask=gaps[3]),
             "negative": np.r_[np.ones(ROWS - 1), -2],
             "fraction": np.r_[1, 2.5, np.full(ROWS - 2, 3)],
-            "over": np.r_[risk[1:], 1.00001],
+            "rounded": np.r_[risk[2:], -0.00001, 1.00001],
+            "over": np.r_[risk[2:], 1.00001, 1.001],
+            "said": np.where(gaps[0], "unclear", np.where(score > 0.3, "Yes", "No")),
+            "flag": score > 0.3,
+            "sure": np.maximum(risk, 1 - risk),
+            "tags": rng.choice(["a|b", "b", "c|a", ""], ROWS),
+            "tagged": rng.choice(["b|a", "c", "a", ""], ROWS),
         }
     )
 
@@ -127,6 +133,13 @@ CALLS = {
     "nulls and NaN": dict(
         y_true="holed_y", y_proba="holed_p", sample_weight="holed_w", count="n", missing="drop"
     ),
+    "a prediction and its probability": dict(y_true="y", y_pred="flag", y_proba="p"),
+    "those in bins": dict(y_true="y", y_pred="flag", y_proba="p", score_bins=10),
+    "confidence": dict(y_true="y", y_pred="flag", y_confidence="sure", sample_weight="w"),
+    "no answer, in another coding": dict(y_true="y", y_pred="said", y_proba="p", abstain="unclear"),
+    "grades": dict(y_true="y", y_score="kind", score_order=["b", "c", "a"], threshold="c"),
+    "joined labels": dict(y_true="tags", y_pred="tagged", label_separator="|"),
+    "rounded past the ends": dict(y_true="y", y_proba="rounded", score_bins=10),
     "bins": dict(y_true="y", y_proba="holed_p", score_bins=100, threshold=0.7, missing="drop"),
     "odd bins of float32": dict(y_true="y", y_proba="p32", score_bins=25, threshold=0.07),
     "edges": dict(y_true="y", y_score="Score.raw", score_bins=EDGES, threshold=0.7),
@@ -168,7 +181,7 @@ def test_tally_and_segments(data):
     ("call", "words"),
     [
         (dict(y_proba="holed_p"), "has {} missing values"),
-        (dict(y_proba="over", score_bins=10), "1.00001"),
+        (dict(y_proba="over", score_bins=10), "1.001"),
         (dict(y_proba="p", sample_weight="negative"), "-2.*negative"),
         (dict(y_proba="p", count="fraction"), "2.5.*whole number"),
         (dict(y_score="kind"), "number"),
@@ -208,11 +221,11 @@ def test_rows_are_never_collected(data, monkeypatch):
 
 
 def test_an_enum_keeps_its_order():
-    query = (
-        "select x::enum('low', 'mid', 'high') as y from (values ('high'), ('low'), ('mid')) t(x)"
-    )
+    query = """select x::enum('low', 'mid', 'high') as y, y as guess, x = 'high' as ill
+        from (values ('high'), ('low'), ('mid')) t(x)"""
     relation = pytest.importorskip("duckdb").sql(query)
-    assert ff.evaluate("y", "y", data=relation).labels == ("low", "mid", "high")
+    assert ff.evaluate("y", "guess", data=relation).labels == ("low", "mid", "high")
+    assert ff.evaluate("ill", y_score="y", data=relation)["roc_auc"].value == 1
 
 
 def test_a_missing_package_names_its_extra(monkeypatch):

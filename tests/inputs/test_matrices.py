@@ -162,7 +162,7 @@ REFUSED = {
     "missing value, at row 2.* in column 'dog'": dict(
         y_score=turned("emu", "cat", "dog").assign(dog=[1, 2, None, 4])
     ),
-    "a matrix of 0 and 1": dict(y_true=[{"a"}, {"a", "b"}], y_pred=[{"a"}, {"b"}]),
+    "lists or the like": dict(y_true=[{"a": 1}, {"b": 1}], y_pred=["a", "b"]),
     "leave out pos_label and use for_class": dict(y_proba=SORTED, pos_label="cat"),
     "No column is named after 'emu'. No label goes with 'rat'": dict(
         y_proba=turned("rat", "cat", "dog")

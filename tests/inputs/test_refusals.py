@@ -29,7 +29,7 @@ REFUSED = {
     "Which class is positive.*1 and 2": dict(y_true=[1, 2], y_score=[1, 2]),
     "Did you mean 'spam'": dict(y_true=["spam", "ham"], y_score=[0.9, 0.2], pos_label="Spma"),
     "'Spam', which is not among": dict(y_true=["spam"], y_pred=["spam"], pos_label="Spam"),
-    "mix text with numbers": dict(y_true=["yes", "no"], y_pred=[1, 0]),
+    "mix text with numbers": dict(y_true=["cat", "dog"], y_pred=[1, 1]),
     "0.2 at row 0.*y_score": dict(y_true=[0, 1], y_pred=[0.2, 0.7]),
     "y_true has inf": dict(y_true=[0, np.inf], y_pred=[0, 1]),
     r"y_proba \(column 'risk'\) has 1.5 at row 1.*y_score": dict(
@@ -51,12 +51,12 @@ REFUSED = {
         y_true=[0, 1], y_proba=pd.DataFrame(np.eye(2)), labels=[1, 0]
     ),
     "Rates need a population": dict(y_true=ff.Rates(sensitivity=0.9, specificity=0.9)),
-    "y_score has 2 columns": dict(y_true=[0, 1], y_score=[[1, 2], [3, 4]]),
+    "y_score has 3 columns": dict(y_true=[0, 1], y_score=[[1, 2, 3]] * 2, pos_label=1),
     "'high' at row 1.*not a number": dict(y_true=Y, y_score=[1, "high", 3]),
     "'0.1' at row 0.*not a number": dict(y_true=Y, y_score=np.array(["0.1", "0.2", "0.3"])),
     "neither numbers nor text": dict(y_true=Y, y_score=np.array([1j, 2, 3])),
     "would be rounded": dict(y_true=Y, y_score=[2**53 + 1, 2**53, 0.5]),
-    "different lengths": dict(y_true=[[1], [0, 1]], y_pred=[1, 0]),
+    "different lengths": dict(y_true=[1, 0], y_proba=[[1], [0, 1]]),
     "one value per row.*set": dict(y_true={0, 1}, y_pred=[0, 1]),
     "one value per row.*float": dict(y_true=Y, y_pred=Y, sample_weight=2.0),
     "no column 'rsik'.*'outcome' and 'risk'.*Did you mean 'risk'": dict(
@@ -65,8 +65,8 @@ REFUSED = {
     "give its frame or file as data": dict(y_true="outcome", y_score="risk"),
     "data must be": dict(y_true="outcome", y_score="risk", data=3),
     "lazy": dict(y_true=pl.LazyFrame({"a": Y}), y_pred=Y),
-    "two columns of one name": dict(
-        y_true="a", y_pred="a", data=pd.DataFrame([[1, 0]], columns=["a", "a"])
+    "2 columns named 'a'.*'#1'": dict(
+        y_true="a", y_pred="b", data=pd.DataFrame([[1, 0, 1]], columns=["a", "a", "b"])
     ),
     "different pandas indexes": dict(
         y_true=pd.Series(Y, list("abc")), y_pred=pd.Series(Y, list("cba"))
@@ -81,7 +81,7 @@ REFUSED = {
     "add up to over": dict(y_true=Y, y_pred=Y, count=[2**62] * 3),
     "too large to tell clusters apart": dict(y_true=Y, y_pred=Y, cluster=[1e17, 1e17, 2e17]),
     "nothing to judge": dict(y_true=Y),
-    "y_pred and y_score conflict": dict(y_true=Y, y_pred=Y, y_score=Y),
+    "y_score and y_proba conflict": dict(y_true=Y, y_proba=Y, y_score=Y),
     "threshold needs scores": dict(y_true=Y, y_pred=Y, threshold=0.5),
     "conflicts with y_proba": dict(y_true=Y, y_proba=Y, positive_when="lower"),
     "'higher' or 'lower'": dict(y_true=Y, y_score=Y, positive_when="low"),

@@ -102,7 +102,7 @@ def test_a_damaged_file_gives_a_result_or_an_input_error(tmp_path, kind):
         (tmp_path / "rows").write_bytes(damaged(specimen(kind, rng), rng))
         with contextlib.suppress(ff.InputError):
             results += ff.tally("state", y_score="risk", data=tmp_path / "rows").rows > 0
-    assert results < runs
+    assert 0 < results < runs  # a reader that refused every file would raise nothing else either
 
 
 def test_the_fast_parser_never_reads_a_damaged_file_otherwise_than_the_careful_one(

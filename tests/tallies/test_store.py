@@ -1,11 +1,14 @@
 import io
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import fbeta_score
 
 import fourfold as ff
 
@@ -37,6 +40,19 @@ SAMPLES = {
         sample_weight=WEIGHTS[:4],
     ),
 }
+ANSWERS = [*PREDICTED[:2], "pass", *PREDICTED[3:]]
+RISKS = [score / 10 for score in SCORES]
+# And so were those in saved/v2.
+SAMPLES_2 = {
+    "pairs-no-answer": COMMON | dict(y_pred=ANSWERS, abstain="pass", sample_weight=WEIGHTS),
+    "scores-predicted": COMMON | dict(y_pred=PREDICTED[::-1], y_proba=RISKS),
+    "scores-clipped": COMMON | dict(y_proba=[1.00001, *RISKS[1:]], score_bins=5),
+    "scores-graded": COMMON | dict(y_score=GRADES * 2, score_order=["low", "mid", "top"]),
+    "scores-of-two": COMMON | dict(y_score=np.c_[SCORES, SCORES[::-1]]),
+    "joint-confidence": COMMON | dict(y_pred=ANSWERS, y_confidence=[0.8, 0.6] * 4, abstain="pass"),
+    "joint-top-class": dict(y_true=GRADES, y_pred=sorted(GRADES), y_confidence=RISKS[:4]),
+    "label-sets-predicted": dict(y_true=MATRIX > 4, y_pred=MATRIX > 2, y_score=MATRIX[::-1]),
+}
 
 
 @pytest.fixture
@@ -45,12 +61,32 @@ def path(tmp_path):
     return tmp_path / "rows.tally"
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", SAMPLES | SAMPLES_2)
 def test_a_tally_opens_whole_from_every_format(tmp_path, name):
-    ff.tally(**SAMPLES[name]).save(tmp_path / "now")
-    for file in (tmp_path / "now", SAVED / "v1" / f"{name}.tally"):
-        assert ff.evaluate(ff.load(file)).to_dict() == ff.evaluate(**SAMPLES[name]).to_dict()
-        assert ff.merge([ff.load(file), ff.tally(**SAMPLES[name])]).rows == 2 * ff.load(file).rows
+    rows, version = (SAMPLES | SAMPLES_2)[name], 1 if name in SAMPLES else 2
+    ff.tally(**rows).save(tmp_path / "now")
+    with zipfile.ZipFile(tmp_path / "now") as archive:
+        assert json.loads(archive.read("header.json"))["version"] == version
+    for file in (tmp_path / "now", SAVED / f"v{version}" / f"{name}.tally"):
+        assert ff.evaluate(ff.load(file)).to_dict() == ff.evaluate(**rows).to_dict()
+        assert ff.merge([ff.load(file), ff.tally(**rows)]).rows == 2 * ff.load(file).rows
+
+
+@pytest.mark.parametrize("name", ["pairs-weighted", "scores", "joint-scores", "label-sets"])
+def test_an_accumulator_that_the_first_release_pickled_goes_on(name):
+    running = pickle.loads((SAVED / "pickles" / f"accumulator-{name}.pickle").read_bytes())
+    assert running.evaluate().to_dict() == ff.evaluate(**SAMPLES[name]).to_dict()
+    settings = "pos_label", "labels", "positive_when", "missing"
+    running.update(**{x: y for x, y in SAMPLES[name].items() if x not in settings})
+    assert running.tally().rows == 2 * ff.tally(**SAMPLES[name]).rows
+
+
+def test_a_scorer_that_the_first_release_pickled_scores():
+    scorer = pickle.loads((SAVED / "pickles" / "scorer-fbeta-2-at-0.3.pickle").read_bytes())
+    features, actual = np.c_[SCORES], [1, 1, 1, 0, 0, 0, 0, 1]
+    model = LogisticRegression().fit(features, actual)
+    right = fbeta_score(actual, model.predict_proba(features)[:, 1] >= 0.3, beta=2)
+    assert scorer(model, features, actual) == pytest.approx(right)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +122,8 @@ def rewrite(path, name, change):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    rewrite(path, "header.json", lambda text: json.dumps(json.loads(text) | {"version": 2}))
-    with pytest.raises(ff.InputError, match="newer fourfold, in format 2"):
+    rewrite(path, "header.json", lambda text: json.dumps(json.loads(text) | {"version": 3}))
+    with pytest.raises(ff.InputError, match="newer fourfold, in format 3"):
         ff.load(path)
 
 

@@ -63,11 +63,11 @@ def test_every_segment_has_the_classes_of_the_whole():
 
 def test_several_columns_dates_and_missing_keys():
     days = [datetime.date(2026, 1, day) for day in (2, 2, 1, 1)]
-    table = pl.DataFrame({"site": ["b", "a", "a", None], "day": days, "y": [1, 0, 1, 1]})
+    table = pl.DataFrame({"site": ["b", "a", "a", None], "day": days, "y": [1, 0, 1, 1], "p": 1})
     with pytest.raises(ff.InputError, match=r"by \(column 'site'\) has 1 missing value"):
-        ff.evaluate_by(["site", "day"], "y", "y", data=table)
+        ff.evaluate_by(["site", "day"], "y", "p", data=table)
     for by in (["site", "day"], table["site", "day"], table["site", "day"].to_dict()):
-        segments = ff.evaluate_by(by, "y", "y", data=table, missing="drop")
+        segments = ff.evaluate_by(by, "y", "p", data=table, missing="drop")
         assert sorted(segments) == [("a", "2026-01-01"), ("a", "2026-01-02"), ("b", "2026-01-02")]
         assert segments.overall.to_dict()["rows"] == {"used": 3, "dropped": 1}
     assert ("b", "2026-01-01") not in segments

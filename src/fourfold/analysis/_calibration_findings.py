@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold._wording import counted, decimal, percent, quoted
+from fourfold._wording import argument, counted, decimal, percent, quoted
 from fourfold.analysis._estimates import estimate
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._many_study import ManyStudy
@@ -15,9 +15,10 @@ from fourfold.analysis._study import Study
 from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._probabilities import mean_loss
 from fourfold.measures._registry import request
-from fourfold.tallies._many import ManyClasses
+from fourfold.tallies._scores import ROUNDING_PAST_ENDS
 
 _FALSE_ALARMS = 0.01  # for each of the three measures
+_FEWEST_TO_SUSPECT = 5  # rows
 # Per measure: what is right, and the least distance from it that is worth a warning.
 _TARGETS = {
     "calibration_intercept": (0, 0.2),
@@ -26,12 +27,42 @@ _TARGETS = {
 }
 
 
+def clipping_findings(is_clipped: bool) -> Iterator[Finding]:
+    if is_clipped:
+        yield Finding(
+            "probabilities_clipped",
+            f"Some probabilities were outside 0 to 1 by at most {ROUNDING_PAST_ENDS:g}, as "
+            "rounding can leave them. They were clipped to 0 or 1.",
+        )
+
+
+def confidence_findings(study: Study) -> Iterator[Finding]:
+    """The probability of the predicted class is never below a half, and ranks nothing."""
+    evidence, ranking = study.evidence, study.ranking
+    if not ranking.scale.probabilities or evidence.rows < _FEWEST_TO_SUSPECT:
+        return
+    is_always_predicted = evidence.table is not None and not evidence.table.rows[1::2].any()
+    is_high = all(side.size and side.scores.min() >= 0.5 for side in ranking.sides)
+    if is_high and not is_always_predicted:
+        yield Finding(
+            "probability_looks_like_confidence",
+            "No probability is below 0.5. If this is the confidence in the predicted class, and "
+            "not the probability of the positive one, these figures are wrong: give it as "
+            f"{argument('y_confidence')}, beside {argument('y_pred')}.",
+        )
+
+
 def calibration_findings(study: Study) -> Iterator[Finding]:
     mass = study.evidence.distinct_scores[2]
     yield from _certain_and_wrong(
         int(mass.rows[study.forecasts(mass.rows.astype(float)).impossible].sum())
     )
     yield from _miscalibrated(study, "The probabilities", "positive", _FALSE_ALARMS)
+
+
+def top_class_findings(study: ManyStudy) -> Iterator[Finding]:
+    subject = "The confidence scores" if study.has_confidence else "The top class's probabilities"
+    yield from _miscalibrated(study.top_class, subject, "right", _FALSE_ALARMS)
 
 
 def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
@@ -48,12 +79,9 @@ def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
         lean = 2 * stated - 1
         sums += [term.sum(axis=0) for term in (gaps, gaps * lean, noise, noise * lean**2)]
     yield from _certain_and_wrong(impossible)
-    if isinstance(rows, ManyClasses):
-        top = rows.two_class(rows.actual == rows.predicted, rows.of_class(rows.predicted))
-        subject = "The top class's probabilities"
-        if found := next(_miscalibrated(Study(top), subject, "right", _FALSE_ALARMS), None):
-            yield found
-            return
+    if not study.is_of_sets and (found := next(top_class_findings(study), None)):
+        yield found
+        return
     squared_z = np.divide(sums[:2] ** 2, sums[2:], out=0 * sums[2:], where=sums[2:] > 1e-200)
     code = int(squared_z.max(axis=0).argmax())
     subject = f"The probabilities of {quoted(rows.labels[code])}"

@@ -9,6 +9,7 @@ from fourfold.analysis._study import Study
 from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
 from fourfold.measures._cells import Cells
+from fourfold.measures._many import ANSWER_RATE
 from fourfold.measures._records import CountMeasure, ManyMeasure, Measure, ProbabilityMeasure
 from fourfold.measures._registry import MEASURES, Request
 from fourfold.tallies._moments import moments_of
@@ -35,11 +36,10 @@ def fallback_parameters(study: Study) -> dict[str, Any]:
 def applicable(study: Study) -> list[Request]:
     """Every measure that this study supports and that needs no parameter."""
     fallback = fallback_parameters(study).keys()
-    return [
-        Request(measure)
-        for measure in MEASURES
-        if measure.parameters.keys() <= fallback and _supports(study, measure)
-    ]
+    supported = [x for x in MEASURES if x.parameters.keys() <= fallback and _supports(study, x)]
+    if study.may_abstain:
+        supported.append(ANSWER_RATE)
+    return [*map(Request, supported)]
 
 
 def _supports(study: Study, measure: Measure) -> bool:

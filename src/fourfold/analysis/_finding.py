@@ -49,7 +49,7 @@ def span(estimate: Estimate) -> str:
     return f"{decimal(estimate.value)} ({decimal(estimate.low)} to {decimal(estimate.high)})"
 
 
-def similar_names(names: Iterable[str], noun: str) -> Iterator[Finding]:
+def similar_names(names: Iterable[str], noun: str, or_else: str = "") -> Iterator[Finding]:
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(tidied(name).replace(" ", ""), []).append(name)
@@ -58,5 +58,5 @@ def similar_names(names: Iterable[str], noun: str) -> Iterator[Finding]:
         yield Finding(
             "similar_labels",
             f"The {noun} {listed(alike[0])} differ only in case, spacing or encoding, but are "
-            f"counted apart.{others} If they mean the same, write them alike.",
+            f"counted apart.{others} If they mean the same, write them alike{or_else}.",
         )

@@ -7,7 +7,11 @@ import numpy as np
 
 from fourfold._wording import amount, argument, counted, decimal, percent
 from fourfold.analysis._baselines import baselines
-from fourfold.analysis._calibration_findings import calibration_findings
+from fourfold.analysis._calibration_findings import (
+    calibration_findings,
+    clipping_findings,
+    confidence_findings,
+)
 from fourfold.analysis._estimates import FEW_ROWS, estimate
 from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
 from fourfold.analysis._study import Study
@@ -23,11 +27,19 @@ _FEW_FALSE_ALARMS = 10
 def findings(study: Study) -> tuple[Finding, ...]:
     """The gravest first."""
     has_both = study.table.totals.all()
-    found = [*_of_scores(study)] if study.evidence.ranking and has_both else []
+    # Rows with no answer may lack scores, which are then judged on the others.
+    answered = study.evidence.answered
+    is_partly_scored = answered and answered.ranking and answered.rows and not study.population
+    scored = study.answered if is_partly_scored and not study.evidence.ranking else study
+    found: list[Finding] = []
+    if scored.evidence.ranking and scored.table.totals.all():
+        found += [*confidence_findings(scored), *_of_scores(scored)]
     if study.has_table and has_both:
         found += _of_table(study)
-    if study.has_probabilities:
-        found += calibration_findings(study)
+    if scored.has_probabilities:
+        found += calibration_findings(scored)
+    if scored.evidence.ranking:
+        found += clipping_findings(scored.ranking.scale.is_clipped)
     if study.evidence.origin == "observed":
         found += [*_of_rare_positives(study), *_of_sample(study)]
     return settled(found, study.evidence.rows, study.evidence.dropped)
@@ -54,7 +66,7 @@ def _of_scores(study: Study) -> Iterator[Finding]:
             f"These data do not show that the scores beat guessing: AUC is {span(auc)}, "
             "and guessing gets 0.5.",
         )
-    if study.edges is None and ranking.has_two_scores():
+    if study.edges is None and ranking.has_two_scores() and not ranking.scale.grades:
         yield Finding(
             "scores_look_like_labels",
             f"The scores take only 2 values, so AUC ({decimal(auc.value)}) is just balanced "

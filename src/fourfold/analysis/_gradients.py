@@ -16,13 +16,11 @@ from fourfold.uncertainty._tables import count_gradient
 
 
 def row_cells(study: Study, asked: Request, is_positive: Bools, output: Array) -> Ints:
-    """The cell of the study's question that each row is in. `output` is scores or class codes."""
+    """The cell of the study's question that each row is in, by its score."""
     if isinstance(asked.measure, ScoreMeasure):
         return study.ranking.step_cells(is_positive, output)
     if isinstance(asked.measure, ProbabilityMeasure):
         return study.evidence.score_cells(is_positive, output)
-    if study.evidence.ranking is None:
-        return table_cells(is_positive, study.evidence.sides.is_positive[output])
     threshold = np.nan if study.threshold is None else study.threshold
     return table_cells(is_positive, study.ranking.scale.flags(output, threshold))
 

@@ -19,9 +19,10 @@ from fourfold.analysis._estimates import (
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._per_class import class_values
 from fourfold.analysis._score_averages import ScoreAverage
-from fourfold.analysis._study import Study, require_probabilities, require_scores
+from fourfold.analysis._study import Study
 from fourfold.errors import InputError
 from fourfold.measures._cells import POSITIVES
+from fourfold.measures._many import ANSWER_RATE
 from fourfold.measures._pooling import AVERAGES, averaged, mean_terms
 from fourfold.measures._records import (
     AverageMeasure,
@@ -30,6 +31,7 @@ from fourfold.measures._records import (
     OrderedMeasure,
     PooledMeasure,
     RowMeasure,
+    TopClassMeasure,
 )
 from fourfold.measures._registry import MANY_BY_NAME, Request, request
 from fourfold.tallies._many import Many, ManyClasses
@@ -52,13 +54,15 @@ def many_applicable(study: ManyStudy) -> list[Request]:
         "counts": study.has_table,
         "scores": evidence.scores is not None,
         "probabilities": evidence.has_probabilities,
+        "confidence": study.has_confidence,
     }
     has_order = isinstance(evidence, ManyClasses) and evidence.ranks is not None
     overall = [
         Request(measure)
         for measure in MANY_BY_NAME.values()
         if measure.is_of_sets == study.is_of_sets and has[measure.source] and not measure.parameters
-        if has_order or not isinstance(measure, OrderedMeasure)
+        if (has_order and not study.may_abstain) or not isinstance(measure, OrderedMeasure)
+        if study.may_abstain or measure is not ANSWER_RATE
     ]
     names = _AVERAGED_UNASKED * has["counts"] + _AVERAGED_SCORES * has["scores"]
     averages = [f"{name}_{average}" for name in names for average in AVERAGES]
@@ -93,12 +97,7 @@ def settle(study: ManyStudy, asked: Request) -> tuple[ManyStudy, Request]:
     """The measure that a name stands for, and the view of the study that it is taken in."""
     asked = resolved(study, asked)
     measure = asked.measure
-    if measure.source == "probabilities":
-        require_probabilities(study.evidence.has_probabilities, asked.name)
-    elif measure.source == "scores":
-        require_scores(study.evidence.scores is not None, asked.name)
-    else:
-        study.require_table(asked.name)
+    study.require_source(measure.source, asked.name)
     if isinstance(measure, AverageMeasure):
         view = study.at_equal_shares if measure.at_equal_shares else study
         return settle(view, request(measure.formula))
@@ -111,6 +110,8 @@ def estimate_many(
     study: ManyStudy, asked: Request, method: str | None = None, resamples: int | None = None
 ) -> Estimate:
     study, asked = settle(study, asked)
+    if isinstance(asked.measure, TopClassMeasure):
+        return estimate(study.top_class, request(asked.name), method, resamples)
     key = asked, method, checked_resamples(method, resamples)
     if key not in study.estimates:
         study.estimates[key] = _estimate(study, *key)
@@ -132,7 +133,9 @@ def estimate_any(
         plain = f" Ask for {asked.measure.name}." if asked.average else ""
         raise InputError(f"{asked.name} is for many classes or labels, and here are two.{plain}")
     study.require_table(asked.name)
-    return estimate_many(ManyStudy.of_two(study), asked, method, resamples)
+    return estimate_many(
+        ManyStudy.of_two(study, asked.measure is ANSWER_RATE), asked, method, resamples
+    )
 
 
 def _is_within_class(asked: Request) -> bool:
@@ -143,6 +146,9 @@ def _estimate(study: ManyStudy, asked: Request, method: str | None, resamples: i
     measure, level = asked.measure, study.confidence_level
     is_counted = measure.source == "counts"
     rows = study.rows.counted if is_counted else study.rows
+    if isinstance(measure, OrderedMeasure) and _has_unanswered(rows):
+        note = "Undefined: no answer has no place on the scale. The answered rows alone have one."
+        return Estimate(math.nan, confidence_level=level, note=note)
     statistic = statistic_of(study, asked, rows)
     is_share = isinstance(statistic, RowMean) and statistic.is_share and study.amounts is None
     if isinstance(statistic, RowMean) and is_share and method != "linearized":
@@ -181,6 +187,10 @@ def _estimate(study: ManyStudy, asked: Request, method: str | None, resamples: i
     return Estimate(value, low, high, level, method, " ".join(notes) or None)
 
 
+def _has_unanswered(rows: Many) -> bool:
+    return isinstance(rows, ManyClasses) and not rows.has_answer.all()
+
+
 def statistic_of(study: ManyStudy, asked: Request, rows: Many) -> Statistic:
     measure, plain = asked.measure, replace(asked, average=None)
     if asked.average and isinstance(measure, CountMeasure):
@@ -189,6 +199,9 @@ def statistic_of(study: ManyStudy, asked: Request, rows: Many) -> Statistic:
     if asked.average:
         return ScoreAverage(study, plain, asked.average)
     if isinstance(measure, PooledMeasure):
+        if isinstance(rows, ManyClasses) and _has_unanswered(rows):
+            included = np.append(study.included, True)
+            return Pooled(measure.pooling, rows.with_no_answer_as_class(), included, is_mean=False)
         return Pooled(measure.pooling, rows, study.included, is_mean=False)
     if isinstance(measure, RowMeasure):
         return RowMean(measure, asked.compute(rows).astype(float), rows.weights)

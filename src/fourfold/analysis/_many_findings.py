@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold._wording import amount, argument, counted, listed, percent, quoted
+from fourfold._wording import amount, counted, listed, percent, quoted
 from fourfold.analysis._baselines import many_baselines
-from fourfold.analysis._calibration_findings import many_calibration_findings
+from fourfold.analysis._calibration_findings import (
+    clipping_findings,
+    many_calibration_findings,
+    top_class_findings,
+)
 from fourfold.analysis._estimates import FEW_ROWS
-from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, similar_names, span
+from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
+from fourfold.analysis._label_findings import label_findings
 from fourfold.analysis._many_estimates import estimate_many
 from fourfold.analysis._many_study import ManyStudy
-from fourfold.inputs.files._cells import MISSING_WORDS
 from fourfold.measures._registry import request
-from fourfold.tallies._classes import tidied
 from fourfold.tallies._kernels import distinct_pairs, sums_by
 from fourfold.tallies._many import ManyClasses
 from fourfold.uncertainty._sample import effective_count
@@ -22,7 +25,7 @@ from fourfold.uncertainty._sample import effective_count
 def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
     """The gravest first."""
     evidence = study.evidence
-    found = [*_of_names(study), *(_of_sets if study.is_of_sets else _of_classes)(study)]
+    found = [*label_findings(study), *(() if study.is_of_sets else _of_classes(study))]
     if study.has_table:
         cells = study.tables.amounts
         if (unused := (study.support > 0) & (cells[:, 0] + cells[:, 2] == 0)).any():
@@ -32,34 +35,24 @@ def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
                 "look the better."
             )
             found.append(Finding("never_predicted", message))
-    if evidence.has_probabilities:
-        found += many_calibration_findings(study)
+    found += _of_numbers(study)
     if evidence.origin == "observed":
         found += _of_sample(study)
     return settled(found, evidence.mass.total_rows, evidence.dropped)
 
 
-def _of_names(study: ManyStudy) -> Iterator[Finding]:
-    texts = [label for label in study.evidence.labels if isinstance(label, str)]
-    yield from similar_names(texts, "labels")
-    words = [label for label in texts if tidied(label) in ("", *MISSING_WORDS)]
-    if words and not study.evidence.is_declared:
-        yield Finding(
-            "label_looks_missing",
-            f"The label {quoted(words[0])} is counted as a class. If it means that the class is "
-            "not known, leave those values empty. If it is a class, list it in "
-            f"{argument('labels')}.",
-        )
-
-
-def _of_sets(study: ManyStudy) -> Iterator[Finding]:
+def _of_numbers(study: ManyStudy) -> Iterator[Finding]:
+    """Rows with no answer may lack probabilities, which are then judged on the others."""
     evidence = study.evidence
-    rows = evidence.actual // evidence.size
-    if evidence.mass.total_rows >= FEW_ROWS and np.array_equal(rows, np.arange(evidence.entries)):
-        yield Finding(
-            "looks_one_hot",
-            "Every row has exactly one actual label, but each label is judged on its own. If "
-            f"they are classes, give {argument('y_true')} as one column.",
+    is_partly_scored = isinstance(evidence, ManyClasses) and not evidence.has_numbers
+    if is_partly_scored and study.amounts is None and (evidence.predicted < evidence.size).any():
+        study, evidence = study.answered, study.answered.evidence
+    if isinstance(evidence, ManyClasses) and study.has_confidence:
+        yield from (*top_class_findings(study), *clipping_findings(evidence.is_clipped))
+    elif evidence.scale and evidence.has_probabilities:
+        yield from (
+            *many_calibration_findings(study),
+            *clipping_findings(evidence.scale.is_clipped),
         )
 
 
@@ -68,7 +61,7 @@ def _of_classes(study: ManyStudy) -> Iterator[Finding]:
     assert isinstance(evidence, ManyClasses)
     kappa = estimate_many(study, request("kappa"))
     if np.count_nonzero(study.support) > 1 and (kappa.value <= 1e-12 or kappa.low <= 0):
-        hint = " Check the order of the columns." * (evidence.scores is not None)
+        hint = "" if evidence.is_as_predicted else " Check the order of the columns."
         yield Finding(
             "no_better_than_chance",
             f"These data do not show that it beats guessing: kappa is {span(kappa)}, and guessing "
@@ -83,7 +76,7 @@ def _of_classes(study: ManyStudy) -> Iterator[Finding]:
             f"predicting {quoted(evidence.labels[study.support.argmax()])}. Judge by what each "
             "kind of error costs.",
         )
-    if evidence.scores is not None:
+    if evidence.scores is not None and not evidence.is_as_predicted:
         top = evidence.of_class(evidence.predicted)[:, None]
         is_tied = np.count_nonzero(evidence.scores == top, axis=1) > 1
         if tied := int(evidence.mass.rows[is_tied].sum()):

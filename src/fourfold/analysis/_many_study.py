@@ -9,8 +9,16 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Bools, Floats
-from fourfold._wording import argument, listed, quoted, suggestion
-from fourfold.analysis._study import Study, checked_threshold, population_size, require_scores
+from fourfold._wording import argument, listed, plural, quoted, suggestion
+from fourfold.analysis._study import (
+    Study,
+    checked_threshold,
+    population_size,
+    refuse_unanswered,
+    require_answers,
+    require_probabilities,
+    require_scores,
+)
 from fourfold.errors import InputError
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._settings import share
@@ -35,9 +43,12 @@ class ManyStudy:
     amounts: Floats | None = None  # for classes: the cases of each in a stated population
 
     @classmethod
-    def of_two(cls, study: Study) -> "ManyStudy":
+    def of_two(cls, study: Study, for_answer_rate: bool = False) -> "ManyStudy":
         """Two classes as many, so that a count measure can be averaged over both."""
-        evidence = ManyClasses.of_two(study.evidence, study.threshold)
+        if for_answer_rate and study.may_abstain and study.evidence.answers:
+            evidence = ManyClasses.of_answers(study.evidence.answers)
+        else:
+            evidence = ManyClasses.of_two(study.evidence, study.threshold)
         amounts = None
         if study.prevalence is not None:
             amounts = study.population * np.array([study.prevalence, 1 - study.prevalence])
@@ -53,7 +64,49 @@ class ManyStudy:
 
     @property
     def has_table(self) -> bool:
-        return not self.is_of_sets or self.evidence.scores is None or self.threshold is not None
+        return not self.is_of_sets or self.evidence.is_as_predicted or self.threshold is not None
+
+    @property
+    def may_abstain(self) -> bool:
+        return isinstance(self.evidence, ManyClasses) and self.evidence.classes.may_abstain
+
+    @cached_property
+    def answered(self) -> "ManyStudy":
+        """Of the rows that have an answer."""
+        if not isinstance(self.evidence, ManyClasses) or self.evidence.answered is None:
+            return self
+        require_answers(self.evidence.answered.entries, self.amounts is None)
+        return replace(self, evidence=self.evidence.answered)
+
+    @property
+    def has_confidence(self) -> bool:
+        return isinstance(self.evidence, ManyClasses) and self.evidence.confidence is not None
+
+    def require_source(self, source: str, purpose: str) -> None:
+        """Refuse unless there is what a measure is computed from."""
+        evidence = self.evidence
+        if source == "counts":
+            return self.require_table(purpose)
+        answered = evidence.answered if isinstance(evidence, ManyClasses) else None
+        if answered and answered.has_numbers and not evidence.has_numbers:
+            refuse_unanswered(purpose)
+        if source == "confidence" and self.has_confidence:
+            return None
+        if self.has_confidence:
+            raise InputError(
+                f"{purpose} needs a column for each class, and there is only the confidence in "
+                "the predicted one. That gives calibration_error."
+            )
+        if source == "scores":
+            return require_scores(evidence.scores is not None, purpose)
+        return require_probabilities(evidence.has_probabilities, purpose)
+
+    @cached_property
+    def top_class(self) -> Study:
+        """Whether the likeliest class is the right one, as a question of two classes."""
+        self.require_source("confidence", "Calibration")
+        assert isinstance(self.rows, ManyClasses)
+        return Study(self.rows.top_class(), self.confidence_level, self.seed, "probability")
 
     def require_table(self, purpose: str) -> None:
         if not self.has_table:
@@ -205,6 +258,19 @@ class ManyStudy:
             study, prevalence=prevalence if 0 < prevalence < 1 else None, population=total
         )
 
+    def for_class_with_answers(self, code: int) -> Study:
+        """`for_class`, which also knows the rows that have no answer."""
+        study, rows = self.for_class(code), self.rows
+        if not isinstance(rows, ManyClasses) or rows.answered is None:
+            return study
+        evidence = replace(
+            study.evidence,
+            answered=rows.answered.one_against_rest(code),
+            answers=rows.two_class(rows.actual == code, rows.has_answer),
+            unanswered_negatives="tn",
+        )
+        return replace(study, evidence=evidence)
+
     def confusion(self) -> PairTally:
         """The cells that are reported, marked with what they can still be evidence for."""
         assert isinstance(self.rows, ManyClasses)
@@ -215,6 +281,8 @@ class ManyStudy:
         scale = self.evidence.scale
         if scale is None:
             return None
+        if self.evidence.is_as_predicted:
+            return f"{plural(self.noun)} as predicted"
         name = "probability" if scale.probabilities else "score"
         if not self.is_of_sets:
             return (

@@ -16,9 +16,16 @@ from fourfold.analysis._study import Study
 from fourfold.analysis._view import Model
 from fourfold.errors import InputError
 from fourfold.measures._cells import ALL, NEGATIVES, POSITIVES, Cells
-from fourfold.measures._records import CountMeasure, ProbabilityMeasure, ScoreMeasure
+from fourfold.measures._many import ANSWER_RATE
+from fourfold.measures._records import (
+    CountMeasure,
+    ProbabilityMeasure,
+    ScoreMeasure,
+    TopClassMeasure,
+)
 from fourfold.measures._registry import Request, request
 from fourfold.tallies._threads import run_all, threads_for
+from fourfold.tallies._two_class import table_cells
 from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._design import Design, two_class_design
 from fourfold.uncertainty._difference import Tested
@@ -117,6 +124,13 @@ def _is_positive(study: Study, model: Model) -> Bools:
     return actual == int(by_code.argmax()) if by_code.sum() == 1 else by_code[actual]
 
 
+def _row_cells(study: Study, model: Model, asked: Request) -> Ints:
+    rows, is_positive = model.rows, _is_positive(study, model)
+    if asked.measure.source == "counts" and study.threshold is None and rows.decisions is not None:
+        return table_cells(is_positive, study.evidence.sides.flags(rows.actual, rows.decisions))
+    return row_cells(study, asked, is_positive, rows.output)
+
+
 def _of_two(model: Model, asked: Request) -> _Reading:
     study = model.study
     assert isinstance(study, Study)
@@ -124,7 +138,7 @@ def _of_two(model: Model, asked: Request) -> _Reading:
     question, measure = study.question(asked), asked.measure
     cluster = model.rows.cluster if study.clusters else None
     design = two_class_design(question.sample, model.rows.mass, ~is_positive, cluster)
-    cells = row_cells(study, asked, is_positive, model.rows.output)
+    cells = _row_cells(study, model, asked)
     gradient, outcomes = cell_gradient(question), None
     # How much one row could move it, by going from one end to the other.
     in_play = np.array([1, asked.arguments.get("max_fpr", 1)])  # of each class
@@ -182,11 +196,15 @@ def _outcomes(measure: CountMeasure, cells: Ints) -> Ints | None:
 def _of_many(model: Model, asked: Request) -> _Reading:
     study, mass = model.view.of(model.rows.whole()), model.rows.each_mass
     if isinstance(study, Study):
-        cells = row_cells(study, request("recall"), _is_positive(study, model), model.rows.output)
-        study = ManyStudy.of_two(study)
-        rows = replace(study.evidence, actual=cells // 2, predicted=cells % 2, mass=mass)
+        actual, predicted = np.divmod(_row_cells(study, model, request("recall")), 2)
+        if asked.measure is ANSWER_RATE and study.may_abstain:
+            predicted[model.rows.decisions == len(model.rows.classes.labels)] = 2
+        study = ManyStudy.of_two(study, asked.measure is ANSWER_RATE)
+        rows = replace(study.evidence, actual=actual, predicted=predicted, mass=mass)
         study = replace(study, evidence=rows)
     study, asked = settle(study, asked)
+    if isinstance(asked.measure, TopClassMeasure):
+        raise NoIntervalError("No test: each model is right on other rows, so they do not pair.")
     statistic, outcomes = statistic_of(study, asked, study.rows), None
     if isinstance(statistic, RowMean) and statistic.is_share and study.amounts is None:
         outcomes = statistic.per_entry.astype(np.intp)

@@ -61,7 +61,8 @@ def most_confused(study: ManyStudy, most: int) -> list[Confused]:
     rows, sampled = study.rows, study.evidence.counted
     assert isinstance(rows, ManyClasses)
     pairs = rows.pairs
-    amounts: Any = np.where(pairs.actual == pairs.predicted, 0, pairs.mass.amounts)
+    is_confusion = (pairs.actual != pairs.predicted) & (pairs.predicted < rows.size)
+    amounts: Any = np.where(is_confusion, pairs.mass.amounts, 0)
     found = []
     for cell in np.argsort(-amounts, kind="stable")[: min(most, np.count_nonzero(amounts))]:
         actual, predicted = int(pairs.actual[cell]), int(pairs.predicted[cell])

@@ -70,7 +70,7 @@ class Rivals(ABC):
     def headline(self) -> list[Request]:
         applicable = {one.key: one for one in self.applicable()}
         names = _OF_TWO if isinstance(self.study(self.names[0]), Study) else _OF_MANY
-        return [applicable[name] for name in names if name in applicable]
+        return [applicable[name] for name in (*names, "answer_rate") if name in applicable]
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
         return findings_any(self.study(name))

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
-from fourfold._wording import argument, joined
+from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import Cells
@@ -17,7 +17,7 @@ from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._records import CountMeasure, ProbabilityMeasure
 from fourfold.measures._registry import Request
 from fourfold.measures._staircase import Staircase
-from fourfold.tallies._classes import Classes
+from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._ranking import Ranking
@@ -38,6 +38,43 @@ def checked_threshold(threshold: object, is_probability: bool) -> float:
     if is_probability and abs(checked) < np.inf:
         share(checked, "threshold", ends=True)
     return checked
+
+
+def as_rank(threshold: Any, grades: tuple[Label, ...] | None) -> Any:
+    """A threshold on grades is a grade's name, as text, or its place among them from 1."""
+    if grades is None:
+        return threshold
+    ranks = {str(grade): rank for rank, grade in enumerate(grades, 1)}
+    if isinstance(threshold, str):
+        if threshold not in ranks:
+            raise InputError(
+                f"{argument('threshold')} is {quoted(threshold)}, but the grades are "
+                f"{listed(grades, most=20)}."
+            )
+        return ranks[threshold]
+    if ranks.get(str(threshold), threshold) != threshold:
+        raise InputError(
+            f"The threshold {threshold} could be a grade or a place among the grades. Give the "
+            f"grade's name as text, such as {str(threshold)!r}."
+        )
+    return threshold
+
+
+def refuse_unanswered(purpose: str) -> NoReturn:
+    raise InputError(
+        f"{purpose} needs a score for every row, and some of those with no answer have none. "
+        "The figures for the answered rows alone are under 'answered'."
+    )
+
+
+def require_answers(rows: int, is_as_sampled: bool) -> None:
+    if not rows:
+        raise InputError("No row has an answer.")
+    if not is_as_sampled:
+        raise InputError(
+            "The answered cases have a prevalence of their own, which is not the one stated. "
+            "Take answered first, and then state theirs."
+        )
 
 
 def require_scores(has_them: bool, purpose: str) -> None:
@@ -119,7 +156,31 @@ class Study:
             absent = "negative" if self.cells.positives else "positive"
             raise InputError(f"No row is actually {absent}, so {otherwise}.")
 
+    @property
+    def may_abstain(self) -> bool:
+        """A threshold answers for every row."""
+        return self.evidence.answers is not None and self.threshold is None
+
+    @cached_property
+    def answered(self) -> "Study":
+        """Of the rows that have an answer."""
+        if not self.may_abstain or (evidence := self.evidence.answered) is None:
+            return self
+        require_answers(evidence.rows, not self.population)
+        return replace(self, evidence=evidence, clusters=None)
+
+    @property
+    def no_answer(self) -> dict[str, float] | None:
+        """How much of two of the `cells` is rows without an answer."""
+        if not self.may_abstain or (answers := self.evidence.answers) is None:
+            return None
+        cells = replace(self, evidence=answers, clusters=None).cells
+        return {"fn": cells.fn, self.evidence.unanswered_negatives: cells.tn}
+
     def require_scores(self, purpose: str) -> None:
+        answered = self.evidence.answered
+        if self.evidence.ranking is None and answered and answered.ranking:
+            refuse_unanswered(purpose)
         require_scores(self.evidence.ranking is not None, purpose)
 
     @property
@@ -131,6 +192,8 @@ class Study:
     def require_probabilities(self, purpose: str) -> None:
         if self.edges is not None and self.ranking.scale.probabilities:
             raise InputError(f"{purpose} needs the exact probabilities, and these were binned.")
+        if self.evidence.answered and self.evidence.answered.ranking:
+            self.require_scores(purpose)
         require_probabilities(self.has_probabilities, purpose)
 
     @property
@@ -203,7 +266,15 @@ class Study:
         if self.prevalence is not None:
             return expected_tally(classes, np.array(self.cells))
         origin = "clustered" if evidence.joint else evidence.origin
-        return table_tally(classes, self.mass, origin, evidence.dropped)
+        is_intention = self.may_abstain and evidence.unanswered_negatives == "fp"
+        if not (is_intention and evidence.answers and evidence.answered):
+            return table_tally(classes, self.mass, origin, evidence.dropped)
+        # Rows of the answered table, each followed by its class's cell of no answer.
+        both = Mass.concatenate([x.table_at(None) for x in (evidence.answered, evidence.answers)])
+        actual, predicted = np.divmod(np.arange(len(labels) * (len(labels) + 1)), len(labels) + 1)
+        cells = np.where(predicted == len(labels), 5 + 2 * actual, 2 * actual + predicted)
+        classes = replace(classes, may_abstain=True)
+        return PairTally(classes, actual, predicted, both.take(cells), evidence.dropped, origin)
 
     def _of_scores(
         self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
@@ -252,7 +323,8 @@ class Study:
         if ranking is None or not self.has_table:
             return None
         if self.threshold is None:
-            return "flag when it is the top class"
+            is_top = self.evidence.is_top_class
+            return "flag when it is the top class" if is_top else "flag as predicted"
         if self.threshold != self.threshold or self.threshold == ranking.nothing_flagged:
             return "flag nothing"
         sign = "<=" if ranking.scale.lower_is_positive else ">="
@@ -260,6 +332,8 @@ class Study:
 
     def spelt(self, threshold: float) -> str:
         """The shortest text that gives this threshold in the scores' own precision."""
-        cut = self.ranking.scale.cut(threshold)
+        cut, grades = self.ranking.scale.cut(threshold), self.ranking.scale.grades
+        if grades is not None and threshold in range(1, len(grades) + 1):
+            return printable(grades[int(threshold) - 1])
         is_exact = cut is not None and cut.item() == threshold
         return str(cut if is_exact else threshold).removesuffix(".0")

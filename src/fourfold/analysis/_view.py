@@ -13,7 +13,7 @@ from fourfold.analysis._findings import findings
 from fourfold.analysis._many_estimates import estimate_any, many_applicable, resolved
 from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
-from fourfold.analysis._study import Study
+from fourfold.analysis._study import Study, as_rank
 from fourfold.errors import InputError
 from fourfold.measures._registry import Request
 from fourfold.tallies._checked import CheckedRows
@@ -21,7 +21,7 @@ from fourfold.tallies._classes import Label
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
 from fourfold.tallies._many import ManyClasses, ManyLabels
 from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._scores import ScoreTally
+from fourfold.tallies._scores import Scale, ScoreTally
 from fourfold.tallies._two_class import TwoClass
 from fourfold.uncertainty._estimate import Estimate
 
@@ -39,7 +39,8 @@ class View:
 
     def of(self, tally: AnyTally, pos_label: Label | None = None) -> AnyStudy:
         scale = None if isinstance(tally, PairTally) else tally.scale
-        default = 0.5 if scale and scale.probabilities else None
+        given = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
+        default = scale.default_threshold if scale and given is None else None
         settings = self.confidence_level, self.seed
         study: AnyStudy
         if isinstance(tally, LabelSetTally):
@@ -47,20 +48,25 @@ class View:
         elif not isinstance(tally, ScoreTally) and _is_of_classes(tally, pos_label):
             study, default = ManyStudy(ManyClasses.of(tally), *settings), None
         else:
-            name = self.score_name or ("probability" if default else "score")
-            study = Study(_two_class(tally, pos_label), *settings, name)
+            study = Study(_two_class(tally, pos_label), *settings, self._name(scale))
         threshold = default if self.threshold is None else self.threshold
-        study = study if threshold is None else study.at_threshold(threshold)
+        if threshold is not None:
+            study = study.at_threshold(as_rank(threshold, scale.grades if scale else None))
         if self.prevalence is None:
             return study
         return study.at_prevalence(self.prevalence, self.population)
+
+    def _name(self, scale: Scale | None) -> str:
+        if scale and scale.is_difference:
+            return "the positive's score less the other's"
+        return self.score_name or ("probability" if scale and scale.probabilities else "score")
 
 
 def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bool:
     if isinstance(tally, JointTally) and tally.has_matrix:
         tally.classes.require_columns(tally.output.shape[1], "this tally")
         return pos_label is None
-    is_labels = isinstance(tally, PairTally) or tally.scale is None
+    is_labels = isinstance(tally, PairTally) or not tally.scale or tally.scale.is_confidence
     return is_labels and not tally.classes.with_positive(pos_label).is_two_class
 
 

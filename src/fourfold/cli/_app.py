@@ -1,9 +1,10 @@
 """The `fourfold` command."""
 
 import signal
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from fourfold._version import __version__
 from fourfold.cli._base_rate import base_rate
@@ -12,6 +13,7 @@ from fourfold.cli._counts import counts
 from fourfold.cli._darts import darts
 from fourfold.cli._demo import demo
 from fourfold.cli._evaluate import evaluate
+from fourfold.cli._headers import typed
 from fourfold.cli._measures import measures
 from fourfold.cli._sample_size import sample_size
 from fourfold.cli._sequence import sequence
@@ -19,6 +21,13 @@ from fourfold.cli._table import table
 from fourfold.cli._tally import tally
 from fourfold.cli._threshold import threshold
 from fourfold.cli._true_prevalence import true_prevalence
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed.set(["fourfold", str(self.name), *args])
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     add_completion=False,
@@ -32,7 +41,7 @@ for command in (
     *(base_rate, sequence, true_prevalence, sample_size, table, darts),
     *(measures, demo),
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,18 +1,23 @@
 """`fourfold compare`"""
 
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
 
 from fourfold._wording import argument, quoted
+from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._gate import check_differences, finish, requirements_in
-from fourfold.cli._headers import open_files, with_conventional, with_prefixed
+from fourfold.cli._headers import open_files, prefixed, with_conventional
 from fourfold.cli._options import option
-from fourfold.cli._output import reporting
+from fourfold.cli._output import remark, reporting
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import beside
+from fourfold.inputs._join import Joined
+from fourfold.inputs._lookup import Source
 from fourfold.workflows import _compare as workflow
 from fourfold.workflows._folds import evaluate_folds
 
@@ -22,6 +27,10 @@ Predicted = Annotated[
 Score = Annotated[list[str] | None, option("y_score", "COL", "A model's scores. Repeatable.")]
 Probability = Annotated[
     list[str] | None, option("y_proba", "COL", "A model's probabilities. Repeatable.")
+]
+Confidence = Annotated[
+    list[str] | None,
+    option("y_confidence", "COL", "The probability of each --predicted class, in the same order."),
 ]
 Prefix = list[str] | None
 _PREFIX = "A model with a column per class, whose names begin so. Repeatable."
@@ -45,10 +54,18 @@ def compare(
     predicted: Predicted = None,
     score: Score = None,
     probability: Probability = None,
+    confidence: Confidence = None,
+    ids: reading.Ids = None,
     score_prefix: Annotated[Prefix, typer.Option(metavar="TEXT", help=_PREFIX)] = None,
     probability_prefix: Annotated[Prefix, typer.Option(metavar="TEXT", help=_PREFIX)] = None,
     positive: options.Positive = None,
     labels: options.Labels = None,
+    label_map: labelling.LabelMap = None,
+    loose_labels: labelling.LooseLabels = False,
+    label_separator: labelling.LabelSeparator = None,
+    abstain: labelling.Abstain = None,
+    unknown: labelling.Unknown = "error",
+    score_order: labelling.ScoreOrder = None,
     threshold: Threshold = None,
     positive_when: PositiveWhen = None,
     count: options.Count = None,
@@ -69,6 +86,7 @@ def compare(
     skip_rows: reading.SkipRows = None,
     decimal: reading.Decimal = None,
     missing_values: reading.MissingValues = None,
+    no_header: reading.NoHeader = False,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -77,53 +95,76 @@ def compare(
     """Compare models that were tested on the same rows.
 
     Give a column for each, the old one first: --score old --score new
+
+    With --id, each file that has the column is a model, named by the file's stem.
     """
     with reporting():
-        data = reading.files_in(files, locals())
+        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
         files_out = saving.Saving(report, plots, tables, files)
         requirements = requirements_in(require, is_of_difference=True)
-        named = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
-        source = open_files(data, named)
-        outputs: dict[str, dict[str, Any]] = {}
-        for role, names, prefixes in (
-            ("y_pred", predicted, None),
-            ("y_score", score, score_prefix),
-            ("y_proba", probability, probability_prefix),
-        ):
-            models = [*(names or ()), *(prefixes or ())]
-            if len(set(models)) < len(models):
-                raise InputError(f"{argument(role)} names a model twice.")
-            outputs[role] = {name: name for name in names or ()}
-            for prefix in prefixes or ():
-                outputs[role][prefix] = with_prefixed(source, {role: None}, {role: prefix})[role]
+        named = dict(y_pred=predicted, y_score=score, y_proba=probability, y_confidence=confidence)
+        prefixes = dict(y_score=score_prefix, y_proba=probability_prefix)
+        source = open_files(data, dict(named, y_true=actual))
         columns = dict(y_true=actual, count=count, sample_weight=weight, cluster=cluster)
-        taken = [name for models in outputs.values() for name in models]
-        arguments: dict[str, Any] = with_conventional(source, columns | {"y_pred": taken}) | outputs
+        taken = [name for names in (*named.values(), *prefixes.values()) for name in names or ()]
+        arguments: dict[str, Any] = dict(
+            with_conventional(source, dict(columns, y_pred=taken or ["?"]))
+        )
+        truth = arguments["y_true"]
+        if not taken and isinstance(source, Joined) and ":" in truth:
+            named["y_pred"] = [truth.partition(":")[2]]  # submissions have the solution's header
+            remark(f"Using {argument('y_pred')} {quoted(truth.partition(':')[2])}.")
+        for role, names in named.items():
+            arguments[role] = _models(source, role, names or [], prefixes.get(role) or [], truth)
+        arguments["y_confidence"] = beside(arguments["y_pred"], arguments["y_confidence"])
+        models = [*dict.fromkeys(name for role in named for name in arguments[role])]
+        is_graded = score_order is not None
         arguments |= dict(
+            settings,
             data=source,
-            pos_label=positive,
-            labels=None if labels is None else options.labels_in(labels),
-            threshold=_by_model(threshold, "threshold", options.number_in),
-            positive_when=_by_model(positive_when, "positive_when", lambda text, _: text),
+            threshold=_by_model(
+                threshold, "threshold", lambda x: options.threshold_in(x, is_graded)
+            ),
+            positive_when=_by_model(positive_when, "positive_when", str),
             missing=missing,
             confidence_level=options.rate_in(confidence_level, "confidence_level"),
         )
         folds = options.folds_in(fold, repeat, time_series)
-        workflow.require_two(taken)
+        workflow.require_two(models)
         result = evaluate_folds(**folds, **arguments) if folds else workflow.compare(**arguments)
         if (stated := options.population_in(prevalence)) is not None:
             result = result.at_prevalence(stated)
-        flags = predicted, score, probability, score_prefix, probability_prefix
-        outcomes = check_differences(result._rivals, requirements, sum(map(bool, flags)) == 1)
+        # The order in which flags of different names were typed is not known.
+        flags = named["y_pred"], score, probability, score_prefix, probability_prefix
+        is_as_typed = sum(map(bool, flags)) == 1 or [*arguments["y_pred"]] == models
+        outcomes = check_differences(result._rivals, requirements, is_as_typed)
         files_out.save(result, measures)
         finish(result, requirements, outcomes, everything, measures, as_json)
 
 
-def _by_model(texts: list[str] | None, name: str, read: Any) -> Any:
+def _models(
+    source: Source, role: str, names: list[str], prefixes: list[str], actual: str
+) -> dict[str, Any]:
+    """Each model's column, or its column for each class, by the model's name."""
+    if len({*names, *prefixes}) < len(names) + len(prefixes):
+        raise InputError(f"{argument(role)} names a model twice.")
+    models: dict[str, Any] = dict(zip(names, names, strict=True))
+    stems: Mapping[str, Source] = {}
+    if isinstance(source, Joined):
+        models, stems = {**source.models(role, names, actual)}, source.sources
+    for prefix in prefixes:
+        owners = [stem for stem, table in stems.items() if len(table.starting_with(prefix)) > 1]
+        own = {x: f"{x}:{prefix}" for x in owners} if len(owners) > 1 else {prefix: prefix}
+        for name, start in own.items():
+            models[start if name in models else name] = prefixed(source, role, start, set())
+    return models
+
+
+def _by_model(texts: list[str] | None, name: str, read: Callable[[str], Any]) -> Any:
     if not texts:
         return None
     pairs = [text.rpartition("=") for text in texts]
-    by_model = {model: read(value, name) for model, _, value in pairs}
+    by_model = {model: read(value) for model, _, value in pairs}
     if len(by_model) < len(pairs) or ("" in by_model and len(pairs) > 1):
         raise InputError(
             f"Give {argument(name)} once for all the models, or once for each as MODEL=VALUE; "

@@ -1,40 +1,121 @@
 """`fourfold counts`"""
 
+from pathlib import Path
 from typing import Annotated, Any
 
-from fourfold._wording import quoted
+import typer
+
+from fourfold._wording import argument, joined, quoted
+from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
+from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
-from fourfold.cli._output import in_population, reporting, show_evaluation
+from fourfold.cli._gate import check_measures, finish, requirements_in
+from fourfold.cli._options import option
+from fourfold.cli._output import reporting
+from fourfold.errors import InputError
+from fourfold.inputs._saved_counts import CELL_HEADERS, cell_columns, cell_rows, matrix_rows
+from fourfold.inputs._sources import open_source
 from fourfold.inputs._tables import refuse_rate
+from fourfold.inputs.files._options import File
 from fourfold.results._confusion import Confusion
 from fourfold.workflows._evaluate import evaluate
+from fourfold.workflows._segments import evaluate_by
+
+Counts = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[FILE]",
+        help="A saved matrix of any size, or a table with the columns tp, fn, fp and tn.",
+        show_default=False,
+    ),
+]
+Rows = Annotated[
+    str | None, option("rows", "actual|predicted", "Which classes a saved matrix has in its rows.")
+]
+By = Annotated[
+    list[str] | None, option("by", "COL", "What names each row's table, such as its study.")
+]
 
 
 def counts(
-    tp: Annotated[str, options.option("tp", "N", "Positives that were flagged.")],
-    fn: Annotated[str, options.option("fn", "N", "Positives that were missed.")],
-    fp: Annotated[str, options.option("fp", "N", "Negatives that were flagged.")],
-    tn: Annotated[str, options.option("tn", "N", "Negatives that were not flagged.")],
-    prevalence: options.Prevalence = None,
+    file: Counts = None,
+    tp: Annotated[str | None, option("tp", "N", "Positives that were flagged.")] = None,
+    fn: Annotated[str | None, option("fn", "N", "Positives that were missed.")] = None,
+    fp: Annotated[str | None, option("fp", "N", "Negatives that were flagged.")] = None,
+    tn: Annotated[str | None, option("tn", "N", "Negatives that were not flagged.")] = None,
+    rows: Rows = None,
+    by: By = None,
+    positive: options.Positive = None,
+    labels: options.Labels = None,
+    label_map: labelling.LabelMap = None,
+    abstain: labelling.Abstain = None,
+    prevalence: options.Prevalences = None,
     confidence_level: options.ConfidenceLevel = "0.95",
+    require: options.Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    separator: reading.Separator = None,
+    skip_rows: reading.SkipRows = None,
+    decimal: reading.Decimal = None,
+    no_header: reading.NoHeader = False,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evaluate the four counts of a confusion matrix."""
+    """Evaluate a confusion matrix: its four counts, or a file of counts."""
+    flags = dict(locals(), missing_values=None)
     with reporting():
-        files_out = saving.Saving(report, plots, tables)
+        files_out = saving.Saving(report, plots, tables, [file] if file else [])
+        requirements = requirements_in(require, False)
         typed = {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
-        for name in (name for name, text in typed.items() if "%" in text):
-            refuse_rate(name, quoted(typed[name]))
-        cells: dict[str, Any] = {
-            name: options.number_in(text, name) for name, text in typed.items()
-        }
-        level = options.rate_in(confidence_level, "confidence_level")
-        evaluation = in_population(evaluate(Confusion(**cells), confidence_level=level), prevalence)
-        files_out.save(evaluation, measures)
-        show_evaluation(evaluation, everything, measures, as_json)
+        settings = labelling.settings_in(flags)
+        if file is None:
+            _refuse_given({"rows": rows, "by": by, **settings}, "four counts")
+            arguments: dict[str, Any] = {"y_true": _four_counts(typed)}
+        else:
+            _refuse_given(typed, "a file")
+            arguments = _saved(reading.file_in([file], flags), rows, by or [], settings)
+        arguments["confidence_level"] = options.rate_in(confidence_level, "confidence_level")
+        measure = next(iter(measures or ()), None)
+        result = evaluate_by(**arguments, measure=measure) if by else evaluate(**arguments)
+        if (stated := options.population_in(prevalence)) is not None:
+            result = result.at_prevalence(stated)
+        outcomes = check_measures(result, requirements)
+        files_out.save(result, measures)
+        finish(result, requirements, outcomes, everything, measures, as_json)
+
+
+def _refuse_given(flags: dict[str, Any], what: str) -> None:
+    if given := [name for name, value in flags.items() if value and value != "error"]:
+        raise InputError(f"{joined(map(argument, given))} cannot apply to {what}.")
+
+
+def _four_counts(typed: dict[str, str | None]) -> Confusion:
+    cells: dict[str, Any] = {}
+    for name, text in typed.items():
+        if text is None:
+            raise InputError(f"{argument(name)} is missing. Give all four counts, or a file.")
+        if "%" in text:
+            refuse_rate(name, quoted(text))
+        cells[name] = options.number_in(text, name)
+    return Confusion(**cells)
+
+
+def _saved(file: File, rows: str | None, by: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+    source = open_source(file, by, [name for names in CELL_HEADERS.values() for name in names])
+    assert source is not None
+    if columns := cell_columns(source):
+        _refuse_given({"rows": rows, **settings}, "columns of tp, fn, fp and tn")
+        return cell_rows(source, columns, by)
+    if rows is None or by:
+        purpose = ", which --by needs" if by else ""
+        raise InputError(
+            f"{source.name} lacks the columns tp, fn, fp and tn{purpose}. "
+            "If it is a matrix, say what its rows are, as books disagree: --rows actual, as "
+            "scikit-learn saves it, or --rows predicted, as caret and most clinical papers do."
+        )
+    return settings | matrix_rows(source, rows, settings["labels"])

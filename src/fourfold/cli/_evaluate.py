@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fourfold._wording import argument, joined, printable
+from fourfold._wording import joined, printable
+from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
@@ -15,11 +16,14 @@ from fourfold.cli._headers import open_files, with_conventional, with_prefixed
 from fourfold.cli._options import option
 from fourfold.cli._output import reporting
 from fourfold.errors import InputError
+from fourfold.inputs._arguments import Rows
+from fourfold.inputs._join import Join
 from fourfold.inputs.files._options import File
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._folds import CrossValidation
 from fourfold.results._many import AnyEvaluation
 from fourfold.results._segments import Segments
+from fourfold.results._tally import Tally
 from fourfold.tallies._store import is_tally
 from fourfold.workflows import _evaluate as workflow
 from fourfold.workflows._accumulator import Accumulator
@@ -56,10 +60,6 @@ By = Annotated[
     list[str] | None,
     option("by", "COL", "Judge each segment too, by the first --measure. Repeatable."),
 ]
-Require = Annotated[
-    list[str] | None,
-    option("require", "TEST", "Exit with 1 unless, say, 'recall.low >= 0.8'. Repeatable."),
-]
 
 
 def evaluate(
@@ -68,12 +68,20 @@ def evaluate(
     predicted: Predicted = None,
     score: Score = None,
     probability: Probability = None,
+    confidence: options.Confidence = None,
+    ids: reading.Ids = None,
     actual_prefix: Annotated[str | None, _prefix("y_true")] = None,
     predicted_prefix: Annotated[str | None, _prefix("y_pred")] = None,
     score_prefix: Annotated[str | None, _prefix("y_score")] = None,
     probability_prefix: Annotated[str | None, _prefix("y_proba")] = None,
     positive: options.Positive = None,
     labels: options.Labels = None,
+    label_map: labelling.LabelMap = None,
+    loose_labels: labelling.LooseLabels = False,
+    label_separator: labelling.LabelSeparator = None,
+    abstain: labelling.Abstain = None,
+    unknown: labelling.Unknown = "error",
+    score_order: labelling.ScoreOrder = None,
     for_class: ForClass = None,
     threshold: Threshold = None,
     positive_when: options.PositiveWhen = "higher",
@@ -88,7 +96,7 @@ def evaluate(
     missing: options.Missing = "error",
     prevalence: options.Prevalences = None,
     confidence_level: options.ConfidenceLevel = "0.95",
-    require: Require = None,
+    require: options.Require = None,
     everything: options.Everything = False,
     measures: options.Measures = None,
     sheet: reading.Sheet = None,
@@ -97,6 +105,7 @@ def evaluate(
     skip_rows: reading.SkipRows = None,
     decimal: reading.Decimal = None,
     missing_values: reading.MissingValues = None,
+    no_header: reading.NoHeader = False,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -104,10 +113,11 @@ def evaluate(
 ) -> None:
     """Evaluate the predictions in files, or saved tallies.
 
-    Without column flags, usual headers such as actual, predicted, score and probability are taken.
+    Without column flags, the usual headers are taken, and the choice is printed. A column can be
+    named by its number, as '#2'.
     """
     with reporting():
-        data = reading.files_in(files, locals())
+        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
         files_out = saving.Saving(report, plots, tables, files)
         roles = "y_true", "y_pred", "y_score", "y_proba"
         columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
@@ -116,17 +126,18 @@ def evaluate(
         folds = options.folds_in(fold, repeat, time_series)
         if sum(map(bool, (by, folds, for_class is not None))) > 1:
             raise InputError("--by, --fold and --for-class conflict. Give one of them.")
-        cut = None if threshold is None else options.number_in(threshold, "threshold")
         arguments = file_arguments(
             data,
-            columns | dict(count=count, sample_weight=weight, cluster=cluster),
+            dict(
+                columns, y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster
+            ),
             dict(zip(roles, prefixes, strict=True)),
-            pos_label=positive,
-            labels=None if labels is None else options.labels_in(labels),
+            **settings,
             score_bins=options.bins_in(score_bins),
             positive_when=positive_when,
             missing=missing,
         )
+        cut = None if threshold is None else options.threshold_in(threshold, has_grades(arguments))
         if (by or folds) and "data" not in arguments:
             raise InputError("--by and --fold need the rows, and a tally has none.")
         if folds and arguments.pop("score_bins") is not None:
@@ -155,7 +166,7 @@ def evaluate(
 
 
 def _for_class(
-    result: AnyEvaluation, label: str, threshold: float | None, prevalences: list[str]
+    result: AnyEvaluation, label: str, threshold: float | str | None, prevalences: list[str]
 ) -> Evaluation:
     """At any shares of the classes, then for the one class, then at any prevalence of its own."""
     if isinstance(result, Evaluation):
@@ -167,14 +178,21 @@ def _for_class(
     return one if own is None else one.at_prevalence(own)
 
 
+def has_grades(arguments: Mapping[str, Any]) -> bool:
+    if isinstance(tally := arguments["y_true"], Tally):
+        return getattr(getattr(tally._data, "scale", None), "grades", None) is not None
+    return arguments["score_order"] is not None
+
+
 def file_arguments(
-    files: File,
+    files: File | Join,
     columns: Mapping[str, str | list[str] | None],
     prefixes: Mapping[str, str | None] | None = None,
+    needs_scores: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """For rows, with their source as `data`. Saved tallies are merged, and stand as `y_true`."""
-    paths = [Path(path).expanduser() for path in files._paths]
+    paths = [Path(path).expanduser() for path in (files._paths if isinstance(files, File) else ())]
     paths = [
         x
         for path in paths
@@ -183,14 +201,13 @@ def file_arguments(
     if not any(map(is_tally, paths)):
         source = open_files(files, columns)
         named = with_prefixed(source, columns, prefixes or {})
-        return with_conventional(source, named) | settings | dict(data=source)
+        return dict(with_conventional(source, named, needs_scores), **settings, data=source)
     if not all(map(is_tally, paths)) or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Give saved tallies alone, and each of them once.")
     given = {**columns, **{role: x for role, x in (prefixes or {}).items() if x}, **settings}
-    usual = {"positive_when": "higher", "missing": "error"}
-    if extra := [x for x, y in given.items() if y != usual.get(x) and x != "pos_label"]:
+    if extra := Rows.among(given).given_besides("pos_label"):
         raise InputError(
-            f"A tally already holds its rows, so {joined(map(argument, extra))} cannot apply. "
+            f"A tally already holds its rows, so {joined(extra)} cannot apply. "
             "Give such flags to `fourfold tally`."
         )
     total = Accumulator()

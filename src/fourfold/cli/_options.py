@@ -18,6 +18,8 @@ FLAGS = {
     "y_pred": "--predicted",
     "y_score": "--score",
     "y_proba": "--probability",
+    "y_confidence": "--confidence-score",
+    "on": "--id",
     "pos_label": "--positive",
     "sample_weight": "--weight",
     "at_prevalence": "--prevalence",
@@ -34,7 +36,8 @@ FLAGS = {
         ("sensitivity", "specificity", "population", "tested", "positive_tests", "method"),
         ("margin", "auc", "power", "alpha", "negatives_per_positive", "throws", "results"),
         ("report", "plot", "table", "sheet", "encoding", "separator", "skip_rows", "decimal"),
-        ("score_bins",),
+        ("score_bins", "score_order", "no_header", "rows"),
+        ("label_map", "label_separator", "loose_labels", "abstain", "unknown"),
     )
     for name in names
 }
@@ -47,12 +50,17 @@ def option(name: str, metavar: str, text: str) -> Any:
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE", help="CSV, xlsx, JSON, Parquet or Arrow files, a folder, or - for input."
+        metavar="FILE",
+        help="CSV, xlsx, JSON, Parquet, Arrow, NumPy, ARFF, SPSS, Stata or SAS files, a folder, or "
+        "- for input. Several are stacked, unless there is an --id.",
     ),
 ]
 Actual = Annotated[str | None, option("y_true", "COL", "The actual classes.")]
 Score = Annotated[str | None, option("y_score", "COL", "Scores: any numbers that rank.")]
 Probability = Annotated[str | None, option("y_proba", "COL", "Probabilities of being positive.")]
+Confidence = Annotated[
+    str | None, option("y_confidence", "COL", "The probability of the predicted class.")
+]
 Positive = Annotated[
     str | None,
     option("pos_label", "LABEL", "The positive class, unless it is 1, true, yes or positive."),
@@ -96,6 +104,10 @@ ScoreBins = Annotated[
     str | None,
     option("score_bins", "N|EDGES", "For constant memory: a number of bins, or edges as 1,2,4."),
 ]
+Require = Annotated[
+    list[str] | None,
+    option("require", "TEST", "Exit with 1 unless, say, 'recall.low >= 0.8'. Repeatable."),
+]
 Everything = Annotated[bool, typer.Option("--all", help="Show every measure that applies.")]
 Measures = Annotated[
     list[str] | None,
@@ -112,6 +124,12 @@ def number_in(text: str, name: str) -> float:
         return int(text) if re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", text) else float(text)
     except ValueError:
         raise InputError(f"{argument(name)} must be a number; it is {quoted(text)}.") from None
+
+
+def threshold_in(text: str, is_graded: bool) -> float | str:
+    """A number, or the name of a grade. Which grades a categorical has is not known yet."""
+    is_word = text[:1].isalpha() and text.casefold() not in ("inf", "infinity")
+    return text if is_graded or is_word else number_in(text, "threshold")
 
 
 def limit_in(text: str, name: str) -> float:
@@ -150,9 +168,9 @@ def texts_in(line: str, name: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def labels_in(text: str) -> list[Label]:
+def labels_in(text: str, name: str = "labels") -> list[Label]:
     """As in a file, the labels are numbers if they all look like them."""
-    labels = texts_in(text, argument("labels", quoted(text)))
+    labels = texts_in(text, f"{argument(name)} {quoted(text)}")
     return plain_numbers(labels) or [*labels]
 
 

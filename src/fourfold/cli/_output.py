@@ -12,7 +12,7 @@ from typing import Any, TextIO, TypeAlias
 
 import typer
 
-from fourfold._wording import printable, speaking_of
+from fourfold._wording import listed, printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.inputs._sources import watching
@@ -123,8 +123,12 @@ def show_json(data: dict[str, Any]) -> None:
 
 
 def in_population(evaluation: AnyEvaluation, prevalence: str | None) -> Evaluation:
-    """For the commands whose data can only be of two classes."""
-    assert isinstance(evaluation, Evaluation)
+    """For the commands whose data must be of two classes."""
+    if not isinstance(evaluation, Evaluation):
+        raise InputError(
+            f"This needs two classes, and the labels are {listed(evaluation.labels)}. Name the "
+            "positive one of two with --positive."
+        )
     if prevalence is None:
         return evaluation
     return evaluation.at_prevalence(rate_in(prevalence, "prevalence"))

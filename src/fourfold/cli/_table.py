@@ -63,6 +63,7 @@ def table(
     skip_rows: reading.SkipRows = None,
     decimal: reading.Decimal = None,
     missing_values: reading.MissingValues = None,
+    no_header: reading.NoHeader = False,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -70,7 +71,7 @@ def table(
 ) -> None:
     """Tabulate categorical columns, give their probabilities and test their independence."""
     with reporting():
-        data = reading.files_in([file], locals())
+        data = reading.file_in([file], locals())
         files_out = saving.Saving(report, plots, tables, [file])
         if (alternative and not event) or (explain and not (event and given)):
             raise InputError("--or needs --event, and --explain needs --event and --given.")

@@ -7,6 +7,7 @@ import typer
 
 from fourfold._wording import counted
 from fourfold.cli import _evaluate as evaluating
+from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli._output import remark, reporting
@@ -23,8 +24,16 @@ def tally(
     predicted: evaluating.Predicted = None,
     score: evaluating.Score = None,
     probability: evaluating.Probability = None,
+    confidence: options.Confidence = None,
+    ids: reading.Ids = None,
     positive: options.Positive = None,
     labels: options.Labels = None,
+    label_map: labelling.LabelMap = None,
+    loose_labels: labelling.LooseLabels = False,
+    label_separator: labelling.LabelSeparator = None,
+    abstain: labelling.Abstain = None,
+    unknown: labelling.Unknown = "error",
+    score_order: labelling.ScoreOrder = None,
     positive_when: options.PositiveWhen = "higher",
     count: options.Count = None,
     weight: options.Weight = None,
@@ -37,17 +46,19 @@ def tally(
     skip_rows: reading.SkipRows = None,
     decimal: reading.Decimal = None,
     missing_values: reading.MissingValues = None,
+    no_header: reading.NoHeader = False,
 ) -> None:
     """Reduce a file to a saved tally. `fourfold evaluate` takes any number of those."""
     with reporting():
-        data = reading.files_in(files, locals())
+        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
         check_outputs([output], files)
         columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
         arguments = evaluating.file_arguments(
             data,
-            columns | dict(count=count, sample_weight=weight, cluster=cluster),
-            pos_label=positive,
-            labels=None if labels is None else options.labels_in(labels),
+            dict(
+                columns, y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster
+            ),
+            **settings,
             positive_when=positive_when,
             score_bins=options.bins_in(score_bins),
             missing=missing,

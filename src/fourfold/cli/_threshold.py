@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fourfold._wording import argument, quoted
+from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
@@ -15,6 +16,9 @@ from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
 from fourfold.workflows._evaluate import evaluate
 
+Predicted = Annotated[
+    str | None, option("y_pred", "COL", "The classes that --confidence-score is for.")
+]
 Maximize = Annotated[str | None, option("maximize", "MEASURE", "The measure to make highest.")]
 Minimize = Annotated[str | None, option("minimize", "MEASURE", "The measure to make lowest.")]
 Costs = Annotated[
@@ -46,7 +50,13 @@ def threshold(
     actual: options.Actual = None,
     score: options.Score = None,
     probability: options.Probability = None,
+    predicted: Predicted = None,
+    confidence: options.Confidence = None,
+    ids: reading.Ids = None,
     positive: options.Positive = None,
+    label_map: labelling.LabelMap = None,
+    loose_labels: labelling.LooseLabels = False,
+    score_order: labelling.ScoreOrder = None,
     positive_when: options.PositiveWhen = "higher",
     maximize: Maximize = None,
     minimize: Minimize = None,
@@ -69,6 +79,7 @@ def threshold(
     skip_rows: reading.SkipRows = None,
     decimal: reading.Decimal = None,
     missing_values: reading.MissingValues = None,
+    no_header: reading.NoHeader = False,
     report: saving.Report = None,
     plots: saving.Plots = None,
     tables: saving.Tables = None,
@@ -79,13 +90,16 @@ def threshold(
     For example: --maximize recall --at-least precision=0.8 --guarantee 0.95
     """
     with reporting():
-        data = reading.files_in(files, locals())
+        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
         files_out = saving.Saving(report, plots, tables, files)
-        columns = dict(y_true=actual, y_score=score, y_proba=probability)
+        columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
         arguments = file_arguments(
             data,
-            columns | dict(count=count, sample_weight=weight, cluster=cluster),
-            pos_label=positive,
+            dict(
+                columns, y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster
+            ),
+            needs_scores=True,
+            **settings,
             positive_when=positive_when,
             missing=missing,
             score_bins=options.bins_in(score_bins),

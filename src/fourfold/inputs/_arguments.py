@@ -1,16 +1,22 @@
 """The data arguments as users give them, and which of them hold predictions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
-from fourfold._wording import argument, joined, listed
+from fourfold._wording import argument, joined, listed, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._join import Join, Joined
 from fourfold.inputs._settings import one_of, per_model
-from fourfold.inputs._sources import names_several
+from fourfold.inputs._sources import names_in, names_several, open_source
 
-_OUTPUTS = ("y_pred", "y_score", "y_proba")
-_DEFAULTS = {"positive_when": "higher", "missing": "error"}
+OUTPUTS = ("y_pred", "y_score", "y_proba", "y_confidence")
+_DEFAULTS = {
+    "positive_when": "higher",
+    "missing": "error",
+    "unknown": "error",
+    "loose_labels": False,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +37,24 @@ class Rows:
     missing: str | None
     score_bins: Any = None
     threshold: Any = None  # only so that it can be an edge of the bins
+    y_confidence: Any = None
+    score_order: Any = None
+    label_map: Any = None
+    label_separator: Any = None
+    loose_labels: Any = None
+    abstain: Any = None
+    unknown: Any = None
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Rows":
         return cls(**{field.name: arguments.get(field.name) for field in fields(cls)})
+
+    def with_join_opened(self) -> "Rows":
+        """So that its files can name the models."""
+        if not isinstance(self.data, Join):
+            return self
+        wanted = names_in(self.y_true, *(getattr(self, role) for role in OUTPUTS))
+        return replace(self, data=open_source(self.data, wanted))
 
     @property
     def drops_missing(self) -> bool:
@@ -46,7 +66,7 @@ class Rows:
             argument(name)
             for name, value in vars(self).items()
             if name not in (*names, "threshold") and value is not None
-            if not (isinstance(value, str) and value == _DEFAULTS.get(name))
+            if not (isinstance(value, str | bool) and value == _DEFAULTS.get(name))
         ]
 
 
@@ -57,42 +77,77 @@ class Output(NamedTuple):
     value: Any
     positive_when: Any
     model: Any = None  # its name, if it is one of several
+    predicted: Any = None  # its predicted classes, if they come beside numbers
 
 
 def _default(value: object, default: str) -> object:
     return default if value is None else value
 
 
-def only_output(rows: Rows) -> Output:
-    given = [role for role in _OUTPUTS if getattr(rows, role) is not None]
-    if len(given) != 1:
-        fault = f"{joined(map(argument, given))} conflict" if given else "There is nothing to judge"
+def _output(given: Mapping[str, Any], model: Any = None) -> Output:
+    """From what one model has for each role."""
+    numbers = [role for role in given if role != "y_pred"]
+    owner = "" if model is None else f"For {quoted(model)}, "
+    if len(numbers) > 1:
+        raise InputError(f"{owner}{joined(map(argument, numbers))} conflict. Give one of them.")
+    if not given:
         raise InputError(
-            f"{fault}. Give one of {argument('y_pred')} for predicted labels, "
+            f"There is nothing to judge. Give {argument('y_pred')} for predicted labels, "
             f"{argument('y_score')} for scores or {argument('y_proba')} for probabilities."
         )
-    return Output(given[0], getattr(rows, given[0]), rows.positive_when)
+    if numbers == ["y_confidence"] and "y_pred" not in given:
+        raise InputError(
+            f"{owner}{argument('y_confidence')} is the probability of the predicted class, so it "
+            f"needs {argument('y_pred')} too."
+        )
+    if not numbers:
+        return Output("y_pred", given["y_pred"], None, model)
+    return Output(numbers[0], given[numbers[0]], None, model, given.get("y_pred"))
+
+
+def only_output(rows: Rows) -> Output:
+    given = {role: value for role in OUTPUTS if (value := getattr(rows, role)) is not None}
+    return _output(given)._replace(positive_when=rows.positive_when)
 
 
 def named_outputs(rows: Rows) -> list[Output]:
-    """Several models, as dicts from their names. They may differ in their kind of output."""
-    outputs: list[Output] = []
-    for role in _OUTPUTS:
-        models = getattr(rows, role)
-        if names_several(models, rows.data, holds_labels=False):
-            models = dict(zip(models, models, strict=True))
-        if not isinstance(models, Mapping | None):
-            raise InputError(
-                f"{argument(role)} must be a dict from each model's name to its predictions, as "
-                "in {'old': ..., 'new': ...}."
-            )
-        outputs += [Output(role, value, None, name) for name, value in (models or {}).items()]
-    names = [output.model for output in outputs]
-    if len(set(names)) < len(names) or None in names:
-        raise InputError(f"Each model needs a name of its own; they are {listed(names)}.")
+    """Several models, as dicts from their names. One name in two of the dicts is one model."""
+    by_model: dict[Any, dict[str, Any]] = {}
+    for role in OUTPUTS:
+        for name, value in _models(rows, role).items():
+            by_model.setdefault(name, {})[role] = value
+    if None in by_model:
+        raise InputError(f"Each model needs a name of its own; they are {listed(by_model)}.")
+    outputs = [_output(given, name) for name, given in by_model.items()]
     takers = [output.model for output in outputs if output.role == "y_score"]
-    directions = per_model(rows.positive_when, "positive_when", names, takers)
+    directions = per_model(rows.positive_when, "positive_when", [*by_model], takers)
     return [output._replace(positive_when=directions[output.model]) for output in outputs]
+
+
+def beside(predictions: Mapping[Any, Any], confidence: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """Columns of confidence by the names of the predictions that are in the same places."""
+    if len(confidence) != len(predictions) or confidence.keys() == predictions.keys():
+        return confidence
+    return dict(zip(predictions, confidence.values(), strict=True))
+
+
+def _models(rows: Rows, role: str) -> Mapping[Any, Any]:
+    models, join = getattr(rows, role), rows.data
+    if isinstance(join, Joined) and isinstance(models, str):
+        models = [models]
+    if names_several(models, rows.data, holds_labels=False):
+        if isinstance(join, Joined):
+            models = join.models(role, models, rows.y_true)
+        else:
+            models = dict(zip(models, models, strict=True))
+        if role == "y_confidence":
+            models = beside(_models(rows, "y_pred"), models)
+    if not isinstance(models, Mapping | None):
+        raise InputError(
+            f"{argument(role)} must be a dict from each model's name to its predictions, as "
+            "in {'old': ..., 'new': ...}."
+        )
+    return models or {}
 
 
 def lower_is_positive(output: Output) -> bool:

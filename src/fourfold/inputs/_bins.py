@@ -29,6 +29,8 @@ class Bins:
         name, probabilities = argument("score_bins"), role == "y_proba"
         if role == "y_pred":
             raise InputError(f"{name} is for scores, and predicted classes need none.")
+        if role == "y_confidence":
+            raise InputError(f"{name} cannot apply to {argument('y_confidence')}.")
         if isinstance(given, Integral):
             if not probabilities:
                 raise InputError(

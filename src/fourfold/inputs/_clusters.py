@@ -7,8 +7,8 @@ import numpy as np
 
 from fourfold._arrays import Array, Ints
 from fourfold.errors import InputError
+from fourfold.inputs._categories import as_categories
 from fourfold.inputs._columns import Column, Given, read_column
-from fourfold.inputs._labels import as_categories
 from fourfold.inputs._numbers import one_dimensional
 from fourfold.inputs.files._cells import MISSING_WORDS
 

@@ -12,12 +12,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fourfold._arrays import Array, Bools
+from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 from fourfold.inputs.files._cells import TextColumn
 
 _AS_MATRIX = "If a row has several labels, give a matrix of 0 and 1 with a column for each."
+
+
+class RaggedError(InputError):
+    """Cells hold lists that make no matrix of numbers. They may still be lists of labels."""
 
 
 def _position(row: int) -> str:
@@ -33,6 +37,9 @@ class Given:
     locate: Callable[[int], str] = _position
     from_text: bool = False
     is_settled: bool = False  # whether the user has said what a missing label looks like
+    order: Ints | None = None  # the rows to take, in a join
+    is_joined: bool = False  # whether it has been put in that order, whatever its index
+    value_labels: Mapping[Any, str] | None = None  # the names that a statistical file gives codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +53,30 @@ class Column:
     names: list[Any] | None = None  # of the columns, where `values` is a matrix from a frame
     gap_in: Callable[[int], int] | None = None  # the first column of a matrix that a row lacks
     kept: Bools | None = None  # which of the given rows these are
+    no_answer: Bools | None = None  # the rows in which the model abstained
+    grades: tuple[Any, ...] | None = None  # if the values are places among these, from 1
 
     @property
     def rows(self) -> int:
         return int(self.values.shape[0])
 
     def keep(self, rows: Bools) -> "Column":
-        return replace(self, values=self.values[rows], missing=None, kept=rows)
+        kept = rows
+        if self.kept is not None:
+            kept = self.kept.copy()
+            kept[self.kept] = rows
+        no_answer = None if self.no_answer is None else _any(self.no_answer[rows])
+        return replace(self, values=self.values[rows], missing=None, kept=kept, no_answer=no_answer)
+
+    def in_order(self, order: Ints) -> "Column":
+        locate, gap_in = self.given.locate, self.gap_in
+        return replace(
+            self,
+            given=replace(self.given, locate=lambda row: locate(int(order[row])), is_joined=True),
+            values=self.values[order],
+            missing=None if self.missing is None else _any(self.missing[order]),
+            gap_in=gap_in and (lambda row: gap_in(int(order[row]))),
+        )
 
     def also_missing(self, rows: Bools) -> "Column":
         return replace(self, missing=_any(rows if self.missing is None else rows | self.missing))
@@ -113,6 +137,8 @@ def on_host(values: Any) -> Array:
 
 
 def read_column(given: Given) -> Column:
+    if given.order is not None:
+        return read_column(replace(given, order=None)).in_order(given.order)
     values = given.values
     if isinstance(values, np.ndarray):
         return _from_array(given, on_host(values) if values.dtype.kind == "V" else values)
@@ -190,7 +216,7 @@ def _from_sparse(given: Given) -> Column:
     )
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return isinstance(value, float | np.floating | Decimal) and math.isnan(value)
@@ -204,7 +230,7 @@ def _from_objects(given: Given, values: list[Any]) -> Column:
         return _from_rows(given, values)
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):
         return _from_array(given, _exact_array(given, values))
-    missing = np.array([_is_missing(value) for value in values] if kinds != {str} else [], bool)
+    missing = np.array([is_missing(value) for value in values] if kinds != {str} else [], bool)
     if missing.any():
         present = [value for value, absent in zip(values, missing, strict=True) if not absent]
         return _restore_gaps(_from_objects(given, present), missing)
@@ -214,9 +240,7 @@ def _from_objects(given: Given, values: list[Any]) -> Column:
     try:
         codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
     except TypeError:
-        raise InputError(
-            f"{given.name} holds lists or the like among single values. {_AS_MATRIX}"
-        ) from None
+        raise RaggedError(f"{given.name} holds lists or the like among single values.") from None
     return Column(given, codes, categories=list(code_of))
 
 
@@ -240,10 +264,10 @@ def _from_rows(given: Given, rows: list[Any]) -> Column:
     if shapes == {None}:
         return _from_objects(given, [row[()] for row in rows])
     if len(shapes) > 1 or shapes == {0}:
-        raise InputError(
-            f"The rows of {given.name} are empty or of different lengths. {_AS_MATRIX}"
-        )
+        raise RaggedError(f"The rows of {given.name} are empty or of different lengths.")
     parts = [_from_objects(given, list(column)) for column in zip(*rows, strict=True)]
+    if len(parts) > 1 and any(part.categories is not None for part in parts):
+        raise RaggedError(f"{given.name} must be one column, or a matrix of numbers.")
     return side_by_side(given, parts)
 
 
@@ -296,6 +320,8 @@ def _from_series(given: Given) -> Column:
     if instance_of(native, "pyarrow", "Array", "ChunkedArray"):
         native = _plain_arrow(native)
     series = nw.from_native(native, series_only=True)
+    if (matrix := _list_matrix(native)) is not None:
+        return _from_array(given, matrix)
     if series.dtype in (nw.Int128, nw.UInt128) or series.dtype.is_nested():
         return _from_objects(given, series.to_list())
     present = series.drop_nulls() if series.null_count() else series
@@ -307,6 +333,19 @@ def _from_series(given: Given) -> Column:
     else:
         column = _from_array(given, present.to_numpy())
     return _restore_gaps(column, series.is_null().to_numpy()) if series.null_count() else column
+
+
+def _list_matrix(series: Any) -> Array | None:
+    """Polars' lists of equally many floats, without a Python object for each."""
+    inner = getattr(getattr(series, "dtype", None), "inner", None)
+    if inner is None or not inner.is_float() or series.null_count() or not len(series):
+        return None
+    if not hasattr(series.dtype, "shape"):
+        widths = series.list.len().unique().to_list()
+        if len(widths) > 1 or widths == [0]:
+            return None
+        series = series.list.to_array(widths[0])
+    return np.asarray(series.to_numpy())
 
 
 def _plain_arrow(array: Any) -> Any:

@@ -20,9 +20,11 @@ class Plan(NamedTuple):
 
     columns: Mapping[Any, tuple[str, Any]]
     bins: Bins | None
+    is_graded: bool = False  # whether the scores are words, which are grouped as labels are
 
     def is_score(self, key: Any) -> bool:
-        return self.columns[key][0] in ("y_score", "y_proba")
+        role = self.columns[key][0]
+        return role in ("y_proba", "y_confidence") or (role == "y_score" and not self.is_graded)
 
 
 class Condensed(NamedTuple):

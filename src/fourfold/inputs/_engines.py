@@ -10,11 +10,12 @@ import numpy as np
 
 from fourfold._wording import argument
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, instance_of, read_column
+from fourfold.inputs._columns import Column, Given, instance_of
 from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
+from fourfold.inputs._label_lists import read_labels
+from fourfold.inputs._lookup import Source, heading, refuse_twins
 from fourfold.inputs._numbers import counts_in, read_numbers, weights_in
 from fourfold.inputs._query import EXTREMES, grouped
-from fourfold.inputs._sources import Source, heading
 from fourfold.tallies._mass import Mass
 
 MOST_GROUPS = 5_000_000
@@ -37,6 +38,11 @@ class Engine(Source):
     def __init__(self, frame: Any, extra: str) -> None:
         self._frame, self._extra, self.name = frame, extra, f"The {_ENGINES[extra][0]}"
         self.columns = frame.collect_schema().names() if extra == "polars" else list(frame.columns)
+
+    def find(self, role: str, name: Any) -> int:
+        if len(places := self.places(role, name)) > 1:
+            refuse_twins(self.name, name, places)
+        return places[0]
 
     def fetch(self, words: str, name: Any) -> NoReturn:
         raise InputError(
@@ -85,6 +91,8 @@ class Engine(Source):
             frame = self._selected([self.find(*pair) for pair in plan.columns.values()])
             names = {key: f"c{number}" for number, key in enumerate(plan.columns)}
             schema = frame.collect_schema()
+            is_enum = any(isinstance(schema[names[x]], nw.Enum) for x in names if plan.is_score(x))
+            plan = plan._replace(is_graded=plan.is_graded or is_enum)
             query = grouped(frame, plan, names)
             if plan.bins is None and any(map(plan.is_score, names)):
                 self._require_few(int(self._collected(query.select(all=nw.len()))["all"][0]))
@@ -96,7 +104,7 @@ class Engine(Source):
                 _check_extremes(key, given, *(found[f"{name}_{x}"] for x in EXTREMES))
                 columns[key] = gaps_only(given, found[f"{name}_gap"].to_numpy().astype(bool))
             else:
-                read = read_numbers if plan.is_score(key) else read_column
+                read = read_numbers if plan.is_score(key) else read_labels
                 columns[key] = read(replace(given, values=_in_order(found[name], schema[name])))
         rows, *sums = (found[x].to_numpy().astype(float) for x in SUMS if x in found.columns)
         if rows.sum() > 2**53:

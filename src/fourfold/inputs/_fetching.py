@@ -1,81 +1,140 @@
 """Fetches the columns that the data arguments are or name, whole or condensed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from fourfold._wording import argument, counted, listed, naming, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import Output, Rows
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._clusters import read_clusters
-from fourfold.inputs._columns import (
-    Column,
-    Given,
-    instance_of,
-    read_column,
-    side_by_side,
-)
-from fourfold.inputs._condensed import DESIGN, Condensed, Plan
+from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
+from fourfold.inputs._condensed import Condensed, Plan
 from fourfold.inputs._engines import Engine
 from fourfold.inputs._keys import key_columns
+from fourfold.inputs._label_lists import read_labels
 from fourfold.inputs._label_sets import read_switches
-from fourfold.inputs._numbers import (
-    read_numbers,
-)
-from fourfold.inputs._sources import Files, Source, given_for, names_several
+from fourfold.inputs._lookup import Source
+from fourfold.inputs._numbers import read_numbers
+from fourfold.inputs._scores import explain_words, read_scores
+from fourfold.inputs._sources import Files, given_for, names_several
 from fourfold.inputs._spellings import refuse_identifiers
 from fourfold.inputs._streams import stream
+from fourfold.inputs._vocabulary import Vocabulary
 
-_READERS = {"y_true": read_column, "y_pred": read_column, "cluster": read_clusters}
 PER_ROW = ("count", "sample_weight", "cluster")
 
 
+class Wish(NamedTuple):
+    """A column that is asked for: the argument, and its value."""
+
+    role: str
+    value: Any
+    model: Any = None
+
+
+def output_key(place: int, role: str) -> str:
+    return f"{role} {place}"
+
+
+def wishes(rows: Rows, outputs: Sequence[Output]) -> dict[Any, Wish]:
+    """The actual classes, each model's columns, and the design, by their keys in the gate."""
+    if rows.y_true is None:
+        raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
+    found: dict[Any, Wish] = {"y_true": Wish("y_true", rows.y_true)}
+    for place, output in enumerate(outputs):
+        if output.predicted is not None:
+            found[output_key(place, "y_pred")] = Wish("y_pred", output.predicted, output.model)
+        found[output_key(place, output.role)] = Wish(output.role, output.value, output.model)
+    planned = {role: getattr(rows, role) for role in PER_ROW}
+    return found | {role: Wish(role, value) for role, value in planned.items() if value is not None}
+
+
+def refuse_own_truth(wished: Mapping[Any, Wish], source: Source) -> None:
+    """A column that is compared with itself scores 1, whatever the model."""
+
+    def places(wish: Wish) -> Iterator[tuple[int, Any]]:
+        is_several = names_several(wish.value, source, wish.role in ("y_true", "y_pred"))
+        for name in wish.value if is_several else [wish.value]:
+            if isinstance(name, str | int):
+                yield source.find(wish.role, name), name
+
+    actual = dict(places(wished["y_true"]))
+    for wish in (x for key, x in wished.items() if key != "y_true" and x.role not in PER_ROW):
+        for name in (name for place, name in places(wish) if place in actual):
+            raise InputError(
+                f"{argument('y_true')} and {argument(wish.role)} are the same column, "
+                f"{quoted(name)}, which would be right every time. {source.for_two_files(name)}"
+            )
+
+
 def condensed_columns(
-    rows: Rows, output: Output, keys: Mapping[str, Any], source: Source | None, bins: Bins | None
+    rows: Rows,
+    wished: Mapping[Any, Wish],
+    keys: Mapping[str, Any],
+    source: Source | None,
+    bins: Bins | None,
+    vocabulary: Vocabulary,
 ) -> Condensed | None:
     if not isinstance(source, Files | Engine) or rows.cluster is not None:
         return None
-    named: dict[Any, tuple[str, Any]] = {"y_true": ("y_true", rows.y_true), 0: output[:2]}
-    named |= {
-        role: (role, getattr(rows, role)) for role in DESIGN if getattr(rows, role) is not None
-    }
+    named: dict[Any, tuple[str, Any]] = {key: (x.role, x.value) for key, x in wished.items()}
     for role, value in keys.items():
         named |= {(role, place): (role, x) for place, x in enumerate(key_columns(value, source))}
     if not all(isinstance(name, str) for _, name in named.values()):
         return None
+    plan = Plan(named, bins, rows.score_order is not None)
     if isinstance(source, Engine):
-        return source.condense(Plan(named, bins))
-    return stream(source, Plan(named, bins), may_be_ids=rows.labels is None)
+        return source.condense(plan)
+    if vocabulary.separator is not None:
+        return None
+    try:
+        return stream(source, plan, may_be_ids=not vocabulary.expects_strays)
+    except InputError as error:
+        if "not a number" in str(error) and any(x.role == "y_score" for x in wished.values()):
+            return None  # the whole column shows whether it holds grades
+        raise
 
 
 def whole_columns(
-    rows: Rows, outputs: Sequence[Output], keys: Mapping[str, Any], source: Source | None
+    rows: Rows,
+    wished: Mapping[Any, Wish],
+    keys: Mapping[str, Any],
+    source: Source | None,
+    vocabulary: Vocabulary,
 ) -> dict[Any, Column]:
-    """By role; an output goes by its place, and a key's column by its role and place."""
-    if rows.y_true is None:
-        raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
-    labelled = [
-        ("y_true", rows.y_true),
-        *((x.role, x.value) for x in outputs if x.role == "y_pred"),
-    ]
-    is_plain = all(isinstance(value, str) for value in (rows.y_true, *(x.value for x in outputs)))
-    if isinstance(source, Files) and is_plain and rows.labels is None:
-        refuse_identifiers([source.column(role, name) for role, name in labelled])
-    columns: dict[Any, Column] = {"y_true": _column("y_true", rows.y_true, source)}
-    for place, (role, value, _, model) in enumerate(outputs):
+    """By the keys of the wishes. A key's column goes by its role and its place."""
+    labelled = [x for x in wished.values() if x.role in ("y_true", "y_pred")]
+    is_plain = all(isinstance(x.value, str) for x in wished.values() if x.role not in PER_ROW)
+    if isinstance(source, Files) and is_plain and not vocabulary.expects_strays:
+        refuse_identifiers([source.column(x.role, x.value) for x in labelled])
+    of_labels = partial(read_labels, separator=vocabulary.separator)
+    readers: dict[str, Callable[[Given], Column]] = {
+        "y_true": of_labels,
+        "y_pred": of_labels,
+        "y_score": _read_score if rows.score_order is None else read_column,
+        "cluster": read_clusters,
+    }
+    columns: dict[Any, Column] = {}
+    for key, (role, value, model) in wished.items():
         is_anonymous = model is not None and not isinstance(value, str)
         with naming(role, f"{argument(role)}[{quoted(model)}]") if is_anonymous else nullcontext():
-            columns[place] = _column(role, value, source)
-    for role in PER_ROW:
-        if (value := getattr(rows, role)) is not None:
-            columns[role] = _column(role, value, source)
+            columns[key] = _column(role, value, source, readers.get(role, read_numbers))
     for role, value in keys.items():
         for place, part in enumerate(key_columns(value, source)):
             columns[role, place] = read_column(given_for(role, part, source))
     require_same_rows(list(columns.values()))
     return columns
+
+
+def _read_score(given: Given) -> Column:
+    try:
+        return read_scores(given)
+    except InputError as error:
+        raise explain_words(error, given) from None
 
 
 def require_same_rows(columns: list[Column]) -> None:
@@ -89,9 +148,10 @@ def require_same_rows(columns: list[Column]) -> None:
     require_one_index([column.given for column in columns])
 
 
-def _column(role: str, value: Any, source: Source | None) -> Column:
-    read = _READERS.get(role, read_numbers)
-    holds_labels = read is not read_numbers
+def _column(
+    role: str, value: Any, source: Source | None, read: Callable[[Given], Column]
+) -> Column:
+    holds_labels = role in ("y_true", "y_pred", "cluster")
     if not names_several(value, source, holds_labels):
         return read(given_for(role, value, source))
     names = list(value)
@@ -103,12 +163,15 @@ def _column(role: str, value: Any, source: Source | None) -> Column:
     columns = [(read_switches if holds_labels else read_numbers)(part) for part in parts]
     if len({column.rows for column in columns}) > 1:
         raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
-    require_one_index(parts)
-    return replace(side_by_side(replace(parts[0], name=argument(role)), columns), names=names)
+    require_one_index([column.given for column in columns])
+    return replace(
+        side_by_side(replace(columns[0].given, name=argument(role)), columns), names=names
+    )
 
 
 def require_one_index(given: list[Given]) -> None:
     indexed = [one for one in given if instance_of(one.values, "pandas", "Series", "DataFrame")]
+    indexed = [one for one in indexed if not one.is_joined]
     for other in indexed[1:]:
         if not other.values.index.equals(indexed[0].values.index):
             raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
+from fourfold.inputs.files._table import COLUMN_NUMBER
 from fourfold.tallies._classes import Label, tidied
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}(\.0*)?")
@@ -33,8 +34,10 @@ def _is_seam(left: str, right: str) -> bool:
 
 
 def is_numbered(headings: Sequence[Any] | None) -> bool:
-    """Whether the columns have no names, or only those that pandas or Polars makes up."""
+    """Whether the columns have no names, or only numbers that a reader has given them."""
     places = range(len(headings or ()))
+    if all(COLUMN_NUMBER.fullmatch(str(heading)) for heading in headings or ()):
+        return True
     return list(headings or ()) in (list(places), [f"column_{place}" for place in places])
 
 

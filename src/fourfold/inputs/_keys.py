@@ -8,9 +8,11 @@ import numpy as np
 
 from fourfold._arrays import Ints
 from fourfold.errors import InputError
+from fourfold.inputs._categories import as_categories
 from fourfold.inputs._columns import Column, as_frame
-from fourfold.inputs._labels import as_categories, as_label, plain_numbers
-from fourfold.inputs._sources import Source, names_several
+from fourfold.inputs._labels import as_label, plain_numbers
+from fourfold.inputs._lookup import Source
+from fourfold.inputs._sources import names_several
 from fourfold.tallies._classes import Label, sorted_labels
 from fourfold.tallies._kernels import distinct_pairs
 
@@ -69,6 +71,8 @@ def encode_keys(columns: Sequence[Column]) -> Parts:
 def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     coded = as_categories(column)
     found = [as_part(value) for value in coded.categories or ()]
+    if names := column.given.value_labels:
+        found = [names.get(code, code) for code in found]
     if column.values.dtype == np.float32 and column.categories is None:
         found = [as_part(float(str(np.float32(value)))) for value in found]
     numbers = plain_numbers(found) if column.given.from_text else []

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from fourfold._arrays import Array, Ints
+from fourfold._arrays import Ints
 from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
+from fourfold.inputs._advice import for_marker, for_strays, is_marker
+from fourfold.inputs._categories import as_categories
+from fourfold.inputs._codings import in_one_coding, require_shared_labels
 from fourfold.inputs._columns import Column, Given, categories_of, read_column
 from fourfold.inputs._numbers import one_dimensional
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
-from fourfold.tallies._kernels import CHUNK, factorize
-from fourfold.tallies._threads import run_all, spans, threads_for
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 stays text
 
@@ -36,8 +37,8 @@ def as_label(value: Any, name: str) -> Label:
     return value
 
 
-def declared_labels(labels: Any) -> tuple[Label, ...]:
-    name = argument("labels")
+def declared_labels(labels: Any, role: str = "labels") -> tuple[Label, ...]:
+    name = argument(role)
     column = read_column(Given(name, labels))
     values = one_dimensional(column).tolist()
     if column.missing is not None:
@@ -46,7 +47,8 @@ def declared_labels(labels: Any) -> tuple[Label, ...]:
         values = [column.categories[code] for code in values]
     declared = tuple(as_label(value, name) for value in values)
     if len(set(declared)) < max(len(declared), 2):
-        raise InputError(f"{name} must name each of the classes once; it has {listed(declared)}.")
+        noun = "classes" if role == "labels" else "grades"
+        raise InputError(f"{name} must name each of the {noun} once; it has {listed(declared)}.")
     return declared
 
 
@@ -56,14 +58,19 @@ def encode_labels(
     declared: tuple[Label, ...] | None,
     two: bool = False,
     with_columns: Set[str] = frozenset(),
+    is_whole: bool = True,
 ) -> tuple[Classes, list[Ints]]:
-    """The classes of all the columns together, and each column as codes into them.
+    """The classes of the actual and the predicted columns, and each column as codes into them.
 
-    A third label is no stray if it is among `with_columns`, which the table has probabilities for.
+    No answer has the code after the last label's. A third label is no stray if it is among
+    `with_columns`, which the table has probabilities for.
     """
-    coded = [as_categories(column) for column in columns]
+    coded = [as_categories(x if x.no_answer is None else x.keep(~x.no_answer)) for x in columns]
     found = [_labels_of(column, declared) for column in coded]
+    found = in_one_coding(coded, found, pos_label, declared, is_whole)
     found = _with_numbers_read(columns, found, declared)
+    if is_whole and declared is None:
+        require_shared_labels(coded, found)
     seen = sorted_labels(label for labels in found for label in labels)
     order = agreed_order(_order_of(column.given) for column in columns)
     classes = Classes(declared or seen, pos_label, declared is not None, *order)
@@ -72,18 +79,29 @@ def encode_labels(
     known = set(declared or ())
     for column, labels in zip(coded, found, strict=True):
         if declared and (strays := [label not in known for label in labels]).count(True):
-            hint = suggestion(labels[strays.index(True)], declared[:1000])
+            stray = labels[strays.index(True)]
+            hint = suggestion(stray, declared[:1000]) + _advice(stray, column is not coded[0])
             column.refuse(
                 np.array(strays)[column.values],
                 f"that is not one of {argument('labels')}, which are {listed(declared)}.{hint}",
             )
     _check_classes(classes, two, coded, found)
     recoded = []
-    for column, labels in zip(coded, found, strict=True):
+    for whole, column, labels in zip(columns, coded, found, strict=True):
         codes = classes.codes_of(labels).astype(np.min_scalar_type(len(classes.labels)))
         is_unchanged = np.array_equal(codes, np.arange(len(codes)))
-        recoded.append(column.values if is_unchanged else codes[column.values])
+        values = column.values if is_unchanged else codes[column.values]
+        if whole.no_answer is not None:
+            answers, values = values, np.full(whole.rows, len(classes.labels), codes.dtype)
+            values[~whole.no_answer] = answers
+        recoded.append(values)
     return classes, recoded
+
+
+def _advice(stray: Label, is_predicted: bool) -> str:
+    if is_marker(stray):
+        return f" {for_marker(stray)}"
+    return f" {for_strays()}" if is_predicted else ""
 
 
 def _order_of(given: Given) -> tuple[tuple[Label, ...], bool]:
@@ -134,11 +152,12 @@ def _with_numbers_read(
     typed = [label for column, labels in pairs if not column.given.from_text for label in labels]
     if any(isinstance(label, str) for label in (*typed, *(declared or ()))):
         return found
-    if not plain_numbers(text):
+    if not (declared or plain_numbers(text)):
         return found
 
     def numbers(column: Column, labels: list[Label]) -> list[Label]:
-        read = plain_numbers(labels)
+        # Beside declared numbers, only what is no number is a stray.
+        read = [(plain_numbers([label]) or [label])[0] for label in labels]
         _refuse_fractions(column, read, declared)
         return read
 
@@ -162,44 +181,9 @@ def _check_classes(
             pair for pair in zip(columns, found, strict=True) if rarest in pair[1]
         )
         place = column.place(int((column.values == labels.index(rarest)).argmax()))
+        advice = _advice(next(filter(is_marker, classes.labels), rarest), column is not columns[0])
+        if two and len(columns) > 1 and not advice:
+            advice = f" For the predicted class's own probability, use {argument('y_confidence')}."
         raise InputError(
-            f"{error} The rarest is {quoted(rarest)}, in {column.given.name} at {place}."
+            f"{error} The rarest is {quoted(rarest)}, in {column.given.name} at {place}.{advice}"
         ) from None
-
-
-def as_categories(column: Column) -> Column:
-    """The column as codes into just the values that it holds."""
-    values = one_dimensional(column)
-    codes, distinct = _two_values(values) or _any_values(values)
-    if column.categories is not None:
-        distinct = [column.categories[code] for code in distinct]
-    return replace(column, values=codes, categories=distinct)
-
-
-def _two_values(values: Array) -> tuple[Ints, list[Any]] | None:
-    """The usual case, without a sort: every value equals the first one or one other."""
-    if not len(values):
-        return np.empty(0, np.uint8), []
-    chunks = [slice(start, start + CHUNK) for start in range(0, len(values), CHUNK)]
-    others = (values[chunk][values[chunk] != values[0]] for chunk in chunks)
-    other = next((found[0] for found in others if len(found)), None)
-    if other is None:
-        return np.zeros(len(values), np.uint8), [values[0].item()]
-    low, high = sorted((values[0], other))
-    is_high = np.empty(len(values), bool)
-
-    def fits(chunk: slice) -> bool:
-        some = values[chunk]
-        np.equal(some, high, out=is_high[chunk])
-        return bool(np.count_nonzero(is_high[chunk]) + np.count_nonzero(some == low) == len(some))
-
-    threads = threads_for(len(values) // 8)  # as there is so little to do for each
-    shares = [chunks[part] for part in spans(len(chunks), threads)]
-    if not all(run_all(lambda share: all(map(fits, share)), shares, threads)):
-        return None
-    return is_high.view(np.uint8), [low.item(), high.item()]
-
-
-def _any_values(values: Array) -> tuple[Ints, list[Any]]:
-    codes, distinct = factorize(values)
-    return codes, distinct.tolist()

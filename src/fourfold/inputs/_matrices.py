@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import NoReturn
 
+import numpy as np
+
 from fourfold._arrays import Array
 from fourfold._wording import argument, listed
 from fourfold.errors import InputError
@@ -17,28 +19,32 @@ from fourfold.inputs._headings import (
     readings,
     whole_number,
 )
-from fourfold.inputs._numbers import check_probabilities, check_sums, one_dimensional
+from fourfold.inputs._numbers import check_probabilities, check_sums
 from fourfold.tallies._classes import Classes, Label, sorted_labels
 
 
 def class_scores(column: Column, classes: Classes, probabilities: bool) -> tuple[Classes, Array]:
     """One score per row for two classes, and else a column per label, in the labels' order.
 
-    The columns' names may add labels that no row has.
+    The columns' names may add labels that no row has. Two columns of scores, such as logits, give
+    the positive class's less the other's, which ranks the rows as their softmax does.
     """
     values = column.values
     if probabilities:
         check_probabilities(column)
     if values.ndim > 1:
         is_pair = classes.pos_label is not None or (classes.is_two_class and values.shape[1] == 2)
-        if is_pair and not probabilities:
-            one_dimensional(column)
         if probabilities:
             check_sums(column, is_pair)
         if is_pair:
             # Once a column is picked, the tally can mean no other class.
             classes = classes.with_positive(classes.sides().positive)
-            values = values[:, _positive_column(column, classes)]
+            place = _positive_column(column, classes)
+            ours, theirs = values[:, place], values[:, 1 - place]
+            values = ours
+            if not probabilities:  # equal infinities differ by 0
+                zeros = np.zeros(len(ours))
+                values = np.subtract(ours, theirs, out=zeros, where=ours != theirs, dtype=float)
         else:
             classes, values = _in_label_order(column, classes)
     return classes, values.astype(float) if probabilities and values.dtype.kind != "f" else values

@@ -4,22 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold._arrays import Array, Floats, Ints
+from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._printed import has_printed_numbers, printed_numbers
 from fourfold.inputs.files._cells import TextColumn
 from fourfold.tallies._mass import MOST_ROWS
+from fourfold.tallies._scores import ROUNDING_PAST_ENDS
 
 _WEIGHT_RANGE = (1e-50, 1e50)  # products of four sums of weights must fit a float64
 _ROUNDING = 0.005  # of a row's sum, in any 16-bit float or with three significant digits
 _MOST_ROUNDING = 0.09  # however many columns were rounded to a few decimals
+_SAMPLED = 20  # cells, among which printed lists and tensors are sought
+
+
+def is_printed(text: TextColumn) -> bool:
+    return has_printed_numbers(text.head(_SAMPLED).text())
 
 
 def read_numbers(given: Given) -> Column:
-    if isinstance(given.values, TextColumn):
-        given = replace(given, values=given.values.numbers(given.name, given.locate))
+    if isinstance(text := given.values, TextColumn):
+        if is_printed(text):
+            given = replace(given, values=printed_numbers(text.text(), given.name, given.locate))
+        else:
+            given = replace(given, values=text.numbers(given.name, given.locate))
     column = read_column(given)
+    given = column.given
     if hasattr(column.values, "toarray"):
         column = replace(column, values=column.values.toarray())
     if column.categories is None and column.values.dtype.kind not in "US":
@@ -29,6 +40,8 @@ def read_numbers(given: Given) -> Column:
     if not present.any():
         return Column(given, np.zeros(len(present)), column.missing)
     if column.categories is not None:
+        if has_printed_numbers(column.categories[:_SAMPLED]):
+            return _from_printed(column, present)
         numbers = read_column(replace(given, values=column.categories))
         if numbers.categories is None:
             return replace(column, values=numbers.values[column.values], categories=None)
@@ -37,12 +50,34 @@ def read_numbers(given: Given) -> Column:
     return column.refuse(present, "that is not a number. Convert the column to numbers.")
 
 
+def _from_printed(column: Column, present: Bools) -> Column:
+    import polars as pl
+
+    def locate(code: int) -> str:
+        return column.place(int((present & (column.values == code)).argmax()))
+
+    text = pl.Series([str(value) for value in column.categories or ()])
+    numbers = printed_numbers(text, column.given.name, locate)[column.values]
+    numbers[~present] = np.nan
+    return read_column(replace(column.given, values=numbers))
+
+
 def one_dimensional(column: Column) -> Array:
     if column.values.ndim > 1:
         raise InputError(
             f"{column.given.name} has {column.values.shape[1]} columns, where one is expected."
         )
     return column.values
+
+
+def clipped(column: Column) -> Column:
+    """The same column, unless rounding has left probabilities just outside 0 to 1."""
+    values = column.values
+    if not values.size or 0 <= values.min() <= values.max() <= 1:
+        return column
+    near = np.where(abs(values - 0.5) <= 0.5 + ROUNDING_PAST_ENDS, values.clip(0, 1), values)
+    check_probabilities(column := replace(column, values=near))
+    return column
 
 
 def check_probabilities(column: Column) -> None:

@@ -9,8 +9,8 @@ from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._condensed import DESIGN, SUMS, Plan
-from fourfold.inputs._sources import heading
-from fourfold.tallies._scores import Scale
+from fourfold.inputs._lookup import heading
+from fourfold.tallies._scores import ROUNDING_PAST_ENDS, Scale
 
 EXTREMES = ("least", "most", "fraction")  # of a count or a weight, in each group
 _MOST_UNEVEN_EDGES = 200
@@ -71,6 +71,7 @@ def _bin_keys(score: Any, bins: Bins, is_single: bool) -> dict[str, Any]:
     score = score.fill_null(0.0)
     if bins.probabilities:
         keys["outside"] = (score < 0) | (score > 1)
+        keys["far"] = (score - 0.5).abs() > 0.5 + ROUNDING_PAST_ENDS
     is_even = np.zeros(len(edges), bool)
     if len(edges) > 8 and np.isfinite(span := edges[-1] - edges[0]):
         start, step, is_even = max(

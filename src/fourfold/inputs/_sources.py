@@ -1,52 +1,34 @@
-"""Finds the columns that the arguments name, in a frame or in files."""
+"""Opens what `data` is, and finds in it the columns that the arguments name."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from fourfold._wording import argument, listed, quoted, suggestion
+from fourfold._wording import argument, is_command, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given, as_frame, instance_of
+from fourfold.inputs._lookup import Source, places_of, refuse_twins, require_places, starting_with
 from fourfold.inputs.files._cells import Chunk, TextColumn
 from fourfold.inputs.files._opening import open_tables
 from fourfold.inputs.files._options import File
-from fourfold.inputs.files._table import Table, Wanted, loosely
+from fourfold.inputs.files._table import COLUMN_NUMBER, Table, Wanted, loosely
 
-
-def heading(role: str, name: Any) -> str:
-    return f"{argument(role)} (column {quoted(name)})"
-
-
+_MOST_SAMPLED = 4999  # columns, and rows
 # What to tell the share of the files that has been read.
 watching: ContextVar[Callable[[float], None] | None] = ContextVar("watching", default=None)
 
 
-class Source:
-    """A table whose columns can be fetched by name."""
+class Unopened(ABC):
+    """Data that are opened once it is known which columns are wanted."""
 
-    is_loose = False  # whether a name may differ from a header in case and spacing
-
-    def __init__(self, columns: Sequence[Any], get: Callable[[Any], Any], name: str = "data"):
-        self.name, self.columns, self._get = name, columns, get
-
-    def find(self, role: str, name: Any) -> int:
-        return _find(name, self.columns, self.name, role, self.is_loose)
-
-    def has(self, name: Any) -> bool:
-        return bool(_places(name, self.columns, self.is_loose))
-
-    def expect(self, names: Sequence[Any]) -> None:
-        """Say which columns will be fetched, so that a file is read once for them all."""
-
-    def fetch(self, words: str, name: Any) -> Given:
-        return Given(words, self._get(name))
-
-    def column(self, role: str, name: Any) -> Given:
-        self.find(role, name)
-        return self.fetch(heading(role, name), name)
+    @abstractmethod
+    def _open(self, wanted: Wanted) -> Source: ...
 
 
 class Files(Source):
@@ -57,6 +39,9 @@ class Files(Source):
     def __init__(self, options: File, wanted: Wanted) -> None:
         self._tables = open_tables(options, wanted)
         self.name, self.columns = self._tables[0].name, self._tables[0].columns
+        self.is_text = self._tables[0].spelling is not None
+        self.from_folders = self._tables[0].from_folders
+        self._sampled: dict[int, list[Any]] = {}
         self._expected: list[Any] = []
         self._parts: dict[Any, list[Any]] = {}
         self._rows: list[int] = []  # of each file, as far as it has been read
@@ -69,25 +54,85 @@ class Files(Source):
             if table.spelling and (first := self._tables[0].spelling):
                 table.spelling.percentages, table.spelling.large = first.percentages, first.large
 
-    @property
-    def is_text(self) -> bool:
-        return self._tables[0].spelling is not None
+    def places(self, role: str, name: Any) -> list[int]:
+        return self._places_in(self._tables[0], role, name)
+
+    def _places_in(self, table: Table, role: str | None, name: Any) -> list[int]:
+        headless = f"If {table.name} has no header, give {argument('no_header', True)}"
+        if table.is_header_doubtful and COLUMN_NUMBER.fullmatch(str(name)):
+            raise InputError(
+                f"The header, {listed(table.columns, most=4)}, looks like a row of data. "
+                f"{headless}. If it has one, name the columns as it does."
+            )
+        try:
+            return require_places(name, table.columns, table.name, role, True)
+        except InputError as error:
+            advice = f" {headless}." if table.is_header_doubtful else ""
+            plain = str(name).partition(":")[2] or name
+            if len(self._tables) > 1 and any(
+                places_of(plain, x.columns, True) for x in self._tables
+            ):
+                way = argument("on", "COLUMN") if is_command() else "fourfold.join"
+                advice = f" These files are stacked. To set them side by side, use {way}."
+            raise InputError(f"{error}{advice}") from None
 
     def expect(self, names: Sequence[Any]) -> None:
-        self._expected = [x for x in names if len(_places(x, self.columns, True)) == 1]
+        self._expected = [name for name in names if self.has(name)]
+
+    def keep_blank_rows(self) -> None:
+        for table in self._tables:
+            table.keeps_blank_rows = True
+
+    def keep_totals(self) -> None:
+        """Say that a row of totals is to be read like any other."""
+        for table in self._tables:
+            table.keeps_totals = True
+
+    def starting_with(self, prefix: str) -> list[Any]:
+        """A class that only a later file has would otherwise be lost without a word."""
+        first, *others = (starting_with(prefix, table.columns) for table in self._tables)
+        for table, found in zip(self._tables[1:], others, strict=True):
+            for ours, theirs, owner in ((found, first, table), (first, found, self._tables[0])):
+                if extra := [x for x in ours if loosely(x) not in map(loosely, theirs)]:
+                    raise InputError(
+                        f"Of {self.name} and {table.name}, only {owner.name} has {listed(extra)}. "
+                        f"Stacked files must agree in the columns that begin {quoted(prefix)}."
+                    )
+        return first
+
+    def sample(self, name: Any) -> Given:
+        table, place = self._tables[0], self.find("columns", name)
+        if self.is_text and not self._sampled:  # every column at once, as all are parsed anyway
+            with suppress(InputError):
+                self._sample(range(min(len(self.columns), _MOST_SAMPLED)))
+        if place not in self._sampled:
+            self._sample([place])
+        parts = self._sampled[place]
+        if table.spelling:  # a copy, as reading numbers leaves marks on it
+            parts = [Chunk(part, deepcopy(table.spelling)) for part in parts]
+        return self.given(f"Column {quoted(name)}", name, parts)
+
+    def _sample(self, places: Sequence[int]) -> None:
+        """From all over the first batch, since rows may be sorted by their class."""
+        first = next(self._tables[0].batches(places), None)
+        step = len(first.lines) // _MOST_SAMPLED + 1 if first else 1
+        for number, place in enumerate(places):
+            self._sampled[place] = [first.columns[number].gather_every(step)] if first else []
 
     def batches(self, names: Sequence[Any]) -> Iterator[dict[Any, Any]]:
         """Each batch's part of these columns."""
-        places = [
-            [_find(x, one.columns, one.name, None, True) for x in names] for one in self._tables
-        ]
+        places = [[self._places_in(table, None, x) for x in names] for table in self._tables]
         self._rows, kinds = [], dict[Any, tuple[Any, Table]]()
         for number, (table, own) in enumerate(zip(self._tables, places, strict=True)):
             self._rows.append(0)
-            distinct = list(dict.fromkeys(own))
+            distinct = list(dict.fromkeys(place for twins in own for place in twins))
             for columns, lines, done in table.batches(distinct):
                 self._rows[-1] += len(lines)
-                parts = {x: columns[distinct.index(y)] for x, y in zip(names, own, strict=True)}
+                at, parts = dict(zip(distinct, columns, strict=True)), {}
+                for name, twins in zip(names, own, strict=True):
+                    parts[name] = at[twins[0]]
+                    if not all(parts[name].equals(at[twin]) for twin in twins[1:]):
+                        refuse_twins(table.name, name, twins)
                 for name, part in parts.items():
                     _require_one_type(
                         name, *kinds.setdefault(name, (part.dtype, table)), part, table
@@ -105,11 +150,21 @@ class Files(Source):
 
         spelling = self._tables[0].spelling
         if spelling is None:
-            return Given(
-                words, _end_to_end(parts or [pl.Series([])]), lambda row: self.locate(start + row)
-            )
+            values = _end_to_end(parts or [pl.Series([])])
+            names = self._value_labels(name)
+            return Given(words, values, lambda row: self.locate(start + row), value_labels=names)
         column = TextColumn(str(name), parts or [Chunk(pl.Series([], dtype=pl.String), spelling)])
         return Given(words, column, lambda row: self.locate(start + row), True, column.is_settled)
+
+    def _value_labels(self, name: Any) -> Mapping[Any, str] | None:
+        if not any(table.value_labels for table in self._tables):
+            return None
+        first, *others = (
+            x.value_labels.get(self._places_in(x, None, name)[0]) for x in self._tables
+        )
+        if any(other != first for other in others):
+            raise InputError(f"The files give the codes of {quoted(name)} different value labels.")
+        return first
 
     def fetch(self, words: str, name: Any) -> Given:
         if name not in self._parts:
@@ -148,15 +203,19 @@ def open_source(data: Any, names: Sequence[Any] = (), likely: Sequence[str] = ()
         data = File(data)
     if isinstance(data, File):
         data = Files(data, Wanted(names, likely))
+    if isinstance(data, Unopened):
+        data = data._open(Wanted(names, likely))
     if isinstance(data, Source):
         data.expect(names)
     if data is None or isinstance(data, Source):
         return data
     if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
         columns = list(data if isinstance(data, Mapping) else data.dtype.names or ())
-        return Source(columns, data.__getitem__)
+        return Source(columns, lambda place: data[columns[place]])
+    if instance_of(data, "pandas", "DataFrame"):  # which may have two columns of one name
+        return Source(list(data.columns), lambda place: data.iloc[:, place])
     if (frame := as_frame(data)) is not None:
-        return Source(frame.columns, lambda name: frame.get_column(name).to_native())
+        return Source(frame.columns, lambda place: frame[:, place].to_native())
     raise InputError(
         "data must be a pandas, Polars or Arrow frame, a dict of columns, or the path of a file; "
         f"it is of type {type(data).__name__}."
@@ -194,35 +253,3 @@ def given_for(role: str, value: Any, source: Source | None) -> Given:
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
-
-
-def _places(name: Any, columns: Sequence[Any], is_loose: bool) -> list[int]:
-    places = [place for place, column in enumerate(columns) if column == name]
-    if places or not is_loose:
-        return places
-    return [place for place, column in enumerate(columns) if loosely(column) == loosely(name)]
-
-
-def _find(name: Any, columns: Sequence[Any], table: str, role: str | None, is_loose: bool) -> int:
-    places = _places(name, columns, is_loose)
-    if len(places) > 1:
-        numbers = listed([place + 1 for place in places])
-        raise InputError(
-            f"{table} has {len(places)} columns named {quoted(name)}: numbers {numbers} of its "
-            "header. Rename one."
-        )
-    if not places:
-        purpose = f" for {argument(role)}" if role else ""
-        raise InputError(
-            f"{table} has no column {quoted(name)}{purpose}. {describe_columns(columns)}"
-            + (suggestion(name, columns) if len(columns) > 1 else "")
-        )
-    return places[0]
-
-
-def describe_columns(columns: Sequence[Any]) -> str:
-    if len(columns) == 1:
-        return (
-            f"Its only column is {quoted(columns[0])}; for a file, check {argument('separator')}."
-        )
-    return f"Its columns are {listed(columns, most=30)}."

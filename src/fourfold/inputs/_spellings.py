@@ -8,13 +8,20 @@ import numpy as np
 
 from fourfold._wording import argument, listed, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._categories import recoded
+from fourfold.inputs._columns import Column, Given, RaggedError, read_column
+from fourfold.inputs._printed import printed_labels
 from fourfold.inputs.files._cells import MISSING_WORDS, SPREADSHEET_ERROR, as_whole
 from fourfold.inputs.files._table import log
-from fourfold.tallies._classes import Classes, Label, tidied
+from fourfold.tallies._classes import Classes, Label, convention_of, tidied
 
 _BINARY = {"true": "1", "1": "1", "false": "0", "0": "0"}
 _SAMPLED, _FEWEST_IDENTIFIERS = 10_000, 20
+
+
+def folded(label: Label) -> str:
+    """Without regard to case, spacing or a closing full stop."""
+    return tidied(label).rstrip(". ")
 
 
 def _doubtful(column: Column, named: Sequence[Label | None]) -> list[bool]:
@@ -35,7 +42,7 @@ def _looks_missing(text: str) -> bool:
 def _say(column: Column, words: Sequence[bool], is_missing: bool) -> None:
     found = [text for text, is_word in zip(column.categories or (), words, strict=True) if is_word]
     taken = "missing" if is_missing else "a value like any other"
-    other = argument("missing_values", "''" if is_missing else found[0])
+    other = argument("missing_values", "" if is_missing else found[0])
     log.warning(
         f"In {column.given.name}, {listed(found)} is taken as {taken}. If not, give {other}."
     )
@@ -56,8 +63,8 @@ def read_alike(
     """A file's `NA` is missing where two other classes are there, and its TRUE is its 1."""
     named = (pos_label, *(declared or ()))
     columns = [
-        _merged(x, [text if text in named else as_whole(text) for text in x.categories or ()])
-        if x.given.from_text
+        recoded(x, [text if text in named else as_whole(text) for text in x.categories or ()])
+        if x.given.from_text and x.categories
         else x
         for x in columns
     ]
@@ -71,7 +78,11 @@ def read_alike(
     digits = {text: _BINARY.get(text.casefold()) for text in others}
     is_binary = len(others) > len(set(digits.values())) and None not in digits.values()
     is_two_class = len(others) > 1 and (is_binary or Classes(tuple(others), pos_label).is_two_class)
-    if declared is None and not (is_binary or Classes(tuple(others)).is_two_class):
+    # Each column may have a conventional pair of its own.
+    owns = [[text for text in x.categories or () if text in others] for x in columns]
+    is_conventional = len(others) > 1 and all(map(convention_of, owns))
+    is_two_class |= is_conventional
+    if declared is None and not (is_binary or is_conventional):
         _refuse_respellings(columns, others)
     read = []
     for column, words in zip(columns, doubts, strict=True):
@@ -85,24 +96,22 @@ def read_alike(
             _say(column, words, is_two_class)
             if is_two_class:
                 column = column.also_missing(np.array([*words, False])[column.values])
-        if is_binary and {*(declared or ())} <= {0, 1} and column.given.from_text:
-            column = _merged(column, [digits.get(text) or text for text in column.categories or ()])
+        if (
+            is_binary
+            and {*(declared or ())} <= {0, 1}
+            and column.given.from_text
+            and column.categories
+        ):
+            column = recoded(column, [digits.get(text) or text for text in column.categories or ()])
         read.append(column)
     return read
-
-
-def _merged(column: Column, names: list[str]) -> Column:
-    code_of = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    if len(code_of) < len(names):
-        column = replace(column, values=np.array([*map(code_of.get, names), -1])[column.values])
-    return replace(column, categories=list(code_of))
 
 
 def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
     """Of two classes, one that is spelt in two ways would pass for a third."""
     if len(labels) > 20:
         return
-    keys = {label: tidied(label).rstrip(".") for label in labels}
+    keys = {label: folded(label) for label in labels}
     if len(set(keys.values())) > 2 or len(set(keys.values())) == len(labels):
         return
     rows = dict.fromkeys(sorted(labels), 0)
@@ -115,15 +124,20 @@ def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
     column = next(x for x in columns if x.given.from_text and rare in (x.categories or ()))
     column.refuse(
         column.values == (column.categories or []).index(rare),
-        f"elsewhere that is spelt {quoted(usual)}. Write them alike or, if they are two classes, "
-        f"list all the classes as {argument('labels')}.",
+        f"elsewhere that is spelt {quoted(usual)}. Write them alike, or give "
+        f"{argument('loose_labels', True)}. If they are two classes, list all the classes as "
+        f"{argument('labels')}.",
     )
 
 
 def refuse_identifiers(labelled: Sequence[Given]) -> None:
     """By a file's first rows, before a million classes are counted."""
-    heads = [read_column(replace(x, values=x.values.head(_SAMPLED))) for x in labelled]
-    if any(head.values.ndim > 1 for head in heads):
+    try:
+        heads = [read_column(replace(x, values=x.values.head(_SAMPLED))) for x in labelled]
+    except RaggedError:
+        return
+    firsts = [str(head.categories[0]) for head in heads if head.categories]
+    if any(x.values.ndim > 1 for x in heads) or any(map(printed_labels, firsts)):
         return
     seen = [set(head.categories or np.unique(head.values).tolist()) for head in heads]
     for head, own in zip(heads, seen, strict=True):
@@ -138,5 +152,6 @@ def refuse_identifiers(labelled: Sequence[Given]) -> None:
             raise InputError(
                 f"{head.given.name} has {len(own):,} different values in its first {head.rows:,} "
                 f"rows, such as {quoted(example)}. That looks like an id or a score, not a class. "
-                "Check the column's name."
+                f"Check the column's name. If they are classes or answers, give "
+                f"{argument('labels')}, with {argument('unknown', 'abstain')} for any others."
             )

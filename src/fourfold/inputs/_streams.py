@@ -9,8 +9,15 @@ from fourfold._arrays import Array
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
 from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
-from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers, weights_in
-from fourfold.inputs._sources import Files, heading
+from fourfold.inputs._lookup import heading
+from fourfold.inputs._numbers import (
+    counts_in,
+    is_printed,
+    one_dimensional,
+    read_numbers,
+    weights_in,
+)
+from fourfold.inputs._sources import Files
 from fourfold.inputs._spellings import refuse_identifiers
 from fourfold.tallies._mass import MOST_ROWS, Mass
 from fourfold.tallies._scores import Scale
@@ -18,7 +25,8 @@ from fourfold.tallies._scores import Scale
 _FEWEST_TO_CONDENSE = 2_000_000  # rows with exact scores
 
 
-def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed:
+def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed | None:
+    """None if a cell holds more than one number or label, or the scores are categories."""
     pile, start = _Pile(plan), 0
     for role, name in plan.columns.values():
         files.find(role, name)
@@ -27,6 +35,8 @@ def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed:
             key: files.given(heading(role, name), name, [parts[name]], start)
             for key, (role, name) in plan.columns.items()
         }
+        if not all(_is_simple(one, plan.is_score(key)) for key, one in given.items()):
+            return None
         if may_be_ids and not start:
             roles = ("y_true", "y_pred")
             refuse_identifiers([x for key, x in given.items() if plan.columns[key][0] in roles])
@@ -34,6 +44,13 @@ def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed:
         start += len(given["y_true"].values)
     wholes = {key: files.given(heading(*pair), pair[1], []) for key, pair in plan.columns.items()}
     return pile.condensed(wholes)
+
+
+def _is_simple(given: Given, is_score: bool) -> bool:
+    if given.from_text:
+        return not (is_score and is_printed(given.values))
+    dtype = given.values.dtype
+    return not dtype.is_nested() and (dtype.is_numeric() or str(dtype) == "Boolean" or not is_score)
 
 
 class _Pile:

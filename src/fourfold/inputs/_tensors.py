@@ -122,6 +122,8 @@ def _scores(
     }
     example = tally_rows(replace(rows, **ends), is_whole)
     assert isinstance(example, ScoreTally)
+    if example.scale.is_clipped:
+        return None
     if rows.score_bins is not None:
         bins = Bins.of(rows.score_bins, role, lower_is_positive(only_output(rows)), rows.threshold)
         cuts = torch.as_tensor(bins.cuts(example.scale), device=scores.device).to(scores.dtype)

@@ -13,10 +13,11 @@ from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, categories_of, instance_of, read_column
 from fourfold.inputs._fetching import require_same_rows
 from fourfold.inputs._keys import as_part, encode_key
+from fourfold.inputs._lookup import Source
 from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers
 from fourfold.inputs._rows import usable_rows
 from fourfold.inputs._settings import one_of
-from fourfold.inputs._sources import Source, given_for, names_in, open_source
+from fourfold.inputs._sources import given_for, names_in, open_source
 from fourfold.tallies._classes import Label, tidied
 from fourfold.tallies._combinations import Combinations
 
@@ -44,6 +45,7 @@ def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Com
     chosen = [columns] if isinstance(columns, str | int) else list(columns)
     names = variable_names(chosen)
     source.expect([*chosen, count_name])
+    unmatched = source.unmatched(drop)
     if count_name in chosen:
         raise InputError(f"{quoted(count)} cannot be both a variable and {argument('count')}.")
     read: dict[Any, Column] = {place: _variable(source, name) for place, name in enumerate(chosen)}
@@ -57,7 +59,7 @@ def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Com
     coded = [_with_unseen(kept[place], read[place]) for place in range(len(names))]
     values = {name: known for name, (_, known) in zip(names, coded, strict=True)}
     amounts = None if mass is None else mass.amounts
-    return Combinations.of_rows(values, [x for x, _ in coded], amounts, dropped=dropped)
+    return Combinations.of_rows(values, [x for x, _ in coded], amounts, dropped=dropped + unmatched)
 
 
 def _variable(source: Source, name: Any) -> Column:
@@ -140,10 +142,10 @@ def _grid(counts: Any, values: dict[str, tuple[Label, ...]]) -> Array:
         codes = np.unravel_index(cell, shape)
         return listed([known[code] for known, code in zip(values.values(), codes, strict=True)])
 
-    return _counts(Given("The cross-table", cells.ravel(), locate)).reshape(shape)
+    return counts_of(Given("The cross-table", cells.ravel(), locate)).reshape(shape)
 
 
-def _counts(given: Given) -> Ints:
+def counts_of(given: Given) -> Ints:
     column = read_numbers(given)
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
@@ -184,7 +186,7 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
     if not headers:
         raise InputError(f"The cross-table has no column of counts beside {quoted(stub)}.")
     given = [replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers]
-    columns = [_counts(one) for one in given]
+    columns = [counts_of(one) for one in given]
     if {len(column) for column in columns} != {len(down)}:
         raise InputError("The columns of the cross-table differ in length.")
     values = dict(zip(names, (down, _axis(headers, given[0].from_text)), strict=True))

@@ -14,6 +14,7 @@ from fourfold.measures._records import (
     OrderedMeasure,
     PooledMeasure,
     RowMeasure,
+    TopClassMeasure,
 )
 from fourfold.measures._top import PLACES, credit
 from fourfold.tallies._many import Many, ManyClasses
@@ -76,6 +77,15 @@ def _weighted_kappa(name: str, power: int, steps: str) -> OrderedMeasure:
     )
 
 
+ANSWER_RATE = RowMeasure(
+    name="answer_rate",
+    gist="of all cases, answered",
+    meaning="The share of all cases in which a class was predicted, rightly or not. It serves two "
+    "classes too.",
+    formula="(cases with an answer) / n",
+    compute=lambda evidence: evidence.has_answer,
+    intervals=_OF_ROWS,
+)
 MANY_MEASURES: tuple[ManyMeasure, ...] = (
     RowMeasure(
         name="accuracy",
@@ -94,6 +104,7 @@ MANY_MEASURES: tuple[ManyMeasure, ...] = (
         better="lower",
         intervals=_OF_ROWS,
     ),
+    ANSWER_RATE,
     AverageMeasure(
         name="balanced_accuracy",
         gist="mean recall of the classes",
@@ -179,6 +190,15 @@ MANY_MEASURES: tuple[ManyMeasure, ...] = (
         bounds=(0, inf),
         better="lower",
         intervals=_LINEARIZED,
+    ),
+    TopClassMeasure(
+        name="calibration_error",
+        gist="confidence against accuracy",
+        meaning="How far the share that is right lies from the mean probability of the likeliest "
+        "class, over ten bins of equal width. Chance alone keeps it above 0.",
+        formula="sum of (a bin's share of the cases) abs(its accuracy - its mean confidence)",
+        better="lower",
+        intervals=("debiased",),
     ),
     AverageMeasure(
         name="hamming_loss",

@@ -10,7 +10,8 @@ from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._logistic import Fit
 from fourfold.measures._pooling import Pooling
 
-Source = Literal["counts", "scores", "probabilities"]
+# Confidence is the probability of the predicted class alone.
+Source = Literal["counts", "scores", "probabilities", "confidence"]
 
 
 class Parameter(NamedTuple):
@@ -112,6 +113,14 @@ class RowMeasure(ManyMeasure):
     """A mean over the rows. `compute` takes the evidence, and gives each entry's own figure."""
 
     worst: Callable[[float], float] = lambda rows: 1  # the most to be expected among so many
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TopClassMeasure(ManyMeasure):
+    """The two-class measure of this name, on whether the likeliest class is the right one."""
+
+    compute: Callable[..., Any] = _unchanged
+    source: Source = "confidence"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -12,8 +12,8 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import joined, listed, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._categories import as_categories
 from fourfold.inputs._columns import Column, Given, read_column
-from fourfold.inputs._labels import as_categories
 from fourfold.inputs._numbers import one_dimensional, read_numbers
 
 

@@ -7,9 +7,12 @@ from typing import Any
 from fourfold._wording import amount, counted, percent
 from fourfold.render._terminal import (
     Summary,
+    answered_lines,
     finding_lines,
     headings,
     measure_lines,
+    no_answer_note,
+    reliability_lines,
     size_of_sample,
 )
 from fourfold.render._text import (
@@ -24,19 +27,34 @@ from fourfold.render._text import (
     shortened,
 )
 
-_WIDEST_MATRIX = 15  # classes
+WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
 
 
-def many_lines(summary: Summary) -> list[Line]:
+def many_lines(summary: Summary, everything: bool = False) -> list[Line]:
     lines = [*headings(many_facts(summary)), Line()]
     if summary["kind"] == "multiclass":
-        matrix = square_lines(summary["labels"], summary["confusion"])
+        is_narrow = len(summary["labels"]) <= WIDEST_MATRIX
+        matrix = square_lines(summary["labels"], dense_matrix(summary)) if is_narrow else []
         lines += matrix or _confused_lines(summary)
+        if summary["no_answer"]:
+            lines += paragraph(no_answer_note(summary["no_answer"]), "quiet")
         lines += [Line()] * (lines[-1] != Line())
     lines += [*_class_lines(summary), Line()]
     lines += measure_lines(summary["measures"], summary["confidence_level"])
-    return lines + _baseline_lines(summary) + finding_lines(summary["findings"])
+    lines += _baseline_lines(summary) + answered_lines(summary)
+    if everything and (curve := summary["reliability"]):
+        lines += [Line(), *reliability_lines(curve, summary["confidence_level"], "right")]
+    return lines + finding_lines(summary["findings"])
+
+
+def dense_matrix(summary: Summary) -> list[list[float]]:
+    """A row per actual class. Any column after the classes' own is of no answer."""
+    labels, no_answer = summary["labels"], summary["no_answer"]
+    matrix: list[list[float]] = [[0] * len(labels) for _ in labels]
+    for row, column, count in zip(*summary["confusion"].values(), strict=True):
+        matrix[row][column] += count
+    return [[*row, x] for row, x in zip(matrix, no_answer, strict=True)] if no_answer else matrix
 
 
 def _noun(summary: Summary) -> str:
@@ -64,15 +82,12 @@ def label_texts(labels: Sequence[Any], most: int) -> list[str]:
     ]
 
 
-def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> list[Line]:
-    """The k by k matrix with its totals, or nothing if no screen holds it."""
+def square_lines(labels: Sequence[Any], matrix: Sequence[Sequence[float]]) -> list[Line]:
+    """A `dense_matrix` with its totals, or nothing if no screen holds it."""
     size = len(labels)
-    if size > _WIDEST_MATRIX:
-        return []
-    table = [[0] * (size + 1) for _ in range(size + 1)]
-    for row, column, count in zip(cells["actual"], cells["predicted"], cells["count"], strict=True):
-        for down, across in ((row, column), (row, size), (size, column), (size, size)):
-            table[down][across] += count
+    table = [[*row, sum(row)] for row in matrix]
+    table.append([*map(sum, zip(*table, strict=True))] or [0])
+    last = ["no answer", "total"] if len(table[0]) > size + 1 else ["total"]
 
     def rows_for(most: int) -> list[str]:
         stubs, heads = label_texts(labels, max(most, 12)), label_texts(labels, most)
@@ -82,7 +97,7 @@ def square_lines(labels: Sequence[Any], cells: Mapping[str, Sequence[Any]]) -> l
         body = (
             [stub, *map(amount, row)] for stub, row in zip([*stubs, "total"], table, strict=True)
         )
-        return grid([["actual", *heads, "total"], *body], "<" + ">" * (size + 1))
+        return grid([["actual", *heads, *last], *body], "<" + ">" * len(table[0]))
 
     lines = narrowed(rows_for)
     if max(columns_taken(line.text) for line in lines) > WIDTH:

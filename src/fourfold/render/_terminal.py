@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fourfold._wording import amount, counted, joined, percent, quoted
+from fourfold._wording import amount, counted, joined, listed, percent, quoted
 from fourfold.render._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
 
 Summary = Mapping[str, Any]
@@ -13,20 +13,20 @@ Summary = Mapping[str, Any]
 def evaluation_lines(summary: Summary) -> list[Line]:
     lines = [*heading_lines(summary), Line()]
     if summary["confusion"]:
-        labels = summary["labels"]
-        lines += [
-            *matrix_lines(summary["confusion"], labels["positive"], labels["negative"]),
-            Line(),
-        ]
+        positive, negative = summary["labels"].values()
+        lines += matrix_lines(summary["confusion"], positive, negative, summary["no_answer"])
+        lines.append(Line())
     lines += measure_lines(summary["measures"], summary["confidence_level"])
-    lines += _baseline_lines(summary)
+    lines += _baseline_lines(summary) + answered_lines(summary)
     if summary.get("reliability"):
-        lines += [Line(), *_reliability_lines(summary["reliability"], summary["confidence_level"])]
+        lines += [Line(), *reliability_lines(summary["reliability"], summary["confidence_level"])]
     return lines + finding_lines(summary["findings"])
 
 
-def _reliability_lines(curve: Mapping[str, Sequence[float]], level: float) -> list[Line]:
-    rows = [["probability", "rows", "mean", "positive", f"{percent(level)} interval"]]
+def reliability_lines(
+    curve: Mapping[str, Sequence[float]], level: float, outcome: str = "positive"
+) -> list[Line]:
+    rows = [["probability", "rows", "mean", outcome, f"{percent(level)} interval"]]
     for values in zip(*curve.values(), strict=True):
         one = dict(zip(curve, values, strict=True))
         shares = [figure(one[name]) if one["rows"] else "" for name in ("predicted", "observed")]
@@ -67,6 +67,8 @@ def two_class_facts(summary: Summary) -> list[str]:
     if summary["bins"]:
         facts.append(f"scores binned at {counted(summary['bins']['edges'], 'edge')}")
     paragraphs = ["; ".join(facts)] if facts else []
+    if summary["grades"]:
+        paragraphs.append(f"The grades, numbered from 1, are {listed(summary['grades'], most=20)}")
     if population:
         cases = f" in {amount(population['size'])} cases" if summary["confusion"] else ""
         paragraphs.append(f"Expected{cases} at a prevalence of {percent(population['prevalence'])}")
@@ -81,23 +83,54 @@ def heading_lines(summary: Summary) -> list[Line]:
     return headings(two_class_facts(summary))
 
 
-def matrix_lines(cells: Mapping[str, float], positive: object, negative: object) -> list[Line]:
-    tp, fn, fp, tn = (cells[name] for name in ("tp", "fn", "fp", "tn"))
-    body = [
-        [f"{amount(tp)} tp", f"{amount(fn)} fn", amount(tp + fn)],
-        [f"{amount(fp)} fp", f"{amount(tn)} tn", amount(fp + tn)],
-        [f"{amount(tp + fp)}   ", f"{amount(fn + tn)}   ", amount(tp + fn + fp + tn)],
+def answered_cells(cells: Mapping[str, float], no_answer: Mapping[str, float]) -> dict[str, float]:
+    """The cells less their rows with no answer. Weights must leave no rounding behind."""
+    return {
+        name: 0 if math.isclose(whole, part := no_answer.get(name, 0)) else whole - part
+        for name, whole in cells.items()
+    }
+
+
+def no_answer_note(no_answer: object) -> str:
+    """How such rows are counted, which a summary of two classes has by cell."""
+    if not isinstance(no_answer, Mapping):
+        return "No answer counts as a miss of the actual class, and as no class's false alarm."
+    if "tn" in no_answer:
+        return "No answer counts as not flagged."
+    return "No answer counts as wrong: positives as fn, and negatives as fp."
+
+
+def answered_lines(summary: Summary) -> list[Line]:
+    if not summary["answered"]:
+        return []
+    lines = measure_lines(summary["answered"]["measures"], summary["confidence_level"])
+    return [Line(), Line("The answered cases alone:", "heading"), *lines]
+
+
+def matrix_lines(
+    cells: Mapping[str, float],
+    positive: object,
+    negative: object,
+    no_answer: Mapping[str, float] | None = None,
+) -> list[Line]:
+    totals = [cells["tp"] + cells["fn"], cells["fp"] + cells["tn"]]
+    shown = answered_cells(cells, no_answer) if no_answer else cells
+    pairs = [{name: shown[name] for name in names} for names in (("tp", "fp"), ("fn", "tn"))]
+    columns = [
+        [*(f"{amount(x)} {name}" for name, x in pair.items()), f"{amount(sum(pair.values()))}   "]
+        for pair in ([*pairs, no_answer] if no_answer else pairs)
     ]
+    body = [*zip(*columns, map(amount, [*totals, sum(totals)]), strict=True)]
     for most in range(30, 3, -1):
         names = [shortened("other" if x is None else x, most) for x in (positive, negative)]
         stubs = [*(f"actual {name}" for name in names), "total"]
-        header = ["", *(f"predicted {name}" for name in names), "total"]
-        rows = grid(
-            [header, *([stub, *row] for stub, row in zip(stubs, body, strict=True))], "<>>>"
-        )
+        heads = [*(f"predicted {name}" for name in names), "no answer"][: len(columns)]
+        table = [[stub, *row] for stub, row in zip(stubs, body, strict=True)]
+        rows = grid([["", *heads, "total"], *table], "<" + ">" * (len(heads) + 1))
         if max(map(columns_taken, rows)) <= WIDTH:
             break
-    return [Line(rows[0], "quiet"), *map(Line, rows[1:])]
+    note = paragraph(no_answer_note(no_answer), "quiet") if no_answer else []
+    return [Line(rows[0], "quiet"), *map(Line, rows[1:]), *note]
 
 
 def interval(entry: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The confusion matrix."""
 
+import os
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -8,9 +9,15 @@ import numpy as np
 from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import amount, counted, listed
 from fourfold.errors import InputError, _NotForThisResultError
+from fourfold.inputs._arguments import Rows
+from fourfold.inputs._rows import tally_rows
+from fourfold.inputs._saved_counts import matrix_rows
 from fourfold.inputs._settings import one_of
+from fourfold.inputs._sources import open_source
 from fourfold.inputs._tables import tally_cells, tally_matrix
+from fourfold.inputs.files._options import File
 from fourfold.measures._cells import Cells
+from fourfold.render._classes import WIDEST_MATRIX as WIDEST_IN_TEXT
 from fourfold.render._classes import square_lines
 from fourfold.render._terminal import matrix_lines
 from fourfold.render._text import plain
@@ -65,16 +72,26 @@ class Confusion(Tally):
         matrix: Any,
         *,
         rows: Literal["actual", "predicted"],
-        labels: Any,
+        labels: Any = None,
         pos_label: Any = None,
     ) -> "Confusion":
         """Read a matrix made elsewhere: say what its `rows` are, and its `labels` in their order.
+
+        The `matrix` may be a path or a `File`. A file that names its rows and columns needs no
+        `labels`, and may have totals.
 
         scikit-learn's has the actual classes in its rows, in sorted order:
 
         >>> Confusion.from_matrix([[8, 2], [4, 6]], rows="actual", labels=[0, 1])
         Confusion(tp=6, fn=4, fp=2, tn=8)
         """
+        if isinstance(matrix, str | os.PathLike | File):
+            source = open_source(matrix)
+            assert source is not None
+            given = Rows.among(matrix_rows(source, rows, labels) | {"pos_label": pos_label})
+            return cls._holding(tally_rows(given, is_whole=True))
+        if labels is None:
+            raise InputError("A matrix needs its labels, in the order of its rows and columns.")
         return cls._holding(tally_matrix(matrix, labels, rows, pos_label))
 
     _data: PairTally
@@ -135,29 +152,50 @@ class Confusion(Tally):
 
     @property
     def matrix(self) -> Array:
-        """The cells, as integers if they were counted. For two classes, `[[tp, fn], [fp, tn]]`."""
+        """The cells, as integers if they were counted. For two classes, `[[tp, fn], [fp, tn]]`.
+
+        Many classes have one more column, of no answer, if the model may abstain.
+        """
         labels, actual, predicted, amounts = self._square
         if len(labels) > _LARGEST_MATRIX:
             raise InputError(
                 f"A matrix of {len(labels):,} classes is too large; the limit is "
                 f"{_LARGEST_MATRIX:,}. Use to_frame, which lists the cells that are not empty."
             )
-        matrix = np.zeros((len(labels), len(labels)), amounts.dtype)
+        matrix = np.zeros((len(labels), self._columns), amounts.dtype)
         matrix[actual, predicted] = amounts
         return matrix
 
     @property
+    def _columns(self) -> int:
+        return len(self.labels) + (self._data.classes.may_abstain and not self._is_two_class)
+
+    @cached_property
+    def _no_answer(self) -> dict[str, float] | None:
+        """Of two classes, how much of fn and of fp is rows without an answer."""
+        answers = TwoClass.of(self._data).answers if self._is_two_class else None
+        if answers is None:
+            return None
+        cells = Cells(*answers.table_at(None).amounts.tolist())
+        return {"fn": cells.fn, "fp": cells.tn}
+
+    @property
+    def _shown(self) -> Array:
+        """The matrix with any rows that have no answer in a column of their own."""
+        if self._no_answer is None:
+            return self.matrix
+        answered = Confusion._holding(self._data.answered()).matrix
+        return np.column_stack([answered, [*self._no_answer.values()]])
+
+    @property
     def actual_totals(self) -> Array:
         """The sum of each row."""
-        return self._totals(self._square.actual)
+        return Mass(self._square.amounts).gather(self._square.actual, len(self.labels)).amounts
 
     @property
     def predicted_totals(self) -> Array:
         """The sum of each column."""
-        return self._totals(self._square.predicted)
-
-    def _totals(self, codes: Ints) -> Array:
-        return Mass(self._square.amounts).gather(codes, len(self.labels)).amounts
+        return Mass(self._square.amounts).gather(self._square.predicted, self._columns).amounts
 
     @property
     def total(self) -> float:
@@ -174,8 +212,12 @@ class Confusion(Tally):
             return np.asarray(self.matrix / self.matrix.sum(axis=axis, keepdims=True))
 
     def to_frame(self, backend: Backend = "polars") -> Any:
-        """A row per cell, with `actual`, `predicted` and `count`. Many classes omit empty cells."""
+        """A row per cell, with `actual`, `predicted` and `count`.
+
+        Many classes omit empty cells, and have a `predicted` of null for no answer.
+        """
         labels, actual, predicted, amounts = self._square
+        labels = (*labels, None)
         names = [[labels[code] for code in codes.tolist()] for codes in (actual, predicted)]
         return frame_of(
             {"actual": names[0], "predicted": names[1], "count": amounts.copy()}, backend
@@ -188,14 +230,17 @@ class Confusion(Tally):
     def _repr_html_(self) -> str | None:
         if len(self.labels) > WIDEST_MATRIX:
             return None
-        table = matrix_table(self.labels, self.matrix.tolist(), self._is_two_class)
+        table = matrix_table(
+            self.labels, self._shown.tolist(), self._is_two_class and not self._no_answer
+        )
         return notebook_html(Page("", [f"{self.kind.capitalize()} counts"], [], [table]))
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:
         labels, *columns = self._square
         names = () if self._is_two_class else labels
-        return self.kind, names, *(tuple(column.tolist()) for column in columns)
+        unanswered = tuple(x for x in (self._no_answer or {}).items() if x[1])
+        return self.kind, names, unanswered, *(tuple(column.tolist()) for column in columns)
 
     def __eq__(self, other: object) -> bool:
         """Tables are equal when their cells are, and their labels if no class is positive."""
@@ -206,12 +251,11 @@ class Confusion(Tally):
 
     def __str__(self) -> str:
         if self._is_two_class:
-            return plain(matrix_lines(self._cells._asdict(), *self.labels))
-        labels, *columns = self._square
-        cells = dict(
-            zip(("actual", "predicted", "count"), (x.tolist() for x in columns), strict=True)
-        )
-        return plain(square_lines(labels, cells)) or repr(self)
+            positive, negative = self.labels
+            return plain(matrix_lines(self._cells._asdict(), positive, negative, self._no_answer))
+        is_narrow = len(self.labels) <= WIDEST_IN_TEXT
+        lines = square_lines(self.labels, self.matrix.tolist()) if is_narrow else []
+        return plain(lines) or repr(self)
 
     def __repr__(self) -> str:
         if not self._is_two_class:

@@ -11,7 +11,7 @@ from fourfold.analysis._findings import findings
 from fourfold.analysis._goal import cost_request, read_goal
 from fourfold.analysis._many_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
-from fourfold.analysis._study import Study
+from fourfold.analysis._study import Study, as_rank
 from fourfold.errors import _NotForThisResultError
 from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import Cells
@@ -36,9 +36,10 @@ from fourfold.results._pictures import two_class_pictures, usual_kinds
 from fourfold.results._reliability import ReliabilityCurve
 from fourfold.results._result import Result
 from fourfold.results._showing import Pictures, Report
+from fourfold.summaries._answered import answered_entry
 from fourfold.summaries._entries import strict
 from fourfold.summaries._explorer import LIVE, explorer, starting_view
-from fourfold.summaries._glossary import meanings
+from fourfold.summaries._glossary import meanings, measures_in
 from fourfold.summaries._two_class import headline, reliability_entry, summarize
 from fourfold.uncertainty._estimate import Estimate
 
@@ -60,9 +61,27 @@ class Evaluation(Result):
         """A row is flagged when its score is at or beyond this. None if there is no threshold."""
         return self._study.threshold
 
-    def at_threshold(self, threshold: float) -> "Evaluation":
-        """The same scores, flagged when `score >= threshold` (`<=` if lower means positive)."""
-        return Evaluation(self._study.at_threshold(threshold))
+    def at_threshold(self, threshold: float | str) -> "Evaluation":
+        """The same scores, flagged when `score >= threshold` (`<=` if lower means positive).
+
+        It takes the place of any predicted classes. For a `score_order`, it is a grade's name.
+        """
+        ranking = self._study.evidence.ranking
+        grades = ranking.scale.grades if ranking else None
+        return Evaluation(self._study.at_threshold(as_rank(threshold, grades)))
+
+    @cached_property
+    def answered(self) -> "Evaluation":
+        """The same evaluation without the rows that have no answer.
+
+        It flatters a model that declines the hard cases, so report it beside `answer_rate`.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unclear", "no"], abstain=["unclear"])
+        >>> ev["recall"].value, ev.answered["recall"].value
+        (0.5, 1.0)
+        """
+        return Evaluation(self._study.answered)
 
     def at_prevalence(self, prevalence: float, *, population: float | None = None) -> "Evaluation":
         """The same model where this share of the cases is positive, by Bayes' rule.
@@ -223,11 +242,13 @@ class Evaluation(Result):
 
     def _paged(self, extras: Sequence[Request], is_full: bool) -> dict[str, Any]:
         usual = applicable(self._study) if is_full else headline(self._study)
-        return summarize(self._study, [*usual, *extras])
+        # A page would be twice as long with every measure of the answered rows too.
+        answered = answered_entry(self._study, [*headline(self._study), *extras], headline)
+        return summarize(self._study, [*usual, *extras]) | {"answered": answered}
 
     def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
         summary = self._paged(extras, is_full)
-        return two_class_page(summary, meanings(summary["measures"]))
+        return two_class_page(summary, meanings(measures_in(summary)))
 
     def _report(self, extras: Sequence[Request]) -> Report:
         page, kinds, _ = super()._report(extras)

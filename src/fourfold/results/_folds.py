@@ -151,11 +151,15 @@ def _outputs(learner: Learner) -> dict[str, Any]:
     decided, scored = learner.decided.rows, learner.scored.rows
     labels = np.array(decided.classes.labels, object)
     columns: dict[str, Any] = {"actual": labels[decided.actual].tolist()}
-    if decided.scale is None:
-        columns["predicted"] = labels[decided.output].tolist()
+    if decided.decisions is not None:  # the code after the labels' is of no answer
+        columns["predicted"] = np.append(labels, np.array([None]))[decided.decisions].tolist()
     if scored.scale is None:
         return columns
     name = "probability" if scored.scale.probabilities else "score"
-    if scored.output.ndim == 1:
-        return columns | {name: scored.output.copy()}
-    return columns | {f"{name}_{x}": y.copy() for x, y in zip(labels, scored.output.T, strict=True)}
+    scores = scored.output.copy()
+    if scored.scale.answered_only:
+        scores = scores.astype(float)
+        scores[scored.decisions == len(labels)] = np.nan
+    if scores.ndim == 1:
+        return columns | {"confidence" if scored.scale.is_confidence else name: scores}
+    return columns | {f"{name}_{x}": y.copy() for x, y in zip(labels, scores.T, strict=True)}

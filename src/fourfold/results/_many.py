@@ -1,8 +1,8 @@
 """The results of evaluating many classes, or many labels per row."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, TypeAlias
+from functools import cached_property, partial
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fourfold.analysis._many_estimates import estimate_many, many_applicable
 from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._per_class import per_class, usual_per_class
+from fourfold.analysis._reliability import reliability
 from fourfold.analysis._study import Study
 from fourfold.errors import _NotForThisResultError
 from fourfold.inputs._settings import flattened, whole
@@ -26,10 +27,17 @@ from fourfold.render.plots._forests import Row, forest
 from fourfold.results._confusion import Confusion
 from fourfold.results._evaluation import Evaluation
 from fourfold.results._frames import Backend, frame_of, frame_of_rows
-from fourfold.results._pictures import LARGEST_MATRIX, MOST_CURVES, matrix_drawing, overlays
+from fourfold.results._pictures import (
+    LARGEST_MATRIX,
+    MOST_CURVES,
+    matrix_drawing,
+    overlays,
+    top_class_reliability,
+)
+from fourfold.results._reliability import ReliabilityCurve
 from fourfold.results._result import Result
 from fourfold.results._showing import Pictures
-from fourfold.summaries._glossary import meanings
+from fourfold.summaries._glossary import meanings, measures_in
 from fourfold.summaries._many import (
     MOST_LISTED,
     MOST_SHOWN,
@@ -62,7 +70,7 @@ class ManyResult(Result):
         >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).for_class("c").confusion
         Confusion(tp=2, fn=0, fp=1, tn=1)
         """
-        return Evaluation(self._study.for_class(self._study.code_of(label)))
+        return Evaluation(self._study.for_class_with_answers(self._study.code_of(label)))
 
     def per_class(self, *measures: str, backend: Backend = "polars") -> Any:
         """A frame of `label`, `support` and, for each two-class measure, its value and limits.
@@ -98,13 +106,14 @@ class ManyResult(Result):
 
     def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
         most = MOST_LISTED if everything else MOST_SHOWN
-        return many_lines(summarize_many(self._study, requests or many_headline(self._study), most))
+        summary = summarize_many(self._study, requests or many_headline(self._study), most)
+        return many_lines(summary, everything)
 
     def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
         study = self._study
         requests, most = [*many_headline(study), *extras], MOST_LISTED if is_full else MOST_SHOWN
         summary = summarize_many(study, requests, most) | {"class_methods": class_methods(study)}
-        return many_page(summary, meanings(summary["measures"], of_many=True))
+        return many_page(summary, meanings(measures_in(summary), of_many=True))
 
     def _pictures(self) -> Pictures:
         study = self._study
@@ -118,6 +127,8 @@ class ManyResult(Result):
         codes = np.argsort(-study.support, kind="stable")
         names = self.labels if len(codes) <= MOST_CURVES else [self.labels[x] for x in codes]
         curves = overlays(names, lambda label: self.for_class(label)._study, study.noun)
+        if study.has_confidence:
+            curves["reliability"] = partial(top_class_reliability, study.top_class)
         square = {"confusion": lambda rows="actual": matrix_drawing(self.confusion, rows)}
         return ({} if study.is_of_sets else square) | {"classes": classes} | curves
 
@@ -130,12 +141,12 @@ class ManyResult(Result):
             "classes": True,
             "roc": has_curves,
             "precision_recall": has_curves,
-            "reliability": evidence.has_probabilities,
+            "reliability": evidence.has_probabilities or study.has_confidence,
         }
         return [kind for kind, applies in offers.items() if applies]
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(Evaluation, name):
+        if name.startswith("_") or name == "answered" or not hasattr(Evaluation, name):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         raise _NotForThisResultError(
             f"{name} is for two classes, and this result has {listed(self.labels)}. "
@@ -157,8 +168,40 @@ class MulticlassEvaluation(ManyResult):
 
     @cached_property
     def confusion(self) -> Confusion:
-        """The k by k confusion matrix."""
+        """The k by k confusion matrix, with a further column if the model may abstain."""
         return Confusion._holding(self._study.confusion())
+
+    @cached_property
+    def answered(self) -> "MulticlassEvaluation":
+        """The same evaluation without the rows that have no answer.
+
+        It flatters a model that declines the hard cases, so report it beside `answer_rate`.
+
+        >>> import fourfold as ff
+        >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "pass"], abstain=["pass"])
+        >>> many["accuracy"].value, many.answered["accuracy"].value
+        (0.75, 1.0)
+        """
+        return MulticlassEvaluation(self._study.answered)
+
+    def reliability_curve(
+        self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
+    ) -> ReliabilityCurve:
+        """How often the likeliest class is right, at each probability that it was given.
+
+        Args:
+            bins: How many bins the probabilities are put in.
+            binning: Whether the bins are of equal width, or hold equal weights.
+
+        Returns:
+            The curve with its band. It needs `y_confidence`, or `y_proba` for every class.
+
+        >>> import fourfold as ff
+        >>> many = ff.evaluate(["a", "b", "c"], ["a", "b", "a"], y_confidence=[0.9, 0.8, 0.4])
+        >>> many.reliability_curve(bins=2).observed
+        array([0., 1.])
+        """
+        return ReliabilityCurve(reliability(self._study.top_class, bins, binning), True)
 
     def most_confused(self, pairs: int = 10, *, backend: Backend = "polars") -> Any:
         """A frame of the commonest errors: `actual`, `predicted` and `count`.

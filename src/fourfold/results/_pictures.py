@@ -94,6 +94,10 @@ def curve_kinds(studies: Iterable[AnyStudy]) -> list[str]:
     ]
 
 
+def top_class_reliability(study: Study, bins: int = 10, binning: str = "equal_width") -> Drawing:
+    return _curves.reliability([(None, reliability(study, bins, binning))], of_top_class=True)
+
+
 def _reliability(studies: Named, bins: int, binning: str) -> Drawing:
     return _curves.reliability([(name, reliability(x, bins, binning)) for name, x in studies])
 
@@ -111,7 +115,7 @@ def matrix_drawing(confusion: Any, rows: str = "actual") -> Drawing:
     if len(confusion.labels) > LARGEST_MATRIX:
         raise InputError(f"A matrix of over {LARGEST_MATRIX:,} classes cannot be drawn.")
     down = one_of(rows, "rows", ("actual", "predicted"))
-    drawing = _matrices.confusion(confusion.labels, confusion.matrix, confusion._is_two_class, down)
+    drawing = _matrices.confusion(confusion.labels, confusion._shown, confusion._is_two_class, down)
     kind = {"expected": " (expected counts)", "weighted": " (weighted)"}.get(confusion.kind, "")
     return drawing._replace(title=drawing.title + kind)
 

@@ -24,10 +24,10 @@ class ReliabilityCurve:
     (array([0. , 0.5, 1. ]), array([1, 3]), array([0.  , 0.75]), array([0.  , 0.67]))
     """
 
-    def __init__(self, columns: Mapping[str, Array]) -> None:
+    def __init__(self, columns: Mapping[str, Array], of_top_class: bool = False) -> None:
         for column in columns.values():
             column.setflags(write=False)
-        self._columns = columns
+        self._columns, self._of_top_class = columns, of_top_class
 
     @property
     def edges(self) -> Floats:
@@ -73,7 +73,7 @@ class ReliabilityCurve:
 
     def plot(self, ax: Any = None, *, label: Any = None) -> Any:
         """Draw each bin with its interval, and return the Matplotlib axes."""
-        return reliability([(label, self._columns)]).on(ax)
+        return reliability([(label, self._columns)], self._of_top_class).on(ax)
 
     def __repr__(self) -> str:
         return f"<ReliabilityCurve: {counted(len(self), 'bin')}>"

@@ -87,7 +87,7 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
         code = self._segmentation.code_of(key)
         return self._segmentation.ranking(self._asked(measure))[code][1]
 
-    def at_threshold(self, threshold: float) -> "Segments":
+    def at_threshold(self, threshold: float | str) -> "Segments":
         """Every segment at this threshold."""
         return Segments(self._segmentation.viewed(threshold=threshold))
 

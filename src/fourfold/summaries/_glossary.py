@@ -1,6 +1,6 @@
 """The cells and the measures as plain data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fourfold.measures._cells import GLOSSARY
@@ -42,6 +42,11 @@ def _glossary_entry(measure: Measure) -> dict[str, Any]:
         "parameters": list(measure.parameters),
         "example": example(measure).key,
     }
+
+
+def measures_in(summary: Mapping[str, Any]) -> list[str]:
+    """The keys of an evaluation's measures, with those of its answered rows."""
+    return [*summary["measures"], *(summary["answered"] or {}).get("measures", ())]
 
 
 def meanings(keys: Iterable[str], of_many: bool = False) -> dict[str, str]:

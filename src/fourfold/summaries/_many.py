@@ -14,7 +14,9 @@ from fourfold.analysis._many_findings import many_findings
 from fourfold.analysis._many_study import ManyStudy
 from fourfold.analysis._per_class import class_values, most_confused, per_class, usual_per_class
 from fourfold.measures._registry import Request, request
+from fourfold.summaries._answered import answered_entry
 from fourfold.summaries._entries import FORMAT, measure_entry
+from fourfold.summaries._two_class import reliability_entry
 from fourfold.tallies._many import ManyClasses
 
 MOST_LISTED = 1000  # classes, in the JSON
@@ -23,6 +25,7 @@ _MOST_CONFUSED = 10
 _HEADLINE = (
     *("accuracy", "balanced_accuracy", "hamming_loss", "subset_accuracy"),
     *("f1_macro", "f1_weighted", "kappa", "mcc", "roc_auc_ovr", "log_loss"),
+    *("calibration_error", "answer_rate"),
 )
 _HEADLINE_OF_SETS = ("f1_micro", "roc_auc_macro", "average_precision_macro")
 
@@ -54,6 +57,7 @@ def many_facts(study: ManyStudy) -> dict[str, Any]:
         "confidence_level": study.confidence_level,
         "seed": study.seed,
         "confusion": _confusion(study),
+        "no_answer": _no_answer(study),
     }
 
 
@@ -64,6 +68,8 @@ def summarize_many(study: ManyStudy, requests: Iterable[Request], most: int) -> 
         "measures": {
             one.key: measure_entry(one, estimate_many(study, one), study.noun) for one in asked
         },
+        "answered": answered_entry(study, asked, many_headline),
+        "reliability": reliability_entry(study.top_class) if study.has_confidence else None,
         "classes": _classes(study, _listed(study, most)),
         "most_confused": None if study.is_of_sets else confused_entries(study, _MOST_CONFUSED),
         "baselines": many_baselines(study),
@@ -80,7 +86,7 @@ def _population(study: ManyStudy) -> dict[str, Any] | None:
 
 def _confusion(study: ManyStudy) -> dict[str, list[Any]] | None:
     if isinstance(study.rows, ManyClasses):
-        pairs = study.rows.pairs
+        pairs = study.rows.pairs.answered()
         columns = {
             "actual": pairs.actual,
             "predicted": pairs.predicted,
@@ -91,6 +97,16 @@ def _confusion(study: ManyStudy) -> dict[str, list[Any]] | None:
     else:
         return None
     return {name: column.tolist() for name, column in columns.items()}
+
+
+def _no_answer(study: ManyStudy) -> list[float] | None:
+    """By actual class."""
+    if not (isinstance(study.rows, ManyClasses) and study.may_abstain):
+        return None
+    pairs = study.rows.pairs
+    unanswered = pairs.predicted == study.rows.size
+    by_class = pairs.mass.take(unanswered).gather(pairs.actual[unanswered], study.rows.size)
+    return [*by_class.amounts.tolist()]
 
 
 def _listed(study: ManyStudy, most: int) -> Ints:

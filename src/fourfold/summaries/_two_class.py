@@ -15,6 +15,7 @@ from fourfold.analysis._study import Study
 from fourfold.measures._forecasts import BINS
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import Request, request
+from fourfold.summaries._answered import answered_entry
 from fourfold.summaries._entries import FORMAT, estimate_entry, measure_entry
 
 _OF_LABELS = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
@@ -30,7 +31,8 @@ def headline(study: Study) -> list[Request]:
     last = (
         ("roc_auc", "average_precision") if study.evidence.ranking else ("balanced_accuracy", "mcc")
     )
-    return [request(name) for name in (*_OF_LABELS, *last, *["brier"] * study.has_probabilities)]
+    extras = {"brier": study.has_probabilities, "answer_rate": study.may_abstain}
+    return [request(name) for name in (*_OF_LABELS, *last, *filter(extras.get, extras))]
 
 
 def facts(study: Study) -> dict[str, Any]:
@@ -48,16 +50,20 @@ def facts(study: Study) -> dict[str, Any]:
         "positive_when": ranking and ("lower" if ranking.scale.lower_is_positive else "higher"),
         "rule": study.rule,
         "bins": _bins(study),
+        "grades": [*ranking.scale.grades] if ranking and ranking.scale.grades else None,
         "population": _population(study),
         "confidence_level": study.confidence_level,
         "seed": study.seed,
         "confusion": study.cells._asdict() if study.has_table else None,
+        "no_answer": study.no_answer,
     }
 
 
 def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
+    asked = [*requests]
     return facts(study) | {
-        "measures": {one.key: measure_entry(one, estimate_any(study, one)) for one in requests},
+        "measures": {one.key: measure_entry(one, estimate_any(study, one)) for one in asked},
+        "answered": answered_entry(study, asked, headline),
         "baselines": baselines(study),
         "findings": [asdict(finding) for finding in findings(study)],
     }

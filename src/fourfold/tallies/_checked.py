@@ -6,12 +6,11 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes
-from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
+from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, margins_of
 from fourfold.tallies._kernels import factorize, gather
 from fourfold.tallies._many import ManyClasses
 from fourfold.tallies._mass import Mass
-from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._scores import Scale, ScoreTally
+from fourfold.tallies._scores import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +28,18 @@ class CheckedRows:
     size: int
     is_sets: bool
     kept: Bools | None  # which of the given rows these are, if not all
+    predicted: Ints | None = None
 
     def owned(self) -> "CheckedRows":
-        return replace(self, actual=self.actual.copy(), output=self.output.copy())
+        predicted = None if self.predicted is None else self.predicted.copy()
+        return replace(
+            self, actual=self.actual.copy(), output=self.output.copy(), predicted=predicted
+        )
+
+    @property
+    def decisions(self) -> Ints | None:
+        """The predictions that were given, with or without scores."""
+        return self.output if self.scale is None else self.predicted
 
     @property
     def rows(self) -> int:
@@ -49,16 +57,15 @@ class CheckedRows:
     def whole(self) -> JointTally | LabelSetTally:
         kind = LabelSetTally if self.is_sets else JointTally
         rows = self.actual, self.output, self.each_mass, self.cluster, self.cluster_keys
-        return kind(self.classes, self.scale, *rows, self.dropped)
+        return kind(self.classes, self.scale, *rows, self.dropped, self.predicted)
 
     def tally(self) -> AnyTally:
         """The smallest that holds them."""
-        if self.is_sets or self.output.ndim > 1 or self.cluster is not None:
+        # These two need to know which score went with which prediction.
+        is_linked = self.scale and (self.scale.is_confidence or self.classes.may_abstain)
+        if self.is_sets or self.output.ndim > 1 or self.cluster is not None or is_linked:
             return self.owned().whole()
-        rows = self.actual, self.output, self.mass, self.dropped
-        if self.scale is None:
-            return PairTally.of_rows(self.classes, *rows)
-        return ScoreTally.of_rows(self.classes, self.scale, *rows)
+        return margins_of(self, self.mass)
 
     def take(self, index: Ints | slice) -> "CheckedRows":
         """Some of the rows, with all of the classes."""
@@ -67,14 +74,12 @@ class CheckedRows:
         if self.cluster is not None and self.cluster_keys is not None:
             cluster, used = factorize(self.cluster[index])
             keys = self.cluster_keys[used]
+        of_labels = self._of_sets if self.is_sets else gather
         return replace(
             self,
-            actual=self._of_sets(self.actual, index)
-            if self.is_sets
-            else gather(self.actual, index),
-            output=self._of_sets(self.output, index)
-            if self.is_sets and self.scale is None
-            else gather(self.output, index),
+            actual=of_labels(self.actual, index),
+            output=(gather if self.scale else of_labels)(self.output, index),
+            predicted=None if self.predicted is None else of_labels(self.predicted, index),
             mass=self.mass and self.mass.apply(lambda array: gather(array, index)),
             cluster=cluster,
             cluster_keys=keys,
@@ -95,8 +100,10 @@ class CheckedRows:
         """For count measures, one row for all that are alike within a part, and each one's part."""
         if self.is_sets or self.cluster is not None:
             return self, part
-        decision, size = self.output, max(len(self.classes.labels), 2)
-        if self.output.ndim > 1:
+        decision, size = self.output, max(self.classes.outcomes, 2)
+        if self.predicted is not None and threshold is None:
+            decision = self.predicted
+        elif self.output.ndim > 1:
             whole = self.whole()
             assert isinstance(whole, JointTally)
             decision = ManyClasses.of(whole).predicted

@@ -23,7 +23,7 @@ def sorted_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
     return tuple(sorted(set(labels), key=lambda label: (isinstance(label, str), label)))
 
 
-def _spelling(label: Label) -> str:
+def spelling_of(label: Label) -> str:
     text = str(label).casefold()
     return _SYNONYMS.get(text, text)
 
@@ -32,10 +32,10 @@ def tidied(label: Label | None) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
 
 
-def _convention(labels: Sequence[Label]) -> tuple[str, str] | None:
+def convention_of(labels: Sequence[Label]) -> tuple[str, str] | None:
     if len(labels) > 100:
         return None
-    spellings = {_spelling(label) for label in labels}
+    spellings = {spelling_of(label) for label in labels}
     return next((pair for pair in _CONVENTIONS if spellings <= set(pair)), None)
 
 
@@ -46,10 +46,17 @@ class Sides(NamedTuple):
     positive: Label | None
     negative: Label | None
 
+    def flags(self, actual: Ints, predicted: Ints) -> Bools:
+        """Whether each prediction is positive. No answer counts as the wrong one."""
+        flags: Bools = np.append(self.is_positive, False)[predicted]
+        unanswered = np.flatnonzero(predicted == len(self.is_positive))
+        flags[unanswered] = ~self.is_positive[actual[unanswered]]
+        return flags
+
     def side_of(self, name: Label) -> bool | None:
         """Whether `name` is the positive class or the negative one; None if it is neither."""
         known = [label for label in (self.positive, self.negative) if label is not None]
-        loosely = _spelling if _convention([*known, name]) else tidied
+        loosely = spelling_of if convention_of([*known, name]) else tidied
         for spell in (str, loosely):
             for side, label in ((True, self.positive), (False, self.negative)):
                 if label is not None and (name == label or spell(name) == spell(label)):
@@ -67,6 +74,12 @@ class Classes:
     order: tuple[Label, ...] = ()  # a categorical's categories, which may include unused ones
     ordered: bool = False  # whether those are a scale
     against_rest: bool = False  # whether all the labels but the positive one are known classes
+    may_abstain: bool = False  # if so, the predicted code after the last label's means no answer
+
+    @property
+    def outcomes(self) -> int:
+        """How many codes a prediction can have."""
+        return max(len(self.labels) + self.may_abstain, 1)
 
     def arrangement(self) -> tuple[Ints, Ints | None]:
         """The codes in the order to show them, and their places on a scale if they are on one."""
@@ -83,17 +96,21 @@ class Classes:
         position = {label: code for code, label in enumerate(self.labels)}
         return np.array([position[label] for label in labels], np.intp)
 
+    def recoding(self, labels: Sequence[Label]) -> Ints:
+        """The codes here of these labels, and after them that of no answer."""
+        return np.append(self.codes_of(labels), len(self.labels))
+
     def with_positive(self, pos_label: Label | None) -> "Classes":
         return self if pos_label is None else replace(self, pos_label=pos_label)
 
     @property
     def is_two_class(self) -> bool:
-        return self.pos_label is not None or _convention(self.labels) is not None
+        return self.pos_label is not None or convention_of(self.labels) is not None
 
     def sides(self) -> Sides:
         """Which labels are positive, by `pos_label` or by a convention such as yes/no."""
         named = () if self.pos_label is None else (self.pos_label,)
-        if convention := _convention((*self.labels, *named)):
+        if convention := convention_of((*self.labels, *named)):
             return self._conventional_sides(convention)
         self.check(two=not named)
         if self.pos_label is None:
@@ -107,8 +124,8 @@ class Classes:
         return Sides(np.array(is_positive, bool), names.get(True, self.pos_label), negative)
 
     def _conventional_sides(self, convention: tuple[str, str]) -> Sides:
-        wanted = convention[1] if self.pos_label is None else _spelling(self.pos_label)
-        is_positive = [_spelling(label) == wanted for label in self.labels]
+        wanted = convention[1] if self.pos_label is None else spelling_of(self.pos_label)
+        is_positive = [spelling_of(label) == wanted for label in self.labels]
         names = dict(reversed(list(zip(is_positive, self.labels, strict=True))))
         other = convention[convention[0] == wanted]
         positive = _unseen(wanted, self.labels) if self.pos_label is None else self.pos_label
@@ -125,8 +142,8 @@ class Classes:
             return int(is_positive.argmax())
         if positive is None or negative is None:
             return None
-        if convention := _convention((positive, negative)):
-            return convention.index(_spelling(positive))
+        if convention := convention_of((positive, negative)):
+            return convention.index(spelling_of(positive))
         return sorted_labels((positive, negative)).index(positive)
 
     def require_columns(self, columns: int, owner: str) -> None:
@@ -147,7 +164,7 @@ class Classes:
     def check(self, two: bool = False) -> None:
         """Refuse labels that no further rows could mend. One column of scores needs `two`."""
         named = () if self.pos_label is None else (self.pos_label,)
-        if _convention((*self.labels, *named)):
+        if convention_of((*self.labels, *named)):
             return
         if len({isinstance(label, str) for label in self.labels}) > 1:
             raise InputError(
@@ -221,13 +238,17 @@ def merge_classes(parts: Sequence[Classes], two: bool) -> Classes:
     order = agreed_order((part.order, part.ordered) for part in parts)
     pos_label = named[0] if named else None
     merged = Classes(next(iter(declared), labels), pos_label, bool(declared), *order)
-    merged = replace(merged, against_rest=all(part.against_rest for part in parts))
+    merged = replace(
+        merged,
+        against_rest=all(part.against_rest for part in parts),
+        may_abstain=any(part.may_abstain for part in parts),
+    )
     # A batch without pos_label takes the conventional positive class, if there is one.
     implied = [
         part.sides().positive for part in parts if named and part.labels and part.is_two_class
     ]
     positives = sorted_labels(label for label in (*named, *implied) if label is not None)
-    spell = _spelling if _convention(positives) else str
+    spell = spelling_of if convention_of(positives) else str
     if len({spell(label) for label in positives}) > 1:
         raise InputError(
             f"These tallies cannot be merged: their positive classes are {listed(positives)}. "

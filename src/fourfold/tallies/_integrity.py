@@ -25,24 +25,32 @@ def check_integrity(tally: AnyTally) -> None:
             _require(rises(part.scores[1:], part.scores[:-1]).all(), "the scores are out of order")
             if part.mass is not None:
                 _check_mass(part.mass, len(part.scores))
+        if tally.pairs is not None:
+            check_integrity(tally.pairs)
+            rows = tally.pairs.mass.gather(tally.pairs.actual, len(labels)).rows.tolist()
+            _require(rows == [x.rows for x in tally.by_class], "the pairs do not fit the scores")
         return
     size = len(tally.mass.rows)
     _check_mass(tally.mass, size)
     if isinstance(tally, PairTally):
-        for codes in (tally.actual, tally.predicted):
-            _check_codes(codes, len(labels), size)
+        _check_codes(tally.actual, len(labels), size)
+        _check_codes(tally.predicted, len(labels) + tally.classes.may_abstain, size)
     else:
         _check_rows(tally, size)
 
 
 def _check_rows(tally: WholeRows, size: int) -> None:
     known, is_sets = len(tally.classes.labels), isinstance(tally, LabelSetTally)
-    for codes in (tally.actual, *([] if tally.scale else [tally.output])):
+    is_linked = tally.scale and (tally.scale.is_confidence or tally.scale.answered_only)
+    is_lacking = (is_linked or tally.classes.may_abstain) and tally.decisions is None
+    _require(not is_lacking, "the predictions are absent")
+    for codes in (x for x in (tally.actual, tally.decisions) if x is not None):
         if is_sets:
             _check_codes(codes, size * known, len(codes))
             _require((codes[1:] > codes[:-1]).all(), "the labels are out of order")
         else:
-            _check_codes(codes, known, size)
+            may_abstain = codes is not tally.actual and tally.classes.may_abstain
+            _check_codes(codes, known + may_abstain, size)
     if tally.scale is not None:
         columns = (known,) if is_sets else tally.output.shape[1:2]
         _check_scores(tally.output, tally.scale, size, *columns)
@@ -71,6 +79,8 @@ def _check_scores(scores: Array, scale: Scale, *shape: int) -> None:
     if scale.edges is not None:
         _require((np.diff(scale.edges) > 0).all(), "the edges are out of order")
         _require((np.isin(scores, scale.edges) | np.isinf(scores)).all(), "a score is no edge")
+    if scale.grades is not None:
+        _require(np.isin(scores, np.arange(len(scale.grades)) + 1).all(), "a score is no grade")
     in_range = not scale.probabilities or ((scores >= 0) & (scores <= 1)).all()
     _require(in_range, "a probability is outside 0 to 1")
 

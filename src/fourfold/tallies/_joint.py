@@ -1,18 +1,25 @@
 """The tallies that keep whole rows, for questions that the margins cannot answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from fourfold._arrays import Array, Ints
+from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, Label
+from fourfold.tallies._kernels import factorize
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
+
+if TYPE_CHECKING:
+    from fourfold.tallies._checked import CheckedRows
+
+Rows = TypeVar("Rows", bound="WholeRows")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +33,12 @@ class WholeRows:
     # Ascending, so that the codes do not depend on the order of the rows.
     cluster_keys: Array | None = None
     dropped: int = 0
+    predicted: Ints | None = None  # like `actual`, if predictions came beside the scores
+
+    @property
+    def decisions(self) -> Ints | None:
+        """The predictions that were given, with or without scores."""
+        return self.output if self.scale is None else self.predicted
 
     @property
     def rows(self) -> int:
@@ -41,15 +54,51 @@ class WholeRows:
         is_shared = self.cluster_keys is not None and len(self.cluster_keys) < self.rows
         return self.cluster if is_shared else None
 
+    def recoded(self, change: Callable[[Ints], Ints]) -> Self:
+        """With this change to every array of labels' codes."""
+        return replace(
+            self,
+            actual=change(self.actual),
+            output=self.output if self.scale else change(self.output),
+            predicted=None if self.predicted is None else change(self.predicted),
+        )
 
-def _end_to_end(parts: Sequence[Any], actual: list[Ints], output: list[Array]) -> tuple[Any, ...]:
-    """The fields of `WholeRows` from `scale` to `cluster_keys`."""
+
+def _end_to_end(parts: Sequence[Rows], classes: Classes, dropped: int) -> Rows:
+    """Of parts whose labels are already coded as the whole's."""
+
+    def joined(name: str) -> Any:
+        arrays = [getattr(part, name) for part in parts]
+        return None if arrays[0] is None else np.concatenate(arrays)
+
     cluster = keys = None
     if parts[0].cluster is not None:
-        keys = np.unique(np.concatenate([part.cluster_keys for part in parts]))
-        cluster = np.concatenate([keys.searchsorted(x.cluster_keys)[x.cluster] for x in parts])
-    mass = Mass.concatenate([part.mass for part in parts])
-    return parts[0].scale, np.concatenate(actual), np.concatenate(output), mass, cluster, keys
+        keys = np.unique(joined("cluster_keys"))
+        named: Sequence[Any] = parts
+        cluster = np.concatenate([keys.searchsorted(x.cluster_keys)[x.cluster] for x in named])
+    scales = [part.scale for part in parts if part.scale]
+    return replace(
+        parts[0],
+        classes=classes,
+        scale=Scale.merge(scales) if scales else None,
+        actual=joined("actual"),
+        output=joined("output"),
+        mass=Mass.concatenate([part.mass for part in parts]),
+        cluster=cluster,
+        cluster_keys=keys,
+        dropped=dropped,
+        predicted=joined("predicted"),
+    )
+
+
+def positive_probability(confidence: Array, is_positive: Bools) -> Array:
+    """From the probability of the predicted one of two classes."""
+    rest = 1 - confidence.astype(float)
+    # 1 - 0.7 is not quite 0.3, with which it must tie. So short decimals stay short.
+    places = 12 if confidence.dtype == np.float64 else 6
+    is_short = confidence.astype(float).round(places).astype(confidence.dtype) == confidence
+    rest = np.where(is_short, rest.round(places), rest).astype(confidence.dtype)
+    return np.where(is_positive, confidence, rest)
 
 
 class JointTally(WholeRows):
@@ -60,13 +109,8 @@ class JointTally(WholeRows):
 
     @classmethod
     def merge(cls, parts: Sequence["JointTally"], classes: Classes, dropped: int) -> "JointTally":
-        actual, output = [], []
-        for part in parts:
-            code = classes.codes_of(part.classes.labels)
-            actual.append(code[part.actual])
-            output.append(part.output if part.scale else code[part.output])
-        merged = cls(classes, *_end_to_end(parts, actual, output))
-        return replace(merged, dropped=dropped)
+        recoded = [x.recoded(classes.recoding(x.classes.labels).take) for x in parts]
+        return _end_to_end(recoded, classes, dropped)
 
     @property
     def has_matrix(self) -> bool:
@@ -82,21 +126,66 @@ class JointTally(WholeRows):
             )
         return replace(self, output=self.output[:, position])
 
+    def with_probabilities(self, classes: Classes) -> "JointTally":
+        """Confidence in the predicted one of two classes as the probability of the positive one."""
+        assert self.scale is not None
+        assert self.predicted is not None
+        sides = classes.sides()
+        return replace(
+            self,
+            classes=classes.with_positive(sides.positive),
+            scale=replace(self.scale, is_confidence=False),
+            output=positive_probability(self.output, sides.flags(self.actual, self.predicted)),
+        )
+
+    def without_scores(self) -> "JointTally":
+        assert self.decisions is not None
+        return replace(self, scale=None, output=self.decisions, predicted=None)
+
+    def answered(self) -> "JointTally":
+        """Without the rows that have no answer."""
+        assert self.decisions is not None
+        kept, cluster, keys = self.decisions < len(self.classes.labels), None, None
+        if self.cluster is not None and self.cluster_keys is not None:
+            cluster, used = factorize(self.cluster[kept])
+            keys = self.cluster_keys[used]
+        return replace(
+            self,
+            classes=replace(self.classes, may_abstain=False),
+            scale=self.scale and replace(self.scale, answered_only=False),
+            actual=self.actual[kept],
+            output=self.output[kept],
+            mass=self.mass.take(kept),
+            cluster=cluster,
+            cluster_keys=keys,
+            predicted=None if self.predicted is None else self.predicted[kept],
+        )
+
     def margins(self) -> PairTally | ScoreTally:
         """The same rows without their clusters."""
         mass = self.mass if self.weighted or self.rows > len(self.actual) else None
-        if self.scale is None:
-            return PairTally.of_rows(self.classes, self.actual, self.output, mass, self.dropped)
-        return ScoreTally.of_rows(
-            self.classes, self.scale, self.actual, self.output, mass, self.dropped
-        )
+        return margins_of(self, mass)
+
+
+def margins_of(rows: "JointTally | CheckedRows", mass: Mass | None) -> PairTally | ScoreTally:
+    """`mass` is None if each entry is one row, which is quicker."""
+    pairs = None
+    if rows.decisions is not None:
+        pairs = PairTally.of_rows(rows.classes, rows.actual, rows.decisions, mass, rows.dropped)
+        if rows.scale is None:
+            return pairs
+    assert rows.scale is not None
+    tally = ScoreTally.of_rows(
+        rows.classes, rows.scale, rows.actual, rows.output, mass, rows.dropped
+    )
+    return replace(tally, pairs=pairs)
 
 
 class LabelSetTally(WholeRows):
     """Rows of any number of labels each.
 
     A set of labels per row is held as the ascending `row * len(labels) + label` of those that are
-    on. `actual` is one, and so is `output` unless it is a matrix of scores.
+    on. `actual` and `predicted` are such, and so is `output` unless it is a matrix of scores.
     """
 
     def in_order(self, labels: tuple[Label, ...]) -> "LabelSetTally":
@@ -109,19 +198,18 @@ class LabelSetTally(WholeRows):
         def moved(keys: Ints) -> Ints:
             return np.sort(keys - keys % len(code) + code[keys % len(code)])
 
-        output = self.output[:, np.argsort(code)] if self.scale else moved(self.output)
-        return replace(self, classes=classes, actual=moved(self.actual), output=output)
+        tally = replace(self.recoded(moved), classes=classes)
+        return replace(tally, output=self.output[:, np.argsort(code)]) if self.scale else tally
 
     @classmethod
     def merge(
         cls, parts: Sequence["LabelSetTally"], classes: Classes, dropped: int
     ) -> "LabelSetTally":
-        actual, output, before = [], [], 0
+        shifted, before = [], 0
         for part in parts:
-            actual.append(part.actual + before)
-            output.append(part.output if part.scale else part.output + before)
+            shifted.append(part.recoded(partial(np.add, before)))
             before += len(part.mass.rows) * len(classes.labels)
-        return replace(cls(classes, *_end_to_end(parts, actual, output)), dropped=dropped)
+        return _end_to_end(shifted, classes, dropped)
 
 
 AnyTally: TypeAlias = PairTally | ScoreTally | JointTally | LabelSetTally

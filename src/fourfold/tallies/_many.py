@@ -15,9 +15,7 @@ from fourfold.tallies._kernels import CHUNK
 from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import Origin, PairTally
 from fourfold.tallies._scores import Scale
-from fourfold.tallies._two_class import TwoClass
-
-_NO_YES = Classes((False, True))
+from fourfold.tallies._two_class import NO_YES, TwoClass
 
 
 class Marks(NamedTuple):
@@ -41,6 +39,7 @@ class Many(ABC):
     cluster: Ints | None = None  # only if some rows share one
     origin: Origin = "observed"
     dropped: int = 0
+    is_as_predicted: bool = False  # whether `predicted` was given, and is not from the scores
 
     @property
     def size(self) -> int:
@@ -57,6 +56,11 @@ class Many(ABC):
     @property
     def has_probabilities(self) -> bool:
         return self.scale is not None and self.scale.probabilities
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether there is more to a prediction than its labels."""
+        return self.scores is not None
 
     @property
     def is_declared(self) -> bool:
@@ -101,12 +105,12 @@ class Many(ABC):
             yield some, self.scores[some].astype(float), self.indicators(some)
 
     def two_class(self, is_positive: Bools, output: Array) -> TwoClass:
-        """These entries as evidence on another question, from flags or from scores."""
+        """These entries as evidence on another question, from flags, scores or confidence."""
         is_flags = output.dtype == bool
         keys = None if self.cluster is None else np.arange(self.cluster.max() + 1)
         rows = is_positive.view(np.uint8), output.view(np.uint8) if is_flags else output, self.mass
-        scale = None if is_flags else self.scale
-        evidence = TwoClass.of(JointTally(_NO_YES, scale, *rows, self.cluster, keys, self.dropped))
+        scale = None if is_flags else self.scale or Scale(output.dtype.name, False, True)
+        evidence = TwoClass.of(JointTally(NO_YES, scale, *rows, self.cluster, keys, self.dropped))
         return replace(evidence, origin=self.origin)
 
     def one_against_rest(self, code: int) -> TwoClass:
@@ -120,42 +124,63 @@ class Many(ABC):
         flags = self.holds(self.predicted, code)
         output = flags if self.scores is None else np.ascontiguousarray(self.scores[:, code])
         evidence = self.two_class(self.holds(self.actual, code), output)
-        return replace(evidence, sides=sides, table=table, row_flags=flags)
+        is_top = not self.is_as_predicted
+        return replace(evidence, sides=sides, table=table, row_flags=flags, is_top_class=is_top)
+
+
+def _top_classes(scores: Array | None, scale: Scale | None) -> Ints:
+    assert scores is not None
+    assert scale is not None
+    return np.asarray(scores.argmin(axis=1) if scale.lower_is_positive else scores.argmax(axis=1))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ManyClasses(Many):
-    """`actual` and `predicted` are codes. With scores, the top class is predicted."""
+    """`actual` and `predicted` are codes. From scores alone, the top class is predicted."""
 
     classes: Classes  # the tally's, whose order `labels` need not keep
     ranks: Ints | None  # each label's place on its scale, if there is one
+    confidence: Array | None = None  # the probability of each entry's predicted class
+    is_clipped: bool = False  # as in a `Scale`, of the confidence
+    answered: "ManyClasses | None" = None  # if it may abstain: the entries where it did not
 
     @classmethod
     def of(cls, tally: PairTally | JointTally) -> "ManyClasses":
         classes = tally.classes
         shown, ranks = classes.arrangement()
-        labels, code = tuple(classes.labels[x] for x in shown.tolist()), np.argsort(shown)
-        scores = scale = cluster = None
+        labels = tuple(classes.labels[x] for x in shown.tolist())
+        code = np.append(np.argsort(shown), len(labels))
+        answered = cls.of(tally.answered()) if classes.may_abstain else None
+        scores = scale = cluster = confidence = None
+        is_clipped = False
+        given: Ints | None
         if isinstance(tally, PairTally):
-            predicted, origin = code[tally.predicted], tally.origin
-        elif tally.scale is None:
-            predicted, origin, cluster = code[tally.output], "observed", tally.shared_cluster
+            given, origin = tally.predicted, tally.origin
         else:
-            origin, scale, cluster = "observed", tally.scale, tally.shared_cluster
-            scores = tally.output if labels == classes.labels else tally.output[:, shown]
-            predicted = scores.argmin(axis=1) if scale.lower_is_positive else scores.argmax(axis=1)
+            if tally.scale and tally.scale.answered_only:
+                tally = tally.without_scores()
+            given, origin, cluster = tally.decisions, "observed", tally.shared_cluster
+            if tally.has_matrix:
+                scale = tally.scale
+                scores = tally.output if labels == classes.labels else tally.output[:, shown]
+            elif tally.scale:
+                confidence, is_clipped = tally.output, tally.scale.is_clipped
         return cls(
             labels=labels,
             actual=code[tally.actual],
-            predicted=predicted,
+            predicted=_top_classes(scores, scale) if given is None else code[given],
             mass=tally.mass,
             scores=scores,
             scale=scale,
             cluster=cluster,
             origin=origin,
             dropped=tally.dropped,
+            is_as_predicted=given is not None,
             ranks=ranks,
             classes=classes,
+            confidence=confidence,
+            is_clipped=is_clipped,
+            answered=answered,
         )
 
     @classmethod
@@ -179,10 +204,17 @@ class ManyClasses(Many):
             classes=Classes(labels, declared=True),
         )
 
+    @classmethod
+    def of_answers(cls, answers: TwoClass) -> "ManyClasses":
+        """Two classes as many, for no more than the question of which rows have an answer."""
+        evidence = cls.of_two(answers, None)
+        classes = replace(evidence.classes, may_abstain=True)
+        return replace(evidence, classes=classes, predicted=2 * evidence.predicted)
+
     @cached_property
     def marks(self) -> Marks:
         is_wrong = self.actual != self.predicted
-        wrong = np.flatnonzero(is_wrong)
+        wrong = np.flatnonzero(is_wrong & self.has_answer)  # no answer is nobody's false alarm
         return Marks(
             np.r_[np.arange(self.entries), wrong],
             np.r_[self.actual, self.predicted[wrong]],
@@ -193,6 +225,25 @@ class ManyClasses(Many):
     def is_declared(self) -> bool:
         return self.classes.declared
 
+    @property
+    def has_numbers(self) -> bool:
+        return self.scores is not None or self.confidence is not None
+
+    @property
+    def has_answer(self) -> Bools:
+        return np.asarray(self.predicted < self.size)
+
+    def with_no_answer_as_class(self) -> "ManyClasses":
+        """For the measures of agreement, whose margins must hold every row."""
+        return replace(self, labels=(*self.labels, "no answer"), scores=None, scale=None)
+
+    def top_class(self) -> TwoClass:
+        """Whether the likeliest class is the right one, beside its probability."""
+        if self.confidence is not None:
+            return self.two_class(self.actual == self.predicted, self.confidence)
+        top = _top_classes(self.scores, self.scale) if self.is_as_predicted else self.predicted
+        return self.two_class(self.actual == top, self.of_class(top))
+
     def holds(self, labels: Ints, code: int) -> Bools:
         return np.asarray(labels == code)
 
@@ -201,11 +252,12 @@ class ManyClasses(Many):
 
     @cached_property
     def pairs(self) -> PairTally:
-        return PairTally.of_rows(Classes(self.labels), self.actual, self.predicted, self.mass)
+        classes = Classes(self.labels, may_abstain=self.classes.may_abstain)
+        return PairTally.of_rows(classes, self.actual, self.predicted, self.mass)
 
     def confusion(self, is_expected: bool) -> PairTally:
         """`pairs` under the tally's own classes, marked with what they can be evidence for."""
-        code, pairs = self.classes.codes_of(self.labels), self.pairs
+        code, pairs = self.classes.recoding(self.labels), self.pairs
         mass, origin = pairs.mass, self.origin if self.cluster is None else "clustered"
         if is_expected:
             mass, origin = Mass(0 * mass.rows, mass.weights, np.zeros(len(mass.rows))), "expected"
@@ -218,7 +270,7 @@ class ManyClasses(Many):
             return self
         pairs = self.pairs
         entries = dict(actual=pairs.actual, predicted=pairs.predicted, mass=pairs.mass)
-        return replace(self, **entries, scores=None, scale=None)  # type: ignore[arg-type]
+        return replace(self, **entries, scores=None, scale=None, confidence=None)  # type: ignore[arg-type]
 
     def of_class(self, codes: Ints) -> Array:
         """The score that each entry gave to one class."""
@@ -236,11 +288,13 @@ class ManyLabels(Many):
 
     @classmethod
     def of(cls, tally: LabelSetTally) -> "ManyLabels":
-        """Scores flag nothing until there is a threshold."""
+        """Scores alone flag nothing until there is a threshold."""
+        given = tally.decisions
         return cls(
             labels=tally.classes.labels,
             actual=tally.actual,
-            predicted=np.empty(0, np.int64) if tally.scale else tally.output,
+            predicted=np.empty(0, np.int64) if given is None else given,
+            is_as_predicted=given is not None,
             mass=tally.mass,
             scores=tally.output if tally.scale else None,
             scale=tally.scale,
@@ -251,12 +305,13 @@ class ManyLabels(Many):
     def at_threshold(self, threshold: float) -> "ManyLabels":
         assert self.scale is not None
         assert self.scores is not None
-        return replace(self, predicted=np.flatnonzero(self.scale.flags(self.scores, threshold)))
+        predicted = np.flatnonzero(self.scale.flags(self.scores, threshold))
+        return replace(self, predicted=predicted, is_as_predicted=False)
 
     def one_against_rest(self, code: int) -> TwoClass:
         """A threshold makes the table of scores, as it does for two classes."""
         evidence = super().one_against_rest(code)
-        return evidence if self.scores is None else replace(evidence, table=None, row_flags=None)
+        return evidence if self.is_as_predicted else replace(evidence, table=None, row_flags=None)
 
     @cached_property
     def marks(self) -> Marks:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array
+from fourfold._wording import listed
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, merge_classes, sorted_labels
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, WholeRows
 from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._scores import ScoreTally
 
 
 def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
@@ -45,7 +47,8 @@ def merged_classes(tallies: Sequence[AnyTally]) -> Classes:
         raise InputError(f"These tallies cannot be merged: they hold over {MOST_ROWS:.1e} rows.")
     if isinstance(parts[0], WholeRows) and parts[0].cluster is not None:
         _require_exact_keys([part.cluster_keys for part in parts])
-    two = not isinstance(parts[0], PairTally) and parts[0].scale and not _columns(parts[0])
+    scale = None if isinstance(parts[0], PairTally) else parts[0].scale
+    two = scale and not (_columns(parts[0]) or scale.is_confidence)
     classes = merge_classes([tally.classes for tally in tallies], bool(two))
     if isinstance(parts[0], JointTally) and 0 < _columns(parts[0]) < len(classes.labels):
         classes.require_columns(_columns(parts[0]), "these tallies")
@@ -109,9 +112,18 @@ def _traits(tally: AnyTally) -> list[str]:
     if columns and isinstance(tally, JointTally):
         is_sorted = tally.classes.labels == sorted_labels(tally.classes.labels)
         traits.append("columns in " + ("sorted order" if is_sorted else "the order of labels"))
+    assert not isinstance(tally, PairTally)
+    predicted = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
+    kind = "probabilities" if scale.probabilities else "scores"
+    if scale.is_confidence or scale.is_difference:
+        kind = "confidence scores" if scale.is_confidence else "a score for each of two classes"
+    if scale.grades is not None:
+        kind = f"the grades {listed(scale.grades, most=len(scale.grades))}"
     return [
         *traits,
-        "probabilities" if scale.probabilities else "scores",
+        kind,
+        "scores alone" if predicted is None else "predictions beside its scores",
+        "abstentions allowed" if tally.classes.may_abstain else "no abstentions allowed",
         f"positive_when={'lower' if scale.lower_is_positive else 'higher'!r}",
         "exact scores" if scale.edges is None else _bins_text(scale.edges),
         f"dtype {'bfloat16' if scale.is_bfloat16 else scale.dtype}",

@@ -1,7 +1,7 @@
 """The tally of predicted labels: how much fell on each pair of actual and predicted class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -32,7 +32,7 @@ class PairTally:
     def of_rows(
         cls, classes: Classes, actual: Ints, predicted: Ints, mass: Mass | None, dropped: int = 0
     ) -> "PairTally":
-        size = max(len(classes.labels), 1)
+        size = classes.outcomes
         if size**2 > max(len(actual), _CELLS_TO_COUNT_DENSELY):
             mass = mass or Mass.of_rows(len(actual), None, None)
             pairs, mass = group(actual.astype(np.int64) * size + predicted, mass)
@@ -46,13 +46,23 @@ class PairTally:
 
     @classmethod
     def merge(cls, parts: Sequence["PairTally"], classes: Classes, dropped: int) -> "PairTally":
-        size = max(len(classes.labels), 1)
-        keys = []
+        size, keys = classes.outcomes, []
         for part in parts:
-            code = classes.codes_of(part.classes.labels)
+            code = classes.recoding(part.classes.labels)
             keys.append(code[part.actual] * size + code[part.predicted])
         pairs, mass = group(np.concatenate(keys), Mass.concatenate([part.mass for part in parts]))
         return cls(classes, pairs // size, pairs % size, mass, dropped)
+
+    def answered(self) -> "PairTally":
+        """Without the rows that have no answer."""
+        kept = self.predicted < len(self.classes.labels)
+        return replace(
+            self,
+            classes=replace(self.classes, may_abstain=False),
+            actual=self.actual[kept],
+            predicted=self.predicted[kept],
+            mass=self.mass.take(kept),
+        )
 
     @property
     def rows(self) -> int:

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
-from fourfold.tallies._classes import Classes
+from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._mass import Mass, group, run_starts
+from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._sorting import sort_in_place, split
+
+ROUNDING_PAST_ENDS = 1e-4  # how far outside 0 to 1 a probability is clipped, and not refused
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,27 @@ class Scale:
     probabilities: bool
     edges: tuple[float, ...] | None = None  # if each score stands as the last edge that flags it
     is_bfloat16: bool = False  # which NumPy lacks, so that they are held as float32
+    grades: tuple[Label, ...] | None = None  # if the scores are places among these, from 1
+    is_difference: bool = False  # the positive class's score less the negative's
+    is_confidence: bool = False  # the probability of the predicted class
+    is_clipped: bool = False  # whether some probabilities were rounded to just outside 0 to 1
+    answered_only: bool = False  # whether rows with no answer hold a filler in place of a score
+
+    @classmethod
+    def merge(cls, parts: Sequence["Scale"]) -> "Scale":
+        """Of scales that differ only in what their rows happened to hold."""
+        return replace(
+            parts[0],
+            is_clipped=any(part.is_clipped for part in parts),
+            answered_only=any(part.answered_only for part in parts),
+        )
+
+    @property
+    def default_threshold(self) -> float | None:
+        """Where the two classes are equally likely, if the scores show that."""
+        if self.is_difference:
+            return 0
+        return 0.5 if self.probabilities else None
 
     def cuts(self, thresholds: Array) -> Array:
         """For scores that are floats."""
@@ -105,6 +129,7 @@ class ScoreTally:
     by_class: tuple[SortedScores, ...]
     weighted: bool
     dropped: int = 0
+    pairs: PairTally | None = None  # of the same rows, if they came with predicted classes too
 
     @classmethod
     def of_rows(
@@ -138,7 +163,9 @@ class ScoreTally:
             for code, scores in zip(codes, part.by_class, strict=True):
                 shares[code].append(scores)
         by_class = tuple(parts[0].pooled(share) for share in shares)
-        return cls(classes, parts[0].scale, by_class, parts[0].weighted, dropped)
+        scale, tables = Scale.merge([x.scale for x in parts]), [x.pairs for x in parts if x.pairs]
+        pairs = PairTally.merge(tables, classes, dropped) if tables else None
+        return cls(classes, scale, by_class, parts[0].weighted, dropped, pairs)
 
     def pooled(self, parts: Sequence[SortedScores]) -> SortedScores:
         """The parts as one, or no scores of this tally's kind if there are no parts."""

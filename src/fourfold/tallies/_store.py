@@ -3,7 +3,7 @@
 import json
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,10 @@ from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally, SortedScores
 
 FORMAT = "fourfold tally"
-VERSION = 1
+VERSION = 2
 _HEADER = "header.json"
 _MASS = ("rows", "weights", "squares")
+_SCALE_OF_FORMAT_1 = {"dtype", "lower_is_positive", "probabilities", "edges", "is_bfloat16"}
 
 
 def save_tally(tally: AnyTally, path: Path) -> None:
@@ -97,19 +98,30 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
         kind, scale, arrays = "scores", tally.scale, {}
         for code, part in enumerate(part.compact() for part in tally.by_class):
             arrays |= {f"scores.{code}": part.scores, **named(part.mass, f".{code}")}
+        if tally.pairs is not None:
+            arrays |= _pack(tally.pairs)[1]
     else:
         kind, scale = "joint" if isinstance(tally, JointTally) else "label_sets", tally.scale
         arrays = {"actual": tally.actual, "output.0": tally.output, **named(tally.mass)}
         if tally.cluster is not None and tally.cluster_keys is not None:
             arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
-    header = {"format": FORMAT, "version": VERSION, "kind": kind, **asdict(tally.classes)}
-    header |= {"scale": scale and _scale_entry(scale), "weighted": tally.weighted}
+        if tally.predicted is not None:
+            arrays["predicted"] = tally.predicted
+    classes, entry = asdict(tally.classes), scale and _scale_entry(scale)
+    if not tally.classes.may_abstain:
+        del classes["may_abstain"]
+    # What format 1 can hold is saved in it, so that workers on an earlier release can open it.
+    is_new = "may_abstain" in classes or not _SCALE_OF_FORMAT_1.issuperset(entry or ())
+    is_new |= scale is not None and "predicted" in arrays
+    header = {"format": FORMAT, "version": VERSION if is_new else 1, "kind": kind, **classes}
+    header |= {"scale": entry, "weighted": tally.weighted}
     return header | {"dropped": tally.dropped, "arrays": list(arrays)}, arrays
 
 
 def _scale_entry(scale: Scale) -> dict[str, Any]:
-    optional = {"edges": scale.edges is None, "is_bfloat16": not scale.is_bfloat16}
-    return {name: value for name, value in vars(scale).items() if not optional.get(name)}
+    """Without the fields that have their default."""
+    values = {field: getattr(scale, field.name) for field in fields(scale)}
+    return {field.name: value for field, value in values.items() if value != field.default}
 
 
 def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
@@ -118,23 +130,30 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
 
     order = tuple(header.get("order", ())), header.get("ordered", False)
     classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
-    classes = replace(classes, against_rest=header.get("against_rest", False))
+    classes = replace(classes, **{x: header.get(x, False) for x in ("against_rest", "may_abstain")})
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
     if scale and scale.edges is not None:
         scale = replace(scale, edges=tuple(map(float, scale.edges)))
+    if scale and scale.grades is not None:
+        scale = replace(scale, grades=tuple(scale.grades))
+
+    def pairs() -> PairTally:
+        return PairTally(classes, arrays["actual"], arrays["predicted"], mass(), dropped)
+
     match header["kind"]:
         case "pairs":
-            return PairTally(classes, arrays["actual"], arrays["predicted"], mass(), dropped)
+            return pairs()
         case "scores":
             by_class = []
             for code in range(len(classes.labels)):
                 has_mass = header["weighted"] or f"rows.{code}" in arrays
                 scores = arrays[f"scores.{code}"]
                 by_class.append(SortedScores(scores, mass(f".{code}") if has_mass else None))
-            return ScoreTally(classes, scale, tuple(by_class), header["weighted"], dropped)
+            table = pairs() if "predicted" in arrays else None
+            return ScoreTally(classes, scale, tuple(by_class), header["weighted"], dropped, table)
         case "joint" | "label_sets":
             kind = JointTally if header["kind"] == "joint" else LabelSetTally
             rows = arrays["actual"], arrays["output.0"], mass()
             clusters = arrays.get("cluster"), arrays.get("cluster_keys")
-            return kind(classes, scale, *rows, *clusters, dropped)
+            return kind(classes, scale, *rows, *clusters, dropped, arrays.get("predicted"))
     raise ValueError("its kind is unknown")

@@ -1,6 +1,6 @@
 """Any tally, read as evidence about a positive and a negative class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -13,6 +13,8 @@ from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import Origin, PairTally
 from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._scores import ScoreTally
+
+NO_YES = Classes((False, True))
 
 
 def table_cells(is_positive: Bools, is_flagged: Bools) -> Ints:
@@ -30,9 +32,20 @@ def expected_tally(classes: Classes, cells: Floats) -> PairTally:
     return table_tally(classes, Mass(np.zeros(4, np.int64), cells, np.zeros(4)), "expected")
 
 
+def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTally:
+    """The same rows, with whether each has an answer in place of its prediction."""
+    predicted = tally.predicted if isinstance(tally, PairTally) else tally.decisions
+    assert predicted is not None
+    actual = sides.is_positive[tally.actual].view(np.uint8)
+    has_answer = (predicted < len(tally.classes.labels)).view(np.uint8)
+    if isinstance(tally, PairTally):
+        return replace(tally, classes=NO_YES, actual=actual, predicted=has_answer)
+    return replace(tally.without_scores(), classes=NO_YES, actual=actual, output=has_answer)
+
+
 @dataclass(frozen=True, eq=False)
 class TwoClass:
-    """Labels give a `table` and scores a `ranking`. One class of a matrix of scores has both."""
+    """Predicted classes give a `table`, and scores a `ranking`. There may be both."""
 
     sides: Sides
     table: Mass | None
@@ -44,30 +57,47 @@ class TwoClass:
     dropped: int
     row_flags: Bools | None = None  # which clustered rows `table` has as flagged
     is_weighed_by_class: bool = False  # if the weights only rescale the classes among the rest
+    is_top_class: bool = False  # whether `table` flags the rows in which this class scores best
+    answered: "TwoClass | None" = None  # if it may abstain: the rows where it did not
+    answers: "TwoClass | None" = None  # and all the rows, flagged where they have an answer
+    unanswered_negatives: str = "fp"  # their cell, which for one class of many is tn
 
     @classmethod
     def of(
         cls, tally: PairTally | ScoreTally | JointTally, pos_label: Label | None = None
     ) -> "TwoClass":
         classes = tally.classes.with_positive(pos_label)
+        if isinstance(tally, ScoreTally) or not classes.may_abstain:
+            return cls._of(tally, classes)
+        answered, answers = cls._of(tally.answered(), classes), _answers(tally, classes.sides())
+        if isinstance(tally, JointTally) and tally.scale and tally.scale.answered_only:
+            tally = tally.without_scores()
+        return replace(cls._of(tally, classes), answered=answered, answers=cls.of(answers))
+
+    @classmethod
+    def _of(cls, tally: PairTally | ScoreTally | JointTally, classes: Classes) -> "TwoClass":
         sides = classes.sides()
         positive = sides.is_positive
-        joint = None
+        table = ranking = joint = flags = None
         if isinstance(tally, JointTally):
-            tally = tally.positive_column(classes) if tally.has_matrix else tally
+            if tally.has_matrix:
+                tally = tally.positive_column(classes)
+            elif tally.scale and tally.scale.is_confidence:
+                tally = tally.with_probabilities(classes)
             joint = None if tally.shared_cluster is None else tally
             tally = tally.margins()
+        if pairs := tally.pairs if isinstance(tally, ScoreTally) else tally:
+            cells = table_cells(positive[pairs.actual], sides.flags(pairs.actual, pairs.predicted))
+            table = pairs.mass.gather(cells, 4)
+        if joint and joint.decisions is not None:
+            flags = sides.flags(joint.actual, joint.decisions)
+        if isinstance(tally, ScoreTally):
+            positives = tally.pooled(list(compress(tally.by_class, positive)))
+            negatives = tally.pooled(list(compress(tally.by_class, ~positive)))
+            ranking = Ranking.of(positives, negatives, tally.scale)
+        origin = pairs.origin if pairs else "observed"
         facts = tally.weighted, tally.rows, tally.dropped
-        if isinstance(tally, PairTally):
-            table = tally.mass.gather(
-                table_cells(positive[tally.actual], positive[tally.predicted]), 4
-            )
-            flags = None if joint is None else positive[joint.output]
-            return cls(sides, table, None, joint, tally.origin, *facts, flags)
-        positives = tally.pooled(list(compress(tally.by_class, positive)))
-        negatives = tally.pooled(list(compress(tally.by_class, ~positive)))
-        ranking = Ranking.of(positives, negatives, tally.scale)
-        return cls(sides, None, ranking, joint, "observed", *facts)
+        return cls(sides, table, ranking, joint, origin, *facts, flags)
 
     def table_at(self, threshold: float | None) -> Mass:
         """The cells tp, fn, fp and tn. Without a threshold, scores alone flag nothing."""

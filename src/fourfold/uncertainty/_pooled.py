@@ -89,6 +89,8 @@ class Pooled:
 
     def _reach(self, added: Floats) -> Interval:
         """Unseen rows of one class are all right, or are all taken for one other class."""
+        if isinstance(self.evidence, ManyClasses):  # no row is actually of the class "no answer"
+            added = np.pad(added, (0, len(self.tables) - len(added)))
         heaviest, added = added.max(), np.broadcast_to(added, len(self.tables))
         as_tn = self._change(3, np.full(len(added), heaviest))
         everywhere = as_tn.sum(axis=1, keepdims=True)

@@ -1,5 +1,6 @@
 """Tallying batch by batch."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -30,6 +31,12 @@ class Accumulator:
         *,
         pos_label: Any = None,
         labels: Any = None,
+        label_map: Mapping[Any, Any] | None = None,
+        loose_labels: bool | None = False,
+        label_separator: str | None = None,
+        abstain: Any = None,
+        unknown: Literal["error", "abstain"] | None = "error",
+        score_order: Any = None,
         positive_when: Literal["higher", "lower"] | None = "higher",
         score_bins: Any = None,
         missing: Literal["error", "drop"] | None = "error",
@@ -44,6 +51,7 @@ class Accumulator:
         *,
         y_score: Any = None,
         y_proba: Any = None,
+        y_confidence: Any = None,
         data: Any = None,
         count: Any = None,
         sample_weight: Any = None,
@@ -77,7 +85,7 @@ class Accumulator:
     def evaluate(
         self,
         *,
-        threshold: float | None = None,
+        threshold: float | str | None = None,
         confidence_level: float | None = 0.95,
         seed: int | None = 0,
     ) -> AnyEvaluation:

@@ -21,10 +21,17 @@ def compare(
     *,
     y_score: Any = None,
     y_proba: Any = None,
+    y_confidence: Any = None,
     data: Any = None,
     pos_label: Any = None,
     labels: Any = None,
-    threshold: float | Mapping[Any, float] | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
+    threshold: float | str | Mapping[Any, float | str] | None = None,
     positive_when: Any = "higher",
     count: Any = None,
     sample_weight: Any = None,
@@ -36,7 +43,9 @@ def compare(
     """Judge two or more models on the same rows, with paired tests of their differences.
 
     The arguments are those of `evaluate`, but `y_pred`, `y_score` and `y_proba` are dicts from each
-    model's name to its predictions, or with `data`, lists of columns. They may be mixed.
+    model's name to its predictions, or with `data`, lists of columns. They may be mixed. A name
+    that is in `y_pred` and in another is one model, and `y_confidence` is such a dict too. With a
+    `join`, a column that several files have makes a model of each, named by the file's stem.
     `threshold` and `positive_when` are one value for all, or a dict by model. With
     `missing="drop"`, a row that any model lacks is left out for them all.
 
@@ -48,7 +57,7 @@ def compare(
     0.5
     """
     given = locals()
-    rows = Rows.among(given)
+    rows = Rows.among(given).with_join_opened()
     if isinstance(y_true, Mapping):
         return Comparison(_unpaired(y_true, rows, given))
     outputs = named_outputs(rows)

@@ -9,8 +9,9 @@ from fourfold._arrays import Floats, Ints
 from fourfold._wording import listed
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import Output, Rows
+from fourfold.inputs._categories import as_categories
 from fourfold.inputs._columns import Given, read_column
-from fourfold.inputs._labels import as_categories, as_label
+from fourfold.inputs._labels import as_label
 from fourfold.inputs._numbers import check_probabilities, read_numbers
 from fourfold.inputs._rows import check_rows
 from fourfold.tallies._checked import CheckedRows
@@ -79,7 +80,8 @@ class Reader:
 
 def actual_classes(**arguments: Any) -> CheckedRows:
     """`y_true` through the gate, with itself standing in for the predictions."""
-    [truth], _ = check_rows(Rows.among(arguments), [Output("y_pred", arguments["y_true"], None)])
+    outputs = [Output("y_pred", arguments["y_true"], None)]
+    [truth], _ = check_rows(Rows.among(arguments), outputs, is_literal=True)
     if truth.is_sets:
         raise InputError("y must be one column of classes. For sets of labels, use evaluate_folds.")
     require_rows(truth.size, 0)

@@ -1,5 +1,6 @@
 """Evaluating one model or test."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from fourfold._wording import counted, joined
@@ -26,10 +27,17 @@ def evaluate(
     *,
     y_score: Any = None,
     y_proba: Any = None,
+    y_confidence: Any = None,
     data: Any = None,
     pos_label: Any = None,
     labels: Any = None,
-    threshold: float | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
+    threshold: float | str | None = None,
     positive_when: Literal["higher", "lower"] | None = "higher",
     count: Any = None,
     sample_weight: Any = None,
@@ -41,29 +49,42 @@ def evaluate(
 ) -> Evaluation | MulticlassEvaluation | MultilabelEvaluation:
     """Judge a model or a test against the actual classes.
 
-    Give one of `y_pred`, `y_score` and `y_proba`, or give a tally or a `Confusion` alone. A
-    column is a list, a NumPy array, or a pandas, Polars or Arrow column. None is the same as
-    leaving an argument out.
+    Give `y_pred`, or one of `y_score` and `y_proba`, or both: the counts then come from the
+    predictions, and ranking and calibration from the numbers. Or give a tally or a `Confusion`
+    alone. A column is a list, a NumPy array, or a pandas, Polars or Arrow column. None is the same
+    as leaving an argument out.
 
     The result is of two classes if there is a `pos_label` or the labels need none, of many labels
-    if `y_true` is a matrix, and else of many classes.
+    if `y_true` is a matrix or holds lists, and else of many classes.
 
     Args:
-        y_true: The actual class of each row, or a matrix of 0 and 1 with a column per label.
-        y_pred: The predicted class of each row, or such a matrix.
+        y_true: The actual class of each row. For many labels, a list of them in each row, or a
+            matrix of 0 and 1 with a column per label.
+        y_pred: The predicted class of each row, or such lists or such a matrix.
         y_score: Any real numbers that rank the rows, with a column per class or label if there
-            are many. They have no default threshold.
+            are many. One column has no default threshold. Two, such as logits, give their
+            difference, whose default threshold is 0.
         y_proba: The probability of the positive class, or a column per class or label, as
             `predict_proba` gives. The threshold is 0.5 by default; of many classes, the top one
             is predicted.
-        data: A frame, a dict of columns, an engine's lazy frame, or a
-            file: its path, several paths, or a `File`.
-            The other arguments may then name its columns, in a list for a matrix.
+        y_confidence: The probability of the class in `y_pred`, whichever that is.
+        data: A frame, a dict of columns, an engine's lazy frame, a `join`, or a file: its path,
+            several paths, or a `File`. The other arguments may then name its columns, in a list
+            for a matrix, or number them as "#1".
         pos_label: The positive one of two classes. The labels 0/1, -1/1, true/false, yes/no and
             positive/negative need none.
         labels: The classes, in their own order and that of any unnamed columns. Any other label
             is an error.
-        threshold: A row is flagged when `score >= threshold`, in the scores' own precision.
+        label_map: The label that each of these stands for, or None if it means missing.
+        loose_labels: Whether to ignore case, spacing and a closing full stop in labels.
+        label_separator: What joins the labels of a row that has several, as "|" does in "a|b".
+        abstain: The predictions that mean no answer; None among them is a missing prediction.
+            Such rows stay, and count as wrong. See `answer_rate` and the result's `answered`.
+        unknown: "abstain" takes as no answer every prediction outside `labels`, or without those,
+            outside the actual classes.
+        score_order: The words in `y_score`, from the lowest to the highest.
+        threshold: A row is flagged when `score >= threshold`, in the scores' own precision. It
+            takes the place of `y_pred`. For a `score_order`, it is one of the words.
         positive_when: "lower" if low scores mean positive; the rule is then `<=`.
         count: How many identical rows each row stands for.
         sample_weight: Sampling weights. Only their ratios matter.
@@ -73,6 +94,9 @@ def evaluate(
         missing: "drop" leaves out the rows with a missing value, and reports how many.
         confidence_level: Of every interval.
         seed: For whatever is resampled.
+
+    Returns:
+        An `Evaluation`, a `MulticlassEvaluation` or a `MultilabelEvaluation`.
 
     Raises:
         InputError: At once, with the cause and the place.

@@ -25,12 +25,19 @@ def evaluate_folds(
     *,
     y_score: Any = None,
     y_proba: Any = None,
+    y_confidence: Any = None,
     data: Any = None,
     repeat: Any = None,
     time_series: bool | None = False,
     pos_label: Any = None,
     labels: Any = None,
-    threshold: float | Mapping[Any, float] | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
+    threshold: float | str | Mapping[Any, float | str] | None = None,
     positive_when: Any = "higher",
     count: Any = None,
     sample_weight: Any = None,
@@ -57,7 +64,7 @@ def evaluate_folds(
     """
     given = locals()
     rows, in_time = Rows.among(given), boolean(time_series or False, "time_series")
-    is_named = any(isinstance(x, Mapping) and x for x in (y_pred, y_score, y_proba))
+    is_named = any(isinstance(x, Mapping) and x for x in (y_pred, y_score, y_proba, y_confidence))
     outputs = named_outputs(rows) if is_named else [only_output(rows)]
     keys = {"fold": fold} if repeat is None else {"repeat": repeat, "fold": fold}
     models, columns = models_of(rows, outputs, given, keys)

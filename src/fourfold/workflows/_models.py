@@ -23,7 +23,12 @@ def models_of(
     scored = [output.model for output in outputs if output.role != "y_pred"]
     thresholds = per_model(settings["threshold"], "threshold", names, scored)
     views = [
-        view_of(settings["confidence_level"], settings["seed"], thresholds[one.model], one.value)
+        view_of(
+            settings["confidence_level"],
+            settings["seed"],
+            thresholds[one.model],
+            None if one.role == "y_confidence" else one.value,
+        )
         for one in outputs
     ]
     checked, columns = check_rows(rows, outputs, keys, condense=not keeps_order)

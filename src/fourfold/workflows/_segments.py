@@ -1,5 +1,6 @@
 """Evaluating one model in each segment of its rows."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from fourfold._wording import argument
@@ -21,11 +22,18 @@ def evaluate_by(
     *,
     y_score: Any = None,
     y_proba: Any = None,
+    y_confidence: Any = None,
     data: Any = None,
     measure: str | None = None,
     pos_label: Any = None,
     labels: Any = None,
-    threshold: float | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
+    threshold: float | str | None = None,
     positive_when: Literal["higher", "lower"] | None = "higher",
     count: Any = None,
     sample_weight: Any = None,

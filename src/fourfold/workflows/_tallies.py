@@ -1,7 +1,7 @@
 """Making, merging and loading tallies."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,9 +23,16 @@ def tally(
     *,
     y_score: Any = None,
     y_proba: Any = None,
+    y_confidence: Any = None,
     data: Any = None,
     pos_label: Any = None,
     labels: Any = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
     positive_when: Literal["higher", "lower"] | None = "higher",
     count: Any = None,
     sample_weight: Any = None,

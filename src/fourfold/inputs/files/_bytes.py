@@ -12,10 +12,11 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from fourfold._wording import argument, printable
+from fourfold._wording import argument, printable, quoted
 from fourfold.errors import InputError
 from fourfold.inputs.files._table import log
 
@@ -26,13 +27,26 @@ _PACKED: dict[bytes, Callable[..., Any]] = {
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
-_MARKED = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_HEAD = 1 << 17
+# Left to choose among all that it knows, chardet garbles short files of Western text.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-32", "utf-32-le", "utf-32-be", "cp1252"),
+)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xed][\x80-\xbf]{2}")
+
+
+@contextmanager
+def explained(name: str, kind: str) -> Iterator[None]:
+    """Around a library that reads a file of this kind, and may raise anything."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise InputError(
+            f"{name} is cut off, damaged, locked or no {kind} ({quoted(str(error))})."
+        ) from None
 
 
 class Bytes:
@@ -90,37 +104,61 @@ class Text:
     """UTF-8 with plain line ends, whatever the file has."""
 
     def __init__(self, file: Bytes, encoding: str | None) -> None:
-        self.file, self.name, self._is_stated = file, file.name, encoding is not None
-        self.encoding = encoding or _wide_encoding(file.head()) or "utf-8"
+        self.file, self.name, self._encoding = file, file.name, encoding
         self.is_announced = False
+        start = next(self._raw(_HEAD), (b"", 0))[0]
+        self.head = start.decode(self.encoding, "ignore").lstrip("\ufeff")
+
+    @property
+    def encoding(self) -> str:
+        return self._encoding or "utf-8"
 
     def blocks(self, size: int = 0, also_after: bytes = b"\n") -> Iterator[tuple[bytes, float]]:
         """They end at the end of a line or after that byte, except perhaps the last."""
-        line, is_ascii = 1, True
-        for block, done in self._whole_lines(size, also_after):
-            if not block.isascii():
-                block, is_ascii = self._checked(block, line, is_ascii), False
-            yield block.removeprefix(codecs.BOM_UTF8) if line == 1 else block, done
-            line += block.count(b"\n")
+        for number, (block, done) in enumerate(self._whole_lines(size, also_after)):
+            yield block if number else block.removeprefix(codecs.BOM_UTF8), done
 
-    def _narrowed(self, size: int) -> Iterator[tuple[bytes, float]]:
-        if self.encoding in ("utf-8", "cp1252"):
-            yield from self.file.blocks(size)
-            return
-        decoder = codecs.getincrementaldecoder(self.encoding)()
-        try:
-            for block, done in self.file.blocks(size):
-                yield decoder.decode(block).encode(), done
-            yield decoder.decode(b"", final=True).encode(), 1
-        except UnicodeError:
-            raise InputError(
-                f"{self.name} is cut off, or is not {self.encoding} text. Copy it again, or give "
-                f"its {argument('encoding')}."
-            ) from None
+    def whole(self, most: int) -> str | None:
+        """Or None, if it has more bytes than this."""
+        text = bytearray()
+        for block, _ in self._decoded(BLOCK):
+            text += block
+            if len(text) > most:
+                return None
+        return text.decode().lstrip("\ufeff")
+
+    def _raw(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """The first block that is not plain ASCII settles the encoding."""
+        blocks = self.file.blocks(size)
+        for block, done in blocks:
+            if self._encoding is None and (b"\0" in block or not block.isascii()):
+                more, done = next(blocks, (b"", done))  # so that no first accent is cut in two
+                block += more
+                self._encoding = _encoding_of(block)
+                if self.is_announced and self.encoding != "utf-8":
+                    log.info(f"Reading {self.name} with {argument('encoding', self.encoding)}.")
+            yield block, done
+
+    def _decoded(self, size: int) -> Iterator[tuple[bytes, float]]:
+        decoder, line = None, 1
+        for block, done in chain(self._raw(size), [(b"", 1)]):
+            if self._encoding is not None:
+                decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
+                try:
+                    block = decoder.decode(block, final=not block).encode()
+                except UnicodeError as error:
+                    before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+                    line += _plain_ends(before).count(b"\n")
+                    raise InputError(
+                        f"Line {line} of {self.name} is cut off, or is not {self.encoding} text. "
+                        f"The file may mix encodings; if not, give its {argument('encoding')}."
+                    ) from None
+            yield block, done
+            line += block.count(b"\n") or block.count(b"\r")
 
     def _whole_lines(self, size: int, also_after: bytes) -> Iterator[tuple[bytes, float]]:
         rest = b""
-        for block, done in self._narrowed(size):
+        for block, done in self._decoded(size):
             block = rest + block
             end = max(block.rfind(b"\n"), block.rfind(also_after)) + 1
             end = block.rfind(b"\r", end, len(block) - 1) + 1 or end
@@ -131,24 +169,6 @@ class Text:
         if rest:
             yield _plain_ends(rest), 1
 
-    def _checked(self, block: bytes, line: int, is_first: bool) -> bytes:
-        try:
-            text = block.decode("cp1252" if self.encoding == "cp1252" else "utf-8")
-        except UnicodeDecodeError as error:
-            is_cut = error.reason == "unexpected end of data" and not block[: error.start].isascii()
-            is_free = self.encoding == "utf-8" and not self._is_stated
-            if is_free and is_first and not (is_cut or _UTF8_LETTER.search(block)):
-                self.encoding = "cp1252"
-                if self.is_announced:
-                    log.info(f"Reading {self.name} with {argument('encoding', 'cp1252')}.")
-                return self._checked(block, line, is_first)
-            line += block.count(b"\n", 0, error.start)
-            raise InputError(
-                f"Line {line} of {self.name} is not {self.encoding} text. The file may be cut off "
-                f"or mix encodings; if not, give its {argument('encoding')}."
-            ) from None
-        return text.encode() if self.encoding == "cp1252" else block
-
 
 def _plain_ends(block: bytes) -> bytes:
     if b"\r" not in block:
@@ -157,10 +177,13 @@ def _plain_ends(block: bytes) -> bytes:
     return block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    if marked := next((name for mark, name in _MARKED.items() if head.startswith(mark)), None):
-        return marked
-    even, odd = (head[start::2].count(0) / max(len(head) / 2, 1) for start in (0, 1))
-    if max(even, odd) > 0.5 > 5 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def _encoding_of(block: bytes) -> str | None:
+    import chardet
+
+    found = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
+    name = codecs.lookup(found or "cp1252").name  # a stray control byte makes it name none
+    if name == "cp1252" and block.isascii():
+        return None
+    # Any bytes pass for cp1252, so UTF-8 with one bad line would be garbled and not refused.
+    is_utf8 = name == "utf-8-sig" or (name == "cp1252" and _UTF8_LETTER.search(block))
+    return "utf-8" if is_utf8 else name

@@ -14,9 +14,9 @@ from fourfold.inputs.files._options import MARKS
 from fourfold.inputs.files._table import PADDING, Spelling, cleaned, log
 
 # Among labels these may be classes. Among numbers they are missing.
-MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")  # the last is \N
 SPREADSHEET_ERROR = r"#[a-z/0_]{2,12}[!?]|#nv|err:[0-9]{3}"
-_NO_NUMBER = rf"(?i)^(|\.|{'|'.join(MISSING_WORDS)}|{SPREADSHEET_ERROR})$"
+NO_NUMBER = rf"(?i)^(|\.|{'|'.join(map(re.escape, MISSING_WORDS))}|{SPREADSHEET_ERROR})$"
 _SPACES = " \xa0\u2009\u202f'\u2019"
 _MINUS = "\u2212"
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]*)(\.0+|,0{1,2}|[.,][0-9]+[eE][+-][0-9]{2})")
@@ -38,7 +38,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing_number(cell: str) -> bool:
-    return bool(re.match(_NO_NUMBER, cell))
+    return bool(re.match(NO_NUMBER, cell))
 
 
 def as_whole(label: str) -> str:
@@ -86,6 +86,17 @@ class TextColumn:
     def respelt(self, spellings: dict[str, str]) -> "TextColumn":
         chunks = [Chunk(x.str.strip_chars(PADDING).replace(spellings), y) for x, y in self.chunks]
         return TextColumn(self.heading, chunks)
+
+    def with_blanks_as(self, label: str) -> "TextColumn":
+        chunks = [Chunk(x.fill_null(""), y) for x, y in self.chunks]
+        return TextColumn(self.heading, chunks).respelt({"": label})
+
+    def text(self) -> Any:
+        """A Polars series of the cells, which is null where the user has said so."""
+        import polars as pl
+
+        parts = (x.replace([*(y.missing or ())], None) if y.missing else x for x, y in self.chunks)
+        return pl.concat(parts)
 
     def labels(self) -> tuple[Ints, list[str]]:
         """Each row's code, which is -1 if it is missing, and the labels."""
@@ -159,7 +170,7 @@ class _Numbers(NamedTuple):
         """The same numbers as Python writes them."""
         text, spelling = self.chunk
         text = text.str.strip_chars(PADDING)
-        is_missing = text.str.contains(_NO_NUMBER) | text.is_in([*(spelling.missing or ()), ""])
+        is_missing = text.str.contains(NO_NUMBER) | text.is_in([*(spelling.missing or ()), ""])
         text = text.set(is_missing.fill_null(False), None)
         fits = {mark: text.str.contains(pattern) for mark, pattern in _NUMBER.items()}
         advice = "Write it as one, or leave the cell empty."

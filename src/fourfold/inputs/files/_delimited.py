@@ -17,7 +17,15 @@ from fourfold.inputs.files._bytes import LONGEST_ROW, Text
 from fourfold.inputs.files._cells import is_number, likely_mark
 from fourfold.inputs.files._layout import Record
 from fourfold.inputs.files._options import SEPARATORS, File
-from fourfold.inputs.files._table import PADDING, Batch, Spelling, Table, Wanted, check_width
+from fourfold.inputs.files._table import (
+    PADDING,
+    Batch,
+    Spelling,
+    Table,
+    Wanted,
+    check_width,
+    numbered,
+)
 
 _HEAD = 1 << 17  # bytes
 _ID = re.compile(r"(?i)(\b|_)(id|no|index|row|case|patient|subject|sample|name)\W*$")
@@ -57,9 +65,15 @@ class Delimited(Table):
             self._separator, records = self._sample(options, wanted)
         place = layout.header_place(records, wanted, options.skip_rows)
         above, header, rows = records[:place], records[place], records[place + 1 :]
+        self._has_header = not options.no_header
+        self._is_escaped: bool | None = None  # until a block shows it
         check_width(self.name, header.cells)
         self._header_line, self._has_row_names = header.line, False
-        self.columns = self._headings(header, rows, wanted)
+        if options.no_header:
+            self.columns, rows = numbered(len(header.cells)), records[place:]
+        else:
+            self.columns = self._headings(header, rows, wanted)
+            self.is_header_doubtful = layout.looks_like_data(header, rows)
         layout.check_above(self.name, above, header, rows)
         layout.check_units(self, rows)
         mark = likely_mark((cell for row in rows for cell in row.cells[:200]), self._separator)
@@ -102,7 +116,9 @@ class Delimited(Table):
             header = records[layout.header_place(records, wanted, options.skip_rows)]
             width = layout.usual_width(records)
             alike = sum(len(one.cells) == width for one in records) / len(records)
-            is_split = width > 1 and len(header.cells) > 1 and separator != " "
+            is_split: float = width > 1 and len(header.cells) > 1
+            if separator == " ":  # any sentence has spaces, so only numbers speak for them
+                is_split *= all(is_number(one.cells[-1]) for one in records[1:]) / 2
             return (
                 wanted.found_in(layout.headings(header)),
                 is_split,
@@ -157,7 +173,7 @@ class Delimited(Table):
             yield Batch([frame.to_series(place) for place in places], lines, done)
 
     def _frames(self) -> Iterator[tuple[Any, Ints | range, float]]:
-        rest, line, has_header, is_ended = b"", 1, True, True
+        rest, line, has_header, is_ended = b"", 1, self._has_header, True
         for block, done in self._text.blocks():
             block, is_ended = rest + block, block.endswith(b"\n")
             while line < self._header_line and block:
@@ -168,6 +184,7 @@ class Delimited(Table):
             if has_header or not block:
                 rest = block
                 continue
+            block = self._unescaped(block)
             frame, lines, used = self._regular(block, line) or self._irregular(
                 block, line, is_ended
             )
@@ -180,6 +197,23 @@ class Delimited(Table):
                 f"Line {line} of {self.name} opens a quote that is not closed. Mend it or, if the "
                 "file is cut off, copy it again."
             )
+
+    def _unescaped(self, block: bytes) -> bytes:
+        r"""Spark writes a quote inside a field as \", which is taken so if it is no valid CSV."""
+        if self._is_escaped is False or b"\\" not in block or b'\\"' not in block:
+            return block
+        doubled = re.sub(rb'(\\\\)|\\"', lambda found: found[1] or b'""', block)
+        if self._is_escaped is None:
+            self._is_escaped = self._whole_rows(doubled) > self._whole_rows(block)
+        return doubled if self._is_escaped else block
+
+    def _whole_rows(self, block: bytes) -> int:
+        """How many rows have all their fields, before any fault."""
+        rows = 0
+        with _long_fields(), suppress(csv.Error):
+            for cells in _reader(block.decode(), self._separator, strict=True):
+                rows += len(cells) == len(self.columns)
+        return rows
 
     def _split_header(self, block: bytes) -> tuple[bytes, bytes]:
         end = block.find(b"\n") + 1 or len(block)
@@ -261,12 +295,13 @@ class Delimited(Table):
         return layout.frame_of(rows, width), np.array(lines, np.int64), used
 
     def _refuse_ragged(self, cells: list[str], line: int, is_ended: bool) -> None:
+        first = "the header" if self._has_header else "the first row"
         remedy = "Mend or delete it." if is_ended else "The file may be cut off."
         if len(cells) > len(self.columns):
             name = SEPARATORS.get(self._separator, "separator")
             remedy = f"A field that holds a {name} must be in quotes."
         raise InputError(
             f"Line {line} of {self.name}, {quoted(self._separator.join(cells))}, has "
-            f"{counted(len(cells), 'field')}, but the header on line {self._header_line} has "
+            f"{counted(len(cells), 'field')}, but {first} on line {self._header_line} has "
             f"{len(self.columns)}. {remedy}"
         )

@@ -1,23 +1,29 @@
-"""JSON Lines, and a JSON array of records."""
+"""JSON Lines, a JSON array of records, and a table in one object. Nested keys join with dots."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
 from fourfold.inputs.files._bytes import BLOCK, LONGEST_ROW, Text
+from fourfold.inputs.files._json_tables import holds_table, rows_of
 from fourfold.inputs.files._layout import SAMPLED
 from fourfold.inputs.files._options import File
-from fourfold.inputs.files._table import Batch, Spelling, Table, check_width, cleaned
+from fourfold.inputs.files._packages import MOST_BYTES
+from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width, cleaned
 
 _ROWS = 50_000
 _BETWEEN = re.compile(r"([\s,\x1e\ufeff]+|(#|//|```)[^\n]*(\n|\Z))*")
 _REPEATED = object()
+_DEEPEST, _MOST_NESTED = 6, 1000  # levels in a key's value, and the columns made of it
+_MOST_ITEMS = 10  # objects in a list that become columns
+
+Path: TypeAlias = tuple[str | int, ...]
 
 
 def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -28,9 +34,45 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+def _paths(value: Any, path: Path) -> Iterator[Path]:
+    """To each value that is no object. The objects in a list go by their place, from 0."""
+    children: Iterable[tuple[Any, Any]] = ()
+    if isinstance(value, dict):
+        children = value.items()
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        children = enumerate(value[:_MOST_ITEMS])
+    if not children or len(path) > _DEEPEST:
+        yield path
+        return
+    for key, child in children:
+        yield from _paths(child, (*path, key))
+
+
+def _columns_of(records: Sequence[dict[str, Any]]) -> list[Path]:
+    by_key: dict[str, dict[Path, None]] = {}
+    for record in records:
+        for key, value in record.items():
+            if len(paths := by_key.setdefault(key, {})) <= _MOST_NESTED and value is not None:
+                paths.update(dict.fromkeys(_paths(value, (key,))))
+    return [
+        x for key, xs in by_key.items() for x in (xs if 0 < len(xs) <= _MOST_NESTED else [(key,)])
+    ]
+
+
+def _at(value: Any, path: Path) -> Any:
+    for key in path:
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif value is not _REPEATED:
+            has_it = isinstance(value, list) and isinstance(key, int) and key < len(value)
+            value = value[key] if has_it else None
+    return value
+
+
 class Json(Table):
-    def __init__(self, text: Text, options: File) -> None:
-        self.name, self._text = text.name, text
+    def __init__(self, text: Text, options: File, wanted: Wanted) -> None:
+        self.name, self._text, self._wanted = text.name, text, wanted
+        self._document: dict[str, Any] | None = None
         # Numbers stay as they were written, like those of any other file of text.
         mark = options.decimal or "."
         self._decoder = json.JSONDecoder(
@@ -40,20 +82,39 @@ class Json(Table):
             object_pairs_hook=_record,
             strict=False,
         )
+        self._document = self._only_object()
+        if self._document is not None:
+            self.unit = "row"
         records = [record for _, record, _ in islice(self._records(), SAMPLED)]
-        self._keys = list(dict.fromkeys(key for record in records for key in record))
-        self.columns = [cleaned(key).encode(errors="replace").decode() for key in self._keys]
+        self._paths = _columns_of(records)
+        names = (".".join(map(str, path)) for path in self._paths)
+        self.columns = [cleaned(name).encode(errors="replace").decode() for name in names]
         check_width(self.name, self.columns)
         if not records:
             raise InputError(f"{self.name} is empty.")
-        if len(records) == 1 and sum(isinstance(x, list | dict) for x in records[0].values()) > max(
-            len(records[0]) - 2, 0
-        ):
-            raise InputError(self._not_records("it is one object that holds others"))
         self.spelling = Spelling(options.missing_values, options.decimal)
         is_plain = options.encoding or text.encoding == "utf-8"
         self.inferred = [] if is_plain else [argument("encoding", text.encoding)]
         text.is_announced = True
+
+    def _only_object(self) -> dict[str, Any] | None:
+        """The document, if it is one object that holds a table."""
+        if not self._text.head.lstrip().startswith("{"):
+            return None
+        try:
+            first = [record for _, record, _ in islice(self._records(), 2)]
+        except InputError:  # it may only be longer than a record can be
+            whole = self._text.whole(MOST_BYTES)
+            if whole is None:
+                raise InputError(
+                    f"{self.name} is damaged, or is one object of over {MOST_BYTES >> 20} MB. Save "
+                    "it as JSON Lines."
+                ) from None
+            try:
+                first = [self._decoder.decode(whole)]
+            except (json.JSONDecodeError, RecursionError):
+                return None  # reading it as records says where the fault is
+        return first[0] if len(first) == 1 and holds_table(first[0]) else None
 
     def _not_records(self, fault: str) -> str:
         return (
@@ -62,6 +123,10 @@ class Json(Table):
         )
 
     def _records(self) -> Iterator[tuple[int, dict[str, Any], float]]:
+        if self._document is not None:
+            rows = rows_of(self._document, self.name, self._wanted)
+            yield from ((number, row, 0) for number, row in enumerate(rows, 1))
+            return
         rest, line, depth, fault = "", 1, 0, None
         for block, done in self._text.blocks(BLOCK // 8, also_after=b"}"):
             text, place, counted_to, fault = rest + block.decode(), 0, 0, None
@@ -91,21 +156,27 @@ class Json(Table):
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
         records = self._records()
         while some := list(islice(records, _ROWS)):
-            columns = [self._column(self._keys[place], some) for place in places]
+            columns = [self._column(place, some) for place in places]
             yield Batch(columns, np.array([line for line, _, _ in some]), some[-1][2])
 
-    def _column(self, key: str, records: list[tuple[int, dict[str, Any], float]]) -> Any:
+    def _column(self, place: int, records: list[tuple[int, dict[str, Any], float]]) -> Any:
         import polars as pl
 
-        values = [record.get(key) for _, record, _ in records]
+        key, *below = self._paths[place]
+        values = [record.get(str(key)) for _, record, _ in records]
+        if below:
+            values = [_at(value, tuple(below)) for value in values]
         for row, value in enumerate(values):
             if isinstance(value, bool):
                 values[row] = str(value).lower()
             elif isinstance(value, str) and not value.isascii():
                 values[row] = value.encode(errors="backslashreplace").decode()
+            elif isinstance(value, list) and all(isinstance(x, str | bool) for x in value):
+                values[row] = repr(value)
             elif not isinstance(value, str | None):
-                fault = "twice" if value is _REPEATED else "as a list or an object, not one value"
+                fault = "twice" if value is _REPEATED else "as neither one value nor a list of them"
                 raise InputError(
-                    f"Line {records[row][0]} of {self.name} has {quoted(key)} {fault}."
+                    f"{self.unit.capitalize()} {records[row][0]} of {self.name} has "
+                    f"{quoted(self.columns[place])} {fault}."
                 )
         return pl.Series(values, dtype=pl.String)

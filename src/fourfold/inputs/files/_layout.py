@@ -18,6 +18,7 @@ _LAST_ROWS = 4
 _TOTAL = re.compile(
     r"((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt\w*)\b\s*:?", re.IGNORECASE
 )
+_BRACKETED = re.compile(r"""[(\[][^0-9'"]*[)\]]|:?-{3,}:?""")
 _MEAN = re.compile(r"(mean|average|avg|median|sd)\s*:?", re.IGNORECASE)
 
 
@@ -96,6 +97,17 @@ def check_above(name: str, above: Sequence[Record], header: Record, rows: Sequen
         )
 
 
+def looks_like_data(header: Record, rows: Sequence[Record]) -> bool:
+    """Whether each heading is a number, or a value that its column has too."""
+    if len(header.cells) > 2 and header.cells == [*map(str, range(len(header.cells)))]:
+        return False  # pandas numbers columns so
+    below = [row.cells for row in rows if len(row.cells) == len(header.cells)]
+    numeric = _numeric_columns(rows, len(header.cells))
+    if numeric:
+        return all(is_number(header.cells[column]) for column in numeric)
+    return any(cell and row[x] == cell for x, cell in enumerate(header.cells) for row in below)
+
+
 def check_units(table: Table, rows: Sequence[Record]) -> None:
     """A row of units has words where the rest have numbers, and nothing that recurs."""
     width = len(table.columns)
@@ -108,7 +120,11 @@ def check_units(table: Table, rows: Sequence[Record]) -> None:
     if any(is_number(cell) or any(row[x] == cell for row in rest) for x, cell in words):
         return
     numeric = _numeric_columns(rows[1:], width)
-    is_bracketed = all(re.fullmatch(r"[(\[]\D*[)\]]|:?-{3,}:?", cell) for _, cell in words)
+    # Lists of labels have brackets too, but then so do the other rows.
+    is_bracketed = all(
+        _BRACKETED.fullmatch(cell) and not any(row[x].endswith(tuple(")]")) for row in rest)
+        for x, cell in words
+    )
     for column, cell in words:
         is_key = "/" in cell and bool({*cell.split("/")} & {row[column] for row in rest})
         is_word = len(rest) > 1 and column in numeric and not re.search("[0-9]", cell)
@@ -117,9 +133,11 @@ def check_units(table: Table, rows: Sequence[Record]) -> None:
 
 
 def _stray(table: Table, line: int, kind: str, cell: str, column: int) -> str:
+    otherwise = "move it below another" if kind == "units" else "write that value another way"
     return (
         f"{table.unit.capitalize()} {line} of {table.name} looks like a row of {kind}: it has "
-        f"{quoted(cell)} in column {quoted(table.columns[column])}. Delete that row."
+        f"{quoted(cell)} in column {quoted(table.columns[column])}. If it is one, delete it. If "
+        f"it is data, {otherwise}."
     )
 
 
@@ -139,7 +157,7 @@ def data_rows(
     last: Any = None
     for frame, lines, done in frames:
         first = frame.to_series(0).str.strip_chars(PADDING)
-        if first.null_count() or (first == "").any():
+        if not table.keeps_blank_rows and (first.null_count() or (first == "").any()):
             is_filled = pl.any_horizontal(pl.all().str.strip_chars(PADDING) != "").fill_null(False)
             kept = frame.select(is_filled).to_series()
             if not kept.all():
@@ -151,7 +169,7 @@ def data_rows(
                 (frame, lines) if last is None or len(frame) > 50 else _joined(last, frame, lines)
             )
             yield frame, lines, done
-    if last is not None:
+    if last is not None and not table.keeps_totals:
         _check_totals(table, *last)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._settings import one_of, whole
+from fourfold.inputs._settings import boolean, one_of, whole
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
@@ -28,6 +28,7 @@ class File:
         decimal: The decimal mark, "." or ",". The other one may then group the thousands.
         missing_values: What stands for a missing value, in any column. Once these are given,
             even as none at all, any other label such as `NA` is a class.
+        no_header: Whether the first row is data. The columns are then "#1", "#2" and so on.
 
     >>> import fourfold as ff
     >>> data = ff.File("study.xlsx", sheet="Cohort 2", missing_values=["-999"])
@@ -41,6 +42,7 @@ class File:
     skip_rows: int | None = None
     decimal: Literal[".", ",", "point", "comma"] | None = None
     missing_values: Sequence[object] | None = None
+    no_header: bool = False
 
     @property
     def _paths(self) -> Sequence[AnyPath]:
@@ -54,6 +56,7 @@ class File:
         if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
             raise InputError(f"A File needs a path or a list of them; it has {quoted(self.path)}.")
         settle("path", tuple(paths))
+        settle("no_header", boolean(self.no_header or False, "no_header"))
         if self.skip_rows is not None:
             whole(self.skip_rows, "skip_rows", least=0)
         if self.encoding is not None:

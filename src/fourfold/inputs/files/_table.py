@@ -1,9 +1,11 @@
 """What every kind of file comes to: a table that is read in batches."""
 
 import logging
+import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from fourfold.tallies._classes import tidied
 log = logging.getLogger("fourfold")
 PADDING = " \t\n\r\0\x0b\x0c\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 MOST_COLUMNS = 20_000
+COLUMN_NUMBER = re.compile("#[1-9][0-9]{0,5}")
 
 
 def cleaned(text: str) -> str:
@@ -22,8 +25,21 @@ def cleaned(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
+def as_written(label: Any) -> Any:
+    """As a file's text is read. Under an ASCII locale, a command gets its UTF-8 as raw bytes."""
+    if not isinstance(label, str):
+        return label
+    with suppress(UnicodeError):
+        label = label.encode(errors="surrogateescape").decode()
+    return cleaned(label)
+
+
 def loosely(header: Any) -> str:
     return tidied(header).replace(" ", "_").removeprefix("#")
+
+
+def numbered(columns: int) -> list[str]:
+    return [f"#{number}" for number in range(1, columns + 1)]
 
 
 class Batch(NamedTuple):
@@ -51,6 +67,11 @@ class Table(ABC):
     spelling: Spelling | None = None  # unless its columns have types
     inferred: Sequence[str] = ()  # what was not as in a plain CSV file
     unit = "line"
+    value_labels: Mapping[int, Mapping[Any, str]] = {}  # by column, the names of its codes
+    from_folders: Sequence[str] = ()  # the columns that folders' names hold
+    is_header_doubtful = False  # whether it looks like a row of data
+    keeps_blank_rows = False  # as a row may have no labels on either side
+    keeps_totals = False  # as a saved matrix may have them
 
     @abstractmethod
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
@@ -72,7 +93,8 @@ class Wanted(NamedTuple):
     likely: Sequence[str] = ()  # the conventional ones, if none were named
 
     def found_in(self, cells: Sequence[str]) -> int:
-        return len({*map(loosely, cells)} & {*map(loosely, (*self.names, *self.likely))})
+        names = (name for name in self.names if not COLUMN_NUMBER.fullmatch(str(name)))
+        return len({*map(loosely, cells)} & {*map(loosely, (*names, *self.likely))})
 
 
 def check_width(name: str, columns: Sequence[Any]) -> None:

@@ -4,34 +4,21 @@ import datetime
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs.files import _layout as layout
-from fourfold.inputs.files._bytes import BLOCK, Bytes
+from fourfold.inputs.files._bytes import BLOCK, Bytes, explained
 from fourfold.inputs.files._options import File
-from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width
+from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width, numbered
 from fourfold.tallies._classes import tidied
 
 MOST_UNPACKED = 1 << 30  # bytes
 MOST_CELLS = 50_000_000  # of a sheet, with the empty ones: the library holds them all
 _CONTENTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in Rust is no Exception
-        raise InputError(
-            f"{name} is cut off, damaged, locked or no workbook ({quoted(str(error))})."
-        ) from None
 
 
 def _check_archive(file: Bytes) -> None:
@@ -77,18 +64,22 @@ class Sheet(Table):
         self.name, self.title, self._rows = f"sheet {quoted(title)} of {book}", title, rows
         self._text = partial(_text, options.decimal or ".")  # a true number has no thousands
         skipped = options.skip_rows or 0
-        numbered = enumerate(rows[skipped:], skipped + 1)
-        self._sample = layout.sampled((number, [*map(self._text, row)]) for number, row in numbered)
+        lines = enumerate(rows[skipped:], skipped + 1)
+        self._sample = layout.sampled((number, [*map(self._text, row)]) for number, row in lines)
         self._place = (
             layout.header_place(self._sample, wanted, options.skip_rows) if self._sample else 0
         )
         self.columns = self._sample[self._place].cells if self._sample else []
+        self._has_header = not options.no_header
+        if options.no_header:
+            self.columns = numbered(len(self.columns))
         self.spelling = Spelling(options.missing_values, options.decimal, ".")
 
     def checked(self, options: File, is_only: bool) -> "Sheet":
         if not self._sample:
             raise InputError(f"The {self.name} is empty.")
-        header, rows = self._sample[self._place], self._sample[self._place + 1 :]
+        header, rows = self._sample[self._place], self._sample[self._place + self._has_header :]
+        self.is_header_doubtful = self._has_header and layout.looks_like_data(header, rows)
         check_width(self.name, self.columns)
         layout.check_above(self.name, self._sample[: self._place], header, rows)
         layout.check_units(self, rows)
@@ -99,7 +90,7 @@ class Sheet(Table):
         return self
 
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
-        start = self._sample[self._place].line
+        start = self._sample[self._place].line - (not self._has_header)
         frame = layout.frame_of(
             [[*map(self._text, row)] for row in self._rows[start:]], len(self.columns)
         )
@@ -112,7 +103,7 @@ class Sheet(Table):
 def open_workbook(file: Bytes, options: File, wanted: Wanted) -> Table:
     from python_calamine import CalamineWorkbook
 
-    with _explained(file.name), file.path.open("rb") as raw:
+    with explained(file.name, "workbook"), file.path.open("rb") as raw:
         if file.head().startswith(b"PK"):
             _check_archive(file)
         book = CalamineWorkbook.from_filelike(raw)

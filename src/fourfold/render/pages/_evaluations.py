@@ -7,9 +7,9 @@ from dataclasses import replace
 from fourfold._wording import amount, counted, percent, quoted
 from fourfold.render._base_rates import base_rate_heading, base_rate_sentences
 from fourfold.render._choice import APPARENT, goal_text
-from fourfold.render._classes import many_facts
+from fourfold.render._classes import dense_matrix, many_facts
 from fourfold.render._names import title_of
-from fourfold.render._terminal import Summary, two_class_facts
+from fourfold.render._terminal import Summary, answered_cells, no_answer_note, two_class_facts
 from fourfold.render.pages._model import (
     Cell,
     Page,
@@ -26,6 +26,7 @@ from fourfold.render.pages._model import (
 from fourfold.render.pages._parts import (
     Meanings,
     amounts_note,
+    answered_tables,
     beneath,
     bracketed,
     matrix_table,
@@ -43,12 +44,24 @@ from fourfold.render.pages._parts import (
 
 WIDEST_MATRIX = 30  # classes
 _MOST_OPEN_ROWS = 30
+_ANSWERS = "It gives an answer in {} of the cases, and the rest stay in these figures."
 
 
 def cells_table(summary: Summary) -> Table:
     tp, fn, fp, tn = summary["confusion"].values()
     table = matrix_table([*summary["labels"].values()], [[tp, fn], [fp, tn]], is_two=True)
-    return replace(table, notes=amounts_note(summary))
+    notes = [no_answer_note(summary["no_answer"])] if summary["no_answer"] else []
+    return replace(table, notes=[*notes, *amounts_note(summary)])
+
+
+def _no_answer_table(summary: Summary) -> Table:
+    """Apart from the four cells, since a threshold leaves no row without an answer."""
+    tp, fn, fp, tn = answered_cells(summary["confusion"], summary["no_answer"]).values()
+    positives, negatives = summary["no_answer"].values()
+    matrix = [[tp, fn, positives], [fp, tn, negatives]]
+    table = matrix_table([*summary["labels"].values()], matrix, is_two=False)
+    notes = [*table.notes, *amounts_note(summary)]
+    return replace(table, name="no_answer", title="The answers as they were given", notes=notes)
 
 
 def _said(summary: Summary, sentences: Mapping[str, str]) -> Iterator[str]:
@@ -62,6 +75,7 @@ def two_class_answer(summary: Summary) -> list[str]:
     rates = {
         "recall": "It flags {} of the positives.",
         "specificity": "It clears {} of the negatives.",
+        "answer_rate": _ANSWERS,
     }
     values = {
         "precision": "When it flags a case, it is right {} of the time.",
@@ -83,6 +97,8 @@ def two_class_page(summary: Summary, meanings: Meanings, live: Collection[str] =
     tables = [measure_table(measures, level, meanings, live)]
     if summary["confusion"]:
         tables.insert(0, cells_table(summary))
+    if summary["no_answer"]:
+        tables += [_no_answer_table(summary), *answered_tables(summary, meanings)]
     return Page(
         "How good is it?",
         two_class_facts(summary),
@@ -134,12 +150,9 @@ def choice_page(summary: Summary, meanings: Meanings, page: Page) -> Page:
 
 
 def _square_table(summary: Summary) -> Table:
-    labels, cells = summary["labels"], summary["confusion"]
-    matrix = [[0] * len(labels) for _ in labels]
-    for row, column, count in zip(*cells.values(), strict=True):
-        matrix[row][column] += count
-    table = matrix_table(labels, matrix, is_two=False)
-    return replace(table, notes=[*table.notes, *amounts_note(summary)])
+    table = matrix_table(summary["labels"], dense_matrix(summary), is_two=False)
+    notes = [no_answer_note(summary["no_answer"])] if summary["no_answer"] else []
+    return replace(table, notes=[*table.notes, *notes, *amounts_note(summary)])
 
 
 def _many_answer(summary: Summary) -> list[str]:
@@ -147,6 +160,7 @@ def _many_answer(summary: Summary) -> list[str]:
     sentences = {
         "accuracy": "It gets {} of the cases right.",
         "balanced_accuracy": "With every class weighed alike, it gets {} right.",
+        "answer_rate": _ANSWERS,
         "hamming_loss": "Of its decisions on single labels, {} are wrong.",
         "subset_accuracy": "It gets every label right in {} of the cases.",
         "roc_auc_macro": "For the average label, a positive outranks a negative {} of the time.",
@@ -177,6 +191,7 @@ def many_page(summary: Summary, meanings: Meanings) -> Page:
     level, classes, labels = summary["confidence_level"], summary["classes"], summary["labels"]
     noun = "Class" if summary["kind"] == "multiclass" else "Label"
     tables = [measure_table(summary["measures"], level, meanings)]
+    tables += answered_tables(summary, meanings)
     if noun == "Class" and len(labels) <= WIDEST_MATRIX:
         tables.insert(0, _square_table(summary))
     columns = [estimate_column(title_of(key), key) for key in classes[0]["measures"]]

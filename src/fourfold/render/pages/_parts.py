@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fourfold._wording import amount, joined, listed, percent, quoted
@@ -55,6 +56,7 @@ def measure_table(
 
 
 def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_two: bool) -> Table:
+    """Any column after the classes' own is of no answer."""
     names = ["other" if label is None else label for label in labels]
     kinds = [["tp", "fn"], ["fp", "tn"]]
     details = [["true positives", "false negatives"], ["false positives", "true negatives"]]
@@ -68,7 +70,7 @@ def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_tw
     def total(counts: Iterable[float], cells: Iterable[str]) -> Cell:
         return count_cell(sum(counts), tone="total", live="+".join(cells) if is_two else "")
 
-    places = range(len(names))
+    places = range(len(matrix[0]) if len(matrix) else 0)
     rows = [
         [
             text_cell(f"Actual {name}" if is_two else name),
@@ -80,9 +82,17 @@ def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_tw
     sums = [total((row[x] for row in matrix), (row[x % 2] for row in kinds)) for x in places]
     rows.append([text_cell("Total"), *sums, total(map(sum, matrix), kinds[0] + kinds[1])])
     heads = [f"Predicted {name}" if is_two else str(name) for name in names]
+    heads = [*heads, "No answer"][: len(places)]
     columns = [words("" if is_two else "Actual", "actual"), *map(numbers, heads, heads)]
     notes = [] if is_two else ["Rows are actual, and columns are predicted."]
     return Table("confusion", "Confusion matrix", [*columns, numbers("Total")], rows, notes)
+
+
+def answered_tables(summary: Summary, meanings: Meanings) -> list[Table]:
+    if not summary["answered"]:
+        return []
+    table = measure_table(summary["answered"]["measures"], summary["confidence_level"], meanings)
+    return [replace(table, name="answered", title="The answered cases alone")]
 
 
 def bracketed(entry: Entry) -> str:

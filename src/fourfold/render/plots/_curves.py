@@ -126,7 +126,7 @@ def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
     ax.set(xlim=(ticks[0], 0.97), ylim=(ticks[0], 0.97))
 
 
-def reliability(series: Sequence[tuple[object, Data]]) -> Drawing:
+def reliability(series: Sequence[tuple[object, Data]], of_top_class: bool = False) -> Drawing:
     def paint(ax: Axes) -> None:
         for name, (_, bins) in zip(_names([label for label, _ in series]), series, strict=True):
             style, filled = next_style(ax), bins["share"] > 0
@@ -138,13 +138,17 @@ def reliability(series: Sequence[tuple[object, Data]]) -> Drawing:
             if len(series) <= 3:
                 ax.vlines(x, low, high, style["color"], alpha=0.35, linewidth=2.5)
         ax.plot([0, 1], [0, 1], **guide(ax, "perfect"))
-        label_axes(ax, "Stated probability", "Share that is positive")
+        if of_top_class:
+            label_axes(ax, "Probability of the likeliest class", "Share that is right")
+        else:
+            label_axes(ax, "Stated probability", "Share that is positive")
         unit_square(ax)
         legend(ax, place="upper left" if len(series) <= 3 else "below")
 
     caption = (
         "Whether the probabilities mean what they say. Cases are grouped by their probability, and "
-        "a larger dot holds more of them. Dots below the diagonal overstate the risk."
+        "a larger dot holds more of them. Dots below the diagonal "
+        + ("are too confident." if of_top_class else "overstate the risk.")
     )
     return Drawing(paint, SQUARE, "Reliability", caption)
 

@@ -32,8 +32,11 @@ _PALE = "#b9dcf2"
 
 
 def confusion(labels: Sequence[Any], matrix: Array, is_two_class: bool, rows: str) -> Drawing:
-    """`matrix` has the actual classes in its rows, and `rows` is what to draw there."""
-    size = len(labels)
+    """`matrix` has the actual classes in its rows, and `rows` is what to draw there.
+
+    Any column after the classes' own is of no answer.
+    """
+    size = matrix.shape[1]
     side = 3.2 + 0.42 * size if size <= _MOST_WRITTEN else min(5.5 + 0.075 * size, 13)
     caption = (
         f"Rows are {rows}, and the diagonal holds the right answers. "
@@ -48,24 +51,27 @@ def _confusion(
 ) -> None:
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
-    size = len(labels)
+    size = matrix.shape[1]
     with np.errstate(invalid="ignore"):
         shares = np.nan_to_num(matrix / matrix.sum(axis=1, keepdims=True))
     cells = np.reshape([name[:-1] for name in CELL_NAMES.values()], (2, 2))
+    cells = np.c_[cells, [cells[0, 1], cells[1, 0]]]
     if is_turned:
         matrix, shares, cells = matrix.T, shares.T, cells.T
+    height, width = matrix.shape
     blues = LinearSegmentedColormap.from_list("blues", ["white", _PALE, BLUE, "#003f66"])
     is_written = size <= _MOST_WRITTEN
     norm = PowerNorm(0.7 if is_written else 0.4, 0, 1)  # or rare errors would be white
     image = ax.imshow(shares, blues, norm, aspect="auto", interpolation="none")
     names = told_apart(["other" if x is None else x for x in labels], 18)
+    names = [*names, "no answer"][:size]
     totals = [[amount(x) for x in matrix.sum(axis=axis).tolist()] for axis in (1, 0)]
     across, down = ("Actual", "Predicted") if is_turned else ("Predicted", "Actual")
     label_axes(ax, across, down, grid=False)
     ax.grid(False)
     ax.tick_params(length=0)
     if not is_written:
-        _crowded(ax, names, totals)
+        _crowded(ax, names[:height], names[:width], totals)
         bar = ax.figure.colorbar(image, ax=ax, shrink=0.4, ticks=[0, 0.01, 0.1, 0.5, 1], pad=0.02)
         bar.ax.yaxis.set_major_formatter(lambda share, _: percent(share))
         bar.set_label("Share of the actual class")
@@ -80,35 +86,39 @@ def _confusion(
             column, row - 0.08 * is_two_class, amount(count.item()), color=colour, gid="on a cell"
         )
         if is_two_class:
-            write(column, row + 0.14, cells[row, column], color=colour, size=9, gid="on a cell")
-    margin = size - 0.15 * (size < 4)
-    for place in range(size):
-        write(margin, place, totals[0][place], color=QUIET)
-        write(place, margin, totals[1][place], color=QUIET)
-    write(margin, margin, grand, color=QUIET)
-    edges = np.arange(size + 1) - 0.5
-    ax.hlines(edges, -0.5, size - 0.5, "#cbd2d9", linewidth=0.6)
-    ax.vlines(edges, -0.5, size - 0.5, "#cbd2d9", linewidth=0.6)
+            name = cells[row, column] if size == 2 else cells[row, column].replace(" ", "\n")
+            write(
+                column, row + 0.14 + 0.04 * (size > 2), name, color=colour, size=9, gid="on a cell"
+            )
+    right, bottom = (x - 0.15 * (size < 4) for x in (width, height))
+    for place, total in enumerate(totals[0]):
+        write(right, place, total, color=QUIET)
+    for place, total in enumerate(totals[1]):
+        write(place, bottom, total, color=QUIET)
+    write(right, bottom, grand, color=QUIET)
+    ax.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, "#cbd2d9", linewidth=0.6)
+    ax.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, "#cbd2d9", linewidth=0.6)
     is_slanted = max(map(len, names)) > (13 if size == 2 else 8 if size < 5 else 5)
     slant = dict(rotation=40, ha="left", rotation_mode="anchor") if is_slanted else {}
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")
-    name_ticks(ax.xaxis, [*range(size), margin], [*names, "total"], **slant)
-    name_ticks(ax.yaxis, [*range(size), margin], [*names, "total"])
-    end = 2 * margin - size + 0.5
-    ax.set(xlim=(-0.52, end), ylim=(end, -0.52))
+    name_ticks(ax.xaxis, [*range(width), right], [*names[:width], "total"], **slant)
+    name_ticks(ax.yaxis, [*range(height), bottom], [*names[:height], "total"])
+    ax.set(xlim=(-0.52, 2 * right - width + 0.5), ylim=(2 * bottom - height + 0.5, -0.52))
     ax.spines[:].set_visible(False)
 
 
-def _crowded(ax: Axes, names: Sequence[str], totals: Sequence[Sequence[str]]) -> None:
+def _crowded(
+    ax: Axes, down: Sequence[str], across: Sequence[str], totals: Sequence[Sequence[str]]
+) -> None:
     """Names on two sides, and totals on the other two."""
-    step = -(-len(names) // _MOST_NAMED)
-    places, font = range(0, len(names), step), 8 if len(names) <= 50 else 6.5
-    name_ticks(ax.xaxis, places, names[::step], rotation=90, size=font)
-    name_ticks(ax.yaxis, places, names[::step], size=font)
+    step, font = -(-len(down) // _MOST_NAMED), 8 if len(down) <= 50 else 6.5
+    rows, columns = range(0, len(down), step), range(0, len(across), step)
+    name_ticks(ax.xaxis, columns, across[::step], rotation=90, size=font)
+    name_ticks(ax.yaxis, rows, down[::step], size=font)
     right, top = ax.secondary_yaxis("right"), ax.secondary_xaxis("top")
-    name_ticks(right.yaxis, places, totals[0][::step], size=font, color=QUIET)
-    name_ticks(top.xaxis, places, totals[1][::step], size=font, color=QUIET, rotation=90)
+    name_ticks(right.yaxis, rows, totals[0][::step], size=font, color=QUIET)
+    name_ticks(top.xaxis, columns, totals[1][::step], size=font, color=QUIET, rotation=90)
     right.set_ylabel("Total", color=QUIET)
     top.set_xlabel("Total", color=QUIET)
     for side in (right, top):

@@ -1,0 +1,79 @@
+"""Findings on labels that may not mean what they were taken to."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fourfold._wording import argument, counted, quoted
+from fourfold.analysis._estimates import FEW_ROWS
+from fourfold.analysis._finding import Finding, similar_names
+from fourfold.analysis._many_study import ManyStudy
+from fourfold.inputs._advice import for_marker, for_strays, is_marker
+
+_JOINERS = "|;,+"
+
+
+def label_findings(study: ManyStudy) -> Iterator[Finding]:
+    evidence = study.evidence
+    texts = [label for label in evidence.labels if isinstance(label, str)]
+    yield from similar_names(texts, "labels", f", or give {argument('loose_labels', True)}")
+    if study.is_of_sets:
+        yield from _one_hot(study)
+    if evidence.is_declared:
+        return
+    for marker in filter(is_marker, evidence.labels):
+        yield Finding(
+            "label_looks_missing",
+            f"The label {quoted(marker)} is counted as a class. {for_marker(marker)} If it is a "
+            f"class, list it in {argument('labels')}.",
+        )
+    joined = next(_joined(texts), None)
+    yield from [joined] if joined else _strays(study)
+
+
+def _strays(study: ManyStudy) -> Iterator[Finding]:
+    alarms = study.evidence.counted.tables.rows[:, 2]
+    is_stray = (study.support == 0) & (alarms > 0)
+    if is_stray.any() and study.evidence.scores is None:
+        yield Finding(
+            "prediction_outside_classes",
+            f"In {counted(int(alarms[is_stray].sum()), 'row')}, the prediction is no row's actual "
+            f"class: {study.named(is_stray)}. Each such value counts as a class, and lowers the "
+            f"macro averages. {for_strays()}",
+        )
+
+
+def _joined(texts: list[str]) -> Iterator[Finding]:
+    """`a|b` is suspect where `a` or `b` also occurs alone, or in another such label."""
+    for joiner in _JOINERS:
+        parts = [[x.strip() for x in text.split(joiner)] for text in texts]
+        names, uses = np.unique([x for some in parts for x in set(some)], return_counts=True)
+        shared = set(names[uses > 1].tolist()) - {""}
+        for text, some in zip(texts, parts, strict=True):
+            if len(some) > 1 and all(some) and shared.issuperset(some):
+                yield Finding(
+                    "labels_look_joined",
+                    f"The label {quoted(text)} is counted as one class. If it is several labels, "
+                    f"give {argument('label_separator', joiner)}.",
+                )
+
+
+def _one_hot(study: ManyStudy) -> Iterator[Finding]:
+    evidence = study.evidence
+
+    def has_one_each(labels: np.ndarray) -> bool:
+        return np.array_equal(labels // evidence.size, np.arange(evidence.entries))
+
+    if not has_one_each(evidence.actual):
+        return
+    # A few rows may have one label each by chance, unless the predictions agree.
+    is_likely = evidence.mass.total_rows >= FEW_ROWS
+    is_likely |= evidence.is_as_predicted and has_one_each(evidence.predicted)
+    if not is_likely and evidence.has_probabilities and evidence.scores is not None:
+        is_likely = np.allclose(evidence.scores.sum(axis=1, dtype=float), 1, atol=0.02)
+    if is_likely:
+        yield Finding(
+            "looks_one_hot",
+            "Every row has exactly one actual label, but each label is judged on its own. If "
+            f"they are classes, give {argument('y_true')} as one column.",
+        )

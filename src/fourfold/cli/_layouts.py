@@ -1,0 +1,263 @@
+"""What the columns of a file are, by the headers that tools give them and by what they hold."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from fourfold._arrays import Array
+from fourfold._wording import listed, quoted
+from fourfold.cli._output import remark
+from fourfold.errors import InputError
+from fourfold.inputs._categories import with_categories
+from fourfold.inputs._columns import read_column
+from fourfold.inputs._lookup import Source
+from fourfold.inputs._numbers import read_numbers
+from fourfold.inputs.files._cells import as_whole
+from fourfold.inputs.files._table import loosely
+from fourfold.tallies._classes import convention_of
+
+Named: TypeAlias = Mapping[str, str | list[str] | None]
+
+PLAIN_HEADERS = {
+    "y_true": [
+        "actual",
+        "label",
+        "y_true",
+        "truth",
+        "true_label",
+        "ground_truth",
+        "target",
+        "outcome",
+        "y",
+    ],
+    "y_pred": ["predicted", "prediction", "y_pred", "pred", "predicted_label"],
+    "y_score": ["score", "y_score"],
+    "y_proba": ["probability", "proba", "prob", "y_proba", "y_prob"],
+}
+_MORE_HEADERS = {
+    "y_true": "y_test y_val y_valid y_actual true true_y true_class true_labels actuals "
+    "actual_class actual_label gold gold_label labels targets class obs observed reference "
+    "groundtruth gt expected",
+    "y_pred": "predict predictions preds y_hat yhat y_predicted y_predict y_preds pred_y "
+    "pred_label pred_class .pred_class predicted_class predicted_labels prediction_label",
+    "y_score": "scores y_scores decision_function logit logits",
+    "y_proba": "probabilities probs probas y_probs y_pred_proba y_pred_prob pred_proba pred_prob "
+    "predict_proba predicted_probability predicted_proba predicted_prob prediction_probability",
+    "y_confidence": "confidence confidence_score prediction_score",
+}
+HEADERS = {x: [*PLAIN_HEADERS.get(x, ()), *y.split()] for x, y in _MORE_HEADERS.items()}
+# What comes before a class's name in tidymodels, H2O, OpenML, AutoGluon and scripts.
+_BEFORE_CLASS = re.compile(
+    r"(?i)\.pred_(?!class$)|p(?=[0-9]+$)|p_|confidence\.|.*prob(a|as|s|ability|abilities)?[._ ]"
+)
+_TRUE_FILE = re.compile(r"(?i)(?!.*(pred|sub))(.*(solution|truth|gold|actual|label|test|valid))")
+_MOST_CLASSES = 100  # for a column to be proposed as labels by its contents alone
+
+
+def among(columns: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """In a join, a header may come after its file's stem."""
+    return [x for x in columns if loosely(x) in headers or loosely(x.partition(":")[2]) in headers]
+
+
+class Layout:
+    """A choice of columns is only a proposal once there is a `doubt` about it."""
+
+    def __init__(self, source: Source, free: list[str], named: Named, needs_scores: bool) -> None:
+        self.free, self.doubt = free, ""
+        self._source, self._named, self._needs_scores = source, named, needs_scores
+        self._labels, self._numbers = cache(self._read_labels), cache(self._read_numbers)
+
+    def _read_labels(self, column: str) -> frozenset[str]:
+        try:
+            values = with_categories(read_column(self._source.sample(column))).categories
+        except InputError:
+            return frozenset()
+        return frozenset(as_whole(str(value)) for value in values or ())
+
+    def _read_numbers(self, column: str) -> Array | None:
+        """With NaN for what is missing, or None if it holds anything else or nothing."""
+        try:
+            found = read_numbers(self._source.sample(column))
+        except InputError:
+            return None
+        values = found.values.astype(float)
+        values[found.missing if found.missing is not None else []] = np.nan
+        return None if np.isnan(values).all() else values
+
+    def _within(self, column: str, least: float) -> bool:
+        values = self._numbers(column)
+        return values is not None and least <= np.nanmin(values) <= np.nanmax(values) <= 1.001
+
+    def _has_fractions(self, column: str) -> bool:
+        values = self._numbers(column)
+        return values is not None and bool((np.abs(values - values.round()) > 0).any())
+
+    def _number_role(self, column: str) -> str:
+        return "y_proba" if self._within(column, 0) else "y_score"
+
+    def _doubts(self, text: str) -> None:
+        self.doubt = self.doubt or text
+
+    def instead_of(self, chosen: Named) -> Named | None:
+        """PyCaret 2 and text pipelines call the prediction `label`, beside its `score`."""
+        label, score = chosen.get("y_true"), chosen.get("y_score")
+        if not (isinstance(label, str) and isinstance(score, str) and loosely(label) == "label"):
+            return None
+        is_pycaret = self.free[-2:] == [label, score] == ["Label", "Score"]
+        others = [x for x in self.free if x not in (label, score)]
+        truths = among(others, HEADERS["y_true"])
+        if not (is_pycaret or truths) or len(self._labels(label)) < 2:
+            return None
+        role = "y_confidence" if self._within(score, 0.5) else None
+        if role is None and (codes := self._numbers(label)) is not None and self._within(score, 0):
+            role = "y_proba" if np.array_equal(codes, self._numbers(score) >= 0.5) else None  # type: ignore[operator]
+        truths = truths or self._alike(others, self._labels(label))
+        if role is None:
+            return None
+        if not truths:
+            remark(f"{quoted(label)} may be the prediction, and not the truth. Check the columns.")
+            return None
+        self._doubts(f"{quoted(label)} looks like the prediction, and {quoted(score)} its own")
+        self.doubt += " confidence" if role == "y_confidence" else " probability"
+        return {"y_true": truths[-1], "y_pred": label, role: score}
+
+    def guess(self) -> Named:
+        """The columns that are not named yet, or nothing if not even a proposal can be made."""
+        named, truth = self._named, None if self._named["y_true"] else self._truth_by_header()
+        free = [column for column in self.free if column != truth]
+        outputs: dict[str, str | list[str]] = {}
+        if not any(named.get(role) for role in ("y_pred", "y_score", "y_proba")):
+            outputs = self._outputs(free, truth or named["y_true"])
+            if not outputs:
+                return {}
+        if named["y_true"]:
+            return outputs
+        used = {x for one in outputs.values() for x in (one if isinstance(one, list) else [one])}
+        free = [column for column in free if column not in used]
+        truth = truth or self._truth_by_contents(free, {**named, **outputs})
+        return {"y_true": truth, **outputs} if truth else {}
+
+    def _truth_by_header(self) -> str | None:
+        found = among(self.free, HEADERS["y_true"])
+        if len(found) < 2:
+            return found[0] if found else None
+        of_files = [x for x in found if ":" in x and _TRUE_FILE.match(x.partition(":")[0])]
+        if len(of_files) == 1:
+            return of_files[0]
+        self._doubts(f"the actual classes could be any of {listed(found)}")
+        return min(found, key=lambda column: loosely(column) in ("label", "labels", "class"))
+
+    def _alike(self, columns: Sequence[str], classes: frozenset[str]) -> list[str]:
+        def fits(own: frozenset[str]) -> bool:
+            is_near = own <= classes or (classes <= own and len(own) <= 2 * len(classes))
+            return len(own) > 1 and is_near
+
+        return [column for column in columns if fits(self._labels(column))]
+
+    def _truth_by_contents(self, free: list[str], outputs: Named) -> str | None:
+        predicted, group = outputs.get("y_pred"), outputs.get("y_proba")
+        classes = self._labels(predicted) if isinstance(predicted, str) else frozenset()
+        if isinstance(group, list):
+            classes |= {_BEFORE_CLASS.sub("", column, count=1) for column in group}
+        found = self._alike(free, classes)
+        # Any feature may be 0 and 1, so that settles it only if there are no features.
+        features = [x for x in free if not x.startswith(".") and not self._is_id(x)]
+        are_names = not convention_of([*classes]) and not all(map(str.isdigit, classes))
+        if len(found) == 1 and (are_names or features == found):
+            return found[0]
+        self._doubts("the actual classes have no usual header")
+        found = found or self._classlike(free)
+        return found[-1] if found else None
+
+    def _is_id(self, column: str) -> bool:
+        return bool(re.search(r"(?i)(^|[\W_])(id|index|row|fold)$|^$|^unnamed", column))
+
+    def _classlike(self, columns: Sequence[str]) -> list[str]:
+        """Those with the fewest values come last."""
+        found = [x for x in columns if 1 < len(self._labels(x)) <= _MOST_CLASSES]
+        found = [x for x in found if not (self._has_fractions(x) or self._is_id(x))]
+        return sorted(found, key=lambda column: -len(self._labels(column)))
+
+    def _outputs(self, free: list[str], truth: object) -> dict[str, str | list[str]]:
+        found = {role: among(free, HEADERS[role]) for role in HEADERS if role != "y_true"}
+        if isinstance(truth, str) and ":" in truth:  # a submission has the solution's header
+            found["y_pred"] += among(
+                [x for x in free if ":" in x], [loosely(truth.partition(":")[2])]
+            )
+        if self._source.has("inst#") and len(found["y_pred"]) == 2:  # Weka's
+            found["y_confidence"].append(found["y_pred"].pop())
+        predictions = [*dict.fromkeys(found.pop("y_pred"))]
+        numbers: list[tuple[str, str | list[str]]] = [(x, z) for x, y in found.items() for z in y]
+        for column in [x for x in predictions if self._has_fractions(x)]:
+            self._doubts(f"{quoted(column)} holds numbers, which may or may not be probabilities")
+            predictions.remove(column)
+            numbers.append((self._number_role(column), column))
+        if self._named.get("y_confidence"):
+            numbers = []
+        elif group := self._per_class(
+            free, [x for x in (truth, *predictions) if isinstance(x, str)]
+        ):
+            numbers = [("y_proba", group)]
+        if not predictions and not numbers:
+            self._doubts("the predictions have no usual header")
+            return self._outputs_by_contents(free, truth)
+        for some in (predictions, [column for _, column in numbers]):
+            if len(some) > 1:
+                self._doubts(f"the predictions could be any of {listed(some)}")
+        outputs: dict[str, str | list[str]] = {"y_pred": predictions[0]} if predictions else {}
+        if numbers:
+            role, numeric = numbers[0]
+            if isinstance(numeric, str):
+                role = self._meaning(role, numeric, predictions[0] if predictions else None)
+            outputs[role] = numeric
+        if self._needs_scores and "y_confidence" not in {
+            *outputs,
+            *filter(self._named.get, self._named),
+        }:
+            outputs.pop("y_pred", None)
+            self._doubts("" if outputs else "the scores have no usual header")
+        return outputs
+
+    def _meaning(self, role: str, column: str, predicted: str | None) -> str:
+        """One column of numbers beside the predictions may be their confidence, or may not."""
+        values = self._numbers(column)
+        if values is None or values.ndim > 1:
+            return role
+        classes = len(self._labels(predicted)) if predicted else 0
+        is_likely = classes > 1 and self._within(column, 0.5 if classes == 2 else 0)
+        if role == "y_confidence" and classes and (is_likely or self._within(column, 0.5)):
+            return role
+        if role != "y_confidence" and not is_likely:
+            return role
+        self._doubts(
+            f"{quoted(column)} could be the probability of the positive class, or the confidence "
+            "in the predicted one"
+        )
+        return "y_confidence" if is_likely else self._number_role(column)
+
+    def _per_class(self, free: list[str], labelled: list[str]) -> list[str]:
+        """Columns that are named after the classes, and add up to 1."""
+        groups: dict[str, list[str]] = {}
+        for column in free:
+            if before := _BEFORE_CLASS.match(column):
+                groups.setdefault(before[0], []).append(column)
+        classes = {label for column in labelled for label in self._labels(column)}
+        groups[""] = [column for column in free if as_whole(column) in classes]
+        for group in (group for group in groups.values() if len(group) > 1):
+            parts = [part for part in map(self._numbers, group) if part is not None]
+            if len(parts) == len(group) and {part.shape for part in parts} == {(len(parts[0]),)}:
+                sums = np.sum(parts, axis=0)
+                if not (np.abs(sums - 1) > 0.09).any():
+                    return group
+        return []
+
+    def _outputs_by_contents(self, free: list[str], truth: object) -> dict[str, str | list[str]]:
+        labelled = self._alike(free, self._labels(truth)) if isinstance(truth, str) else []
+        numbers = sorted(filter(self._has_fractions, free), key=lambda x: self._within(x, 0))
+        if numbers and (self._needs_scores or self._within(numbers[-1], 0) or not labelled):
+            return {self._number_role(numbers[-1]): numbers[-1]}
+        labelled = labelled or self._classlike(free)
+        return {"y_pred": labelled[-1]} if labelled and not self._needs_scores else {}

@@ -1,0 +1,112 @@
+"""Columns that write the same classes in different ways."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from fourfold._wording import argument, is_command, joined, listed, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._categories import recoded, with_categories
+from fourfold.inputs._columns import Column
+from fourfold.inputs._spellings import folded
+from fourfold.inputs.files._table import log
+from fourfold.tallies._classes import Classes, Label, convention_of, sorted_labels, spelling_of
+
+# Whether each is positive. -1 is not here, as outlier detectors give it to the positives.
+SIDES = {"1": True, "yes": True, "positive": True, "0": False, "no": False, "negative": False}
+
+
+def with_value_labels(columns: Sequence[Column], named: Sequence[Label]) -> list[Column]:
+    """A statistical file's codes as their names, unless the codes say more or were asked for."""
+    shared = next(filter(None, (column.given.value_labels for column in columns)), None)
+    if not shared or any(column.values.ndim > 1 for column in columns):
+        return list(columns)
+    asked = {str(label) for label in named}
+    names = [column.given.value_labels or shared for column in columns]
+    if not asked & {text for some in names for text in some.values()}:
+        is_coded = asked & {str(code) for some in names for code in some}
+        if is_coded or (set(shared) == {0, 1} and not convention_of([*shared.values()])):
+            return list(columns)
+    renamed = []
+    for column, name_of in zip(map(with_categories, columns), names, strict=True):
+        codes = column.categories or []
+        if name_of.keys() >= set(codes):
+            column = recoded(column, [name_of[code] for code in codes])
+        elif column.given.value_labels:  # only some codes have names
+            return list(columns)
+        renamed.append(column)
+    return renamed
+
+
+def in_one_coding(
+    columns: Sequence[Column],
+    found: list[list[Label]],
+    pos_label: Label | None,
+    declared: tuple[Label, ...] | None,
+    is_whole: bool,
+) -> list[list[Label]]:
+    """Each column's labels, with one conventional pair rewritten as another: No and Yes as 0 and 1.
+
+    The pair that stays is that of `declared` or `pos_label`, and else that of the actual classes.
+    """
+    named = declared or (() if pos_label is None else (pos_label,))
+    if not all(convention_of(labels) for labels in found):
+        return found
+    model = next((x for x in found if x and convention_of([*x, *named])), None)
+    if model is None or convention_of([*named, *(x for labels in found for x in labels)]):
+        return found
+    sides = Classes(declared or sorted_labels([*model, *named])).sides()
+    assert sides.positive is not None
+    assert sides.negative is not None
+    coded = []
+    for column, labels in zip(columns, found, strict=True):
+        spellings = {spelling_of(label) for label in (*labels, *model, *named)}
+        if {"0", "-1"} <= spellings:
+            if is_whole and not declared:
+                _refuse_signs(columns, found)
+            return found
+        if not convention_of([*labels, *model, *named]):
+            new = [sides.positive if SIDES.get(spelling_of(x)) else sides.negative for x in labels]
+            pairs = joined(f"{quoted(x)} as {quoted(y)}" for x, y in zip(labels, new, strict=True))
+            say = log.warning if "-1" in spellings else log.info
+            say(f"In {column.given.name}, taking {pairs}. If not, give {argument('label_map')}.")
+            labels = new
+        coded.append(labels)
+    return coded
+
+
+def _refuse_signs(columns: Sequence[Column], found: list[list[Label]]) -> NoReturn:
+    zero, minus = (
+        next(
+            x.given.name for x, y in zip(columns, found, strict=True) if sign in map(spelling_of, y)
+        )
+        for sign in ("0", "-1")
+    )
+    raise InputError(
+        f"{zero} has 0 where {minus} has -1. If -1 is the negative class, give "
+        f"{_map_text({-1: 0})}. If it is the positive one, as from an outlier detector, give "
+        f"{_map_text({-1: 1, 1: 0})}. If there are three classes, list them in "
+        f"{argument('labels')}."
+    )
+
+
+def _map_text(pairs: dict[Label, Label]) -> str:
+    if is_command():
+        return " ".join(argument("label_map", f"{x}={y}") for x, y in pairs.items())
+    return argument("label_map", pairs)
+
+
+def require_shared_labels(columns: Sequence[Column], found: list[list[Label]]) -> None:
+    """Predictions that are never any actual class are in another coding, not just all wrong."""
+    actual = sorted_labels(found[0])
+    for column, predicted in zip(columns[1:], map(sorted_labels, found[1:]), strict=True):
+        is_several = min(len(actual), len(predicted)) > 1
+        if not is_several or set(actual) & set(predicted) or convention_of([*actual, *predicted]):
+            continue
+        remedy = f"Say what each one is, as in {_map_text({predicted[0]: actual[0]})}"
+        if isinstance(actual[0], str) and {*map(folded, actual)} & {*map(folded, predicted)}:
+            remedy += f", or give {argument('loose_labels', True)}"
+        raise InputError(
+            f"{columns[0].given.name} has {listed(actual)}, but {column.given.name} has "
+            f"{listed(predicted)}: they share no label. {remedy}. If all are classes, list them in "
+            f"{argument('labels')}."
+        )

@@ -1,0 +1,175 @@
+"""Matches the rows of several tables by their ids, however each kind of file has saved them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold._wording import quoted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Given, instance_of, read_column
+from fourfold.inputs.files._cells import TextColumn
+from fourfold.inputs.files._table import PADDING
+
+
+class Matching(NamedTuple):
+    orders: list[Ints]  # for each table, its rows that all the others have too
+    unmatched: int  # ids
+    fault: str  # a sentence on the first of them
+
+
+def matched(ids: Sequence[Sequence[Given]], names: Sequence[str]) -> Matching:
+    """`ids` has the same columns for each table. The result is in the order of the first."""
+    import polars as pl
+
+    by_column = [_comparable([*map(_ids_in, same)]) for same in zip(*ids, strict=True)]
+    keys = [f"id{place}" for place in range(len(by_column))]
+    tables = [
+        pl.DataFrame(dict(zip(keys, own, strict=True))) for own in zip(*by_column, strict=True)
+    ]
+    for table, given, name in zip(tables, ids, names, strict=True):
+        _refuse_repeats(table, given[0], name)
+    if all(table.equals(tables[0], null_equal=False) for table in tables[1:]):
+        return Matching([np.arange(len(tables[0]))] * len(tables), 0, "")
+    rows = [f"row{place}" for place in range(len(tables))]
+    every = tables[0].with_row_index(rows[0])
+    for table, row in zip(tables[1:], rows[1:], strict=True):
+        every = every.join(table.with_row_index(row), on=keys, how="full", coalesce=True)
+    is_complete = pl.all_horizontal(pl.col(rows).is_not_null())
+    lonely, complete = every.filter(~is_complete), every.select(rows).filter(is_complete)
+    if not len(lonely):  # then the first table's rows are their own places, which spares a sort
+        order = np.empty(len(complete), np.intp)
+        order[complete[rows[0]].to_numpy()] = np.arange(len(order))
+        return Matching([complete[row].to_numpy()[order] for row in rows], 0, "")
+    first = lonely.sort(rows, nulls_last=True).row(0, named=True)
+    owner = next(place for place, row in enumerate(rows) if first[row] is not None)
+    lacking = next(place for place, row in enumerate(rows) if first[row] is None)
+    place, key = ids[owner][0].locate(first[rows[owner]]), [first[x] for x in keys]
+    fault = f"The id {_shown(key)}, at {_where(place, names[owner])}, is not in {names[lacking]}."
+    if None in key:
+        fault = f"There is no id at {_where(place, names[owner])}."
+    if len(lonely) > 1:
+        fault += f" In all, {len(lonely):,} of {len(every):,} ids lack a partner."
+    if not len(complete):
+        example = _shown(tables[lacking].row(0)) if len(tables[lacking]) else "none"
+        raise InputError(f"No id is in all the files. {fault} Its first id is {example}.")
+    complete = complete.sort(rows[0])
+    return Matching([complete[row].to_numpy() for row in rows], len(lonely), fault)
+
+
+def _shown(key: Sequence[Any]) -> str:
+    return quoted(key[0] if len(key) == 1 else tuple(key))
+
+
+def _where(place: str, table: str) -> str:
+    return place if place.endswith(table) else f"{place} of {table}"
+
+
+def _refuse_repeats(table: Any, given: Given, name: str) -> None:
+    present = table.drop_nulls()
+    if present.n_unique() == len(present):
+        return
+    repeated = present.filter(present.is_duplicated())
+    same = table.with_row_index().join(repeated.head(1), on=table.columns)["index"].sort()
+    first, second = (_where(given.locate(row), name) for row in same[:2])
+    others = (
+        f", and {count - 1:,} other ids repeat too" if (count := repeated.n_unique()) > 1 else ""
+    )
+    raise InputError(
+        f"The id {_shown(repeated.row(0))} is at both {first} and {second}{others}. Each row "
+        "needs an id of its own. If a further column tells such rows apart, make it an id too."
+    )
+
+
+def _series(given: Given) -> Any:
+    """Any column as a Polars series, in its own order."""
+    import polars as pl
+
+    values = given.values
+    if isinstance(values, TextColumn):
+        return values.text()
+    if instance_of(values, "polars", "Series"):
+        return values
+    column = read_column(replace(given, order=None))
+    if column.categories is None:
+        series = pl.Series(column.values)
+    else:
+        series = pl.Series([*map(str, column.categories), None], dtype=pl.String)[column.values]
+    if column.missing is None:
+        return series
+    return pl.select(pl.when(~pl.Series(column.missing)).then(series)).to_series()
+
+
+def _tidy(text: Any) -> Any:
+    """As the labels in a file of text are read."""
+    text = text.str.strip_chars(PADDING)
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.normalize("NFC")
+    return text.replace("", None) if (text == "").any() else text
+
+
+def _ids_in(given: Given) -> Any:
+    """Whole numbers where that loses nothing, as they match fastest. Otherwise text."""
+    import polars as pl
+
+    series = _series(given)
+    if series.dtype.is_nested():
+        raise InputError(f"{given.name} holds lists, which cannot be ids.")
+    if series.dtype.is_float():
+        series = series.fill_nan(None)
+        if (series.abs() >= 2 ** (53 if series.dtype == pl.Float64 else 24)).any():
+            raise InputError(
+                f"{given.name} holds floats too large to tell ids apart. Save the ids as "
+                "integers or as text."
+            )
+        if (series == series.floor()).all():
+            return series.cast(pl.Int64)
+    if series.dtype.is_integer() and (whole := _whole(series)) is not None:
+        return whole
+    text = series.cast(pl.String)
+    if (whole := _whole(text)) is not None:
+        return whole
+    text = _tidy(text)
+    if text.str.contains(".0", literal=True).any():  # as pandas writes 7 beside a missing id
+        text = text.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+    return text
+
+
+def _whole(series: Any) -> Any:
+    import polars as pl
+
+    if series.head(100).cast(pl.Int64, strict=False).null_count() > series.head(100).null_count():
+        return None
+    whole = series.cast(pl.Int64, strict=False)
+    if whole.null_count() > series.null_count():
+        return None
+    if series.dtype == pl.String:  # 007 is not 7
+        is_padded = series.str.starts_with("0") & (series.str.len_bytes() > 1)
+        return None if is_padded.any() else whole
+    return whole
+
+
+def _comparable(columns: list[Any]) -> list[Any]:
+    import polars as pl
+
+    is_whole = all(column.dtype == pl.Int64 for column in columns)
+    return columns if is_whole else [column.cast(pl.String) for column in columns]
+
+
+def agree(first: Given, second: Given) -> bool:
+    """Whether two columns hold the same, in the order of the join."""
+    import polars as pl
+
+    pair = [_series(given).gather(given.order) for given in (first, second)]
+    if any(series.dtype.is_nested() for series in pair):
+        return bool(pair[0].to_list() == pair[1].to_list())
+    pair = [x if x.dtype.is_numeric() else _tidy(x.cast(pl.String)) for x in pair]
+    if pair[0].dtype == pair[1].dtype and pair[0].equals(pair[1]):
+        return first.value_labels == second.value_labels
+    truths = {"true": "1", "false": "0"}
+    pair = [x if x.dtype.is_numeric() else x.str.to_lowercase().replace(truths) for x in pair]
+    numbers = [series.cast(pl.Float64, strict=False) for series in pair]
+    are_numbers = all(x.null_count() == y.null_count() for x, y in zip(numbers, pair, strict=True))
+    return are_numbers and bool(numbers[0].fill_nan(None).equals(numbers[1].fill_nan(None)))

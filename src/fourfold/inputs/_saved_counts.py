@@ -1,0 +1,187 @@
+"""A file of counts as rows for the gate: a confusion matrix, or columns of tp, fn, fp and tn."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Ints
+from fourfold._wording import argument, counted, listed, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._columns import Column, read_column
+from fourfold.inputs._headings import is_numbered, readings
+from fourfold.inputs._keys import encode_key
+from fourfold.inputs._labels import declared_labels, plain_numbers
+from fourfold.inputs._lookup import Source
+from fourfold.inputs._settings import one_of
+from fourfold.inputs._sources import Files
+from fourfold.inputs._variables import counts_of, sounds_like_total
+from fourfold.inputs.files._cells import as_whole
+from fourfold.inputs.files._table import log, loosely
+from fourfold.tallies._classes import Label
+
+CELL_HEADERS = {
+    cell: (cell, name, f"{name}s")
+    for cell, name in zip(
+        ("tp", "fn", "fp", "tn"),
+        ("true_positive", "false_negative", "false_positive", "true_negative"),
+        strict=True,
+    )
+}
+
+
+def cell_columns(source: Source) -> list[Any] | None:
+    """The columns of tp, fn, fp and tn, if there are all four."""
+    found = [[x for x in source.columns if loosely(x) in names] for names in CELL_HEADERS.values()]
+    return [names[0] for names in found] if all(len({*names}) == 1 for names in found) else None
+
+
+def cell_rows(source: Source, columns: Sequence[Any], by: Sequence[str]) -> dict[str, Any]:
+    """The arguments of `evaluate`, and with `by`, of `evaluate_by`."""
+    source.expect([*columns, *by])
+    counts = np.column_stack([counts_of(source.fetch(f"Column {quoted(x)}", x)) for x in columns])
+    if len(counts) > 1 and not by:
+        others = [name for name in source.columns if name not in (*columns, "")]
+        raise InputError(
+            f"{source.name} has {len(counts):,} tables, one in each row. Say what tells them "
+            f"apart, as with {argument('by', others[0] if others else '#1')}. They are then "
+            "pooled, so each must be of other cases."
+        )
+    sides = np.array(["positive", "negative"])
+    actual, predicted = (sides[np.tile(x, len(counts))] for x in np.divmod(np.arange(4), 2))
+    rows = dict(y_true=actual, y_pred=predicted, count=counts.ravel())
+    keys = {name: np.repeat(_texts(read_column(source.column("by", name))), 4) for name in by}
+    return rows | ({"by": keys} if by else {})
+
+
+def _texts(column: Column) -> Any:
+    if column.missing is not None:
+        place = column.place(int(column.missing.argmax()))
+        raise InputError(f"{column.given.name} has a missing value at {place}.")
+    codes, keys = encode_key(column)
+    return np.array(keys, object)[codes]
+
+
+def looks_like_matrix(source: Source) -> bool:
+    """Whether the first column names the other columns."""
+    if not 2 < len(source.columns) <= 1000:
+        return False
+    stubs = read_column(source.sample("#1"))
+    if stubs.missing is not None or abs(stubs.rows - len(source.columns)) > 2:
+        return False
+    down, across = _names(_texts(stubs), source.columns[1:])
+    return len(set(down) & set(across)) > 1
+
+
+def _names(down: Sequence[Any], across: Sequence[Any]) -> tuple[list[Label], list[Label]]:
+    """Each side's labels, less any words that they all have, as "actual" in "actual cat"."""
+    sides = ([[as_whole(x.strip(" _:=")) for x in one] for one in readings(side)] for side in (down, across))
+    best = max(product(*sides), key=lambda pair: len(set(pair[0]) & set(pair[1])))
+    numbers = [plain_numbers(side) for side in best]
+    first, second = numbers if all(numbers) else best
+    return [*first], [*second]
+
+
+def matrix_rows(source: Source, rows: object, labels: Any) -> dict[str, Any]:
+    """The arguments of `evaluate`, from a matrix whose rows are the actual or predicted classes."""
+    is_turned = one_of(rows, "rows", ("actual", "predicted")) == "predicted"
+    declared = None if labels is None else declared_labels(labels)
+    if isinstance(source, Files):
+        source.keep_totals()
+    headings = [*source.columns]
+    _check_header(source)
+    source.expect(headings)
+    first = read_column(source.fetch("The first column", headings[0]))
+    has_stubs = first.rows != len(headings) or _has_words(first)
+    has_stubs |= not (is_numbered(headings) or _is_count(headings[0])) and _are_names(
+        first, headings
+    )
+    given = [source.fetch(f"Column {quoted(x)}", x) for x in headings[has_stubs:]]
+    if not given or not first.rows:
+        raise InputError(f"{source.name} has no matrix of counts.")
+    counts = np.column_stack([counts_of(one) for one in given])
+    across = headings[has_stubs:]
+    down = [*_texts(first)] if has_stubs else across
+    if str(across[0]).startswith("#") and is_numbered(across):
+        down = across = _unnamed(source, declared, counts)
+    else:
+        down, across, counts = _without_totals(down, across, counts)
+        down, across = _names(down, across)
+        _check_names(source, down, across)
+    actual, predicted = (across, down) if is_turned else (down, across)
+    if declared is None and set(predicted) <= set(actual):
+        declared = tuple(actual)
+    return dict(
+        y_true=[label for label in actual for _ in predicted],
+        y_pred=predicted * len(actual),
+        count=(counts.T if is_turned else counts).ravel(),
+        labels=declared,
+    )
+
+
+def _is_count(heading: Any) -> bool:
+    return as_whole(str(heading)).isdigit()
+
+
+def _check_header(source: Source) -> None:
+    """Without a header, the first row and column of counts would pass for names."""
+    headings = [as_whole(str(heading)) for heading in source.columns]
+    counts_up = [[str(x + first) for x in range(len(headings))] for first in (0, 1)]
+    if all(map(_is_count, headings)) and headings not in counts_up:
+        raise InputError(
+            f"The header of {source.name}, {listed(source.columns, most=4)}, looks like a row of "
+            f"counts. If so, give {argument('no_header', True)} and {argument('labels')}."
+        )
+
+
+def _are_names(first: Column, headings: list[Any]) -> bool:
+    """Whether a first column of numbers has the other columns' headings."""
+    return headings[0] == "" or {*map(str, _texts(first))} >= {
+        as_whole(str(x)) for x in headings[1:]
+    }
+
+
+def _has_words(column: Column) -> bool:
+    return bool(column.categories) and not plain_numbers(
+        [*map(as_whole, map(str, column.categories or ()))]
+    )
+
+
+def _unnamed(source: Source, declared: tuple[Label, ...] | None, counts: Ints) -> list[Label]:
+    if declared is None or counts.shape != (len(declared), len(declared)):
+        raise InputError(
+            f"The matrix in {source.name} has {counted(len(counts), 'row')} and no names for its "
+            f"columns. It must be square, with its classes in their order as {argument('labels')}."
+        )
+    return [*declared]
+
+
+def _without_totals(
+    down: list[Any], across: list[Any], counts: Ints
+) -> tuple[list[Any], list[Any], Ints]:
+    """A last row or column goes if it is called a total and is one."""
+    sides = [down, across]
+    for axis, side in enumerate(sides):
+        if len(side) > 2 and sounds_like_total(side[-1]):
+            if np.array_equal(2 * counts.take(-1, axis), counts.sum(axis)):
+                log.info(f"Leaving out the totals, {quoted(side[-1])}.")
+                sides[axis], counts = side[:-1], np.delete(counts, -1, axis)
+            elif loosely(side[-1]) in ("total", "totals", "sum"):
+                raise InputError(f"{quoted(side[-1])} is not the sum of the other counts.")
+    return sides[0], sides[1], counts
+
+
+def _check_names(source: Source, down: list[Label], across: list[Label]) -> None:
+    for side in (down, across):
+        if len(set(side)) < len(side):
+            raise InputError(
+                f"{source.name} is no matrix with each class named once: it has {listed(side)}. "
+                f"If it has no names, give {argument('no_header', True)} and {argument('labels')}."
+            )
+    if _is_count(source.columns[0]) and len(across) < len(source.columns):
+        raise InputError(
+            f"{source.name} has {counted(len(down), 'row')} of {len(source.columns)} counts. If "
+            f"its first line is counts too, give {argument('no_header', True)} and "
+            f"{argument('labels')}."
+        )
