@@ -9,7 +9,12 @@ import numpy as np
 from fourfold.measures._registry import request
 from fourfold.measures._scores import SCORE_MEASURES
 from tests.coverage import bands, tables
-from tests.coverage.classes import CLASS_SCENARIOS, LABEL_SCENARIOS
+from tests.coverage.classes import (
+    CLASS_SCENARIOS,
+    CONFIDENCE_SCENARIOS,
+    LABEL_SCENARIOS,
+    REFUSAL_SCENARIOS,
+)
 from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
 from tests.coverage.probabilities import PROBABILITY_SCENARIOS
@@ -44,6 +49,10 @@ LISTED = {
         {"f1_macro": "macro F1", "balanced_accuracy": "balanced accuracy", "kappa": "kappa"}
         | AVERAGES,
     ),
+    "refusals": (
+        REFUSAL_SCENARIOS,
+        {"answer_rate": "answer rate", "f1_macro": "macro F1", "kappa": "kappa"},
+    ),
     "labels": (
         LABEL_SCENARIOS,
         {"f1_macro": "macro F1", "f1_micro": "micro F1", "hamming_loss": "Hamming loss"} | AVERAGES,
@@ -65,6 +74,11 @@ def listed_row(name, runs, seed, kind):
     worst = min(held.keys() - shown.keys(), key=lambda key: (held[key], key))
     figures = (f"{held[key]:.1f}" if key in held else "" for key in shown)
     return name, *figures, f"{held[worst]:.1f} `{worst}`"
+
+
+def confidence_row(name, runs, seed):
+    [(held, _)] = CONFIDENCE_SCENARIOS[name].coverage(runs, seed).values()
+    return name, f"{100 * held:.1f}"
 
 
 def promise_row(name, runs, seed):
@@ -134,6 +148,7 @@ TABLES = {
         )
         for kind, (studies, shown) in LISTED.items()
     },
+    "confidence": (("Study", "calibration error"), confidence_row, CONFIDENCE_SCENARIOS, 2),
     "bootstrap": (
         INTERVALS,
         partial(interval_row, method="bootstrap", resamples=500),

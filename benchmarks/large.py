@@ -17,6 +17,8 @@ import polars as pl
 import pyarrow.parquet as pq
 
 import fourfold as ff
+from benchmarks.speed import report
+from fourfold.inputs._sources import open_source
 
 BATCH = 1_000_000
 PEER = """
@@ -90,6 +92,38 @@ def csv_file(folder, runs):
         print(f"  {name:30}{seconds:8.2f} s{medians[0] / seconds:8.2f} x")
 
 
+def joined_files(folder, runs):
+    rows = pl.concat(batches(5_000_000)).with_row_index("number")
+    for kind, ids in (
+        ("whole numbers", pl.col("number")),
+        ("text", pl.format("case-{}", "number")),
+    ):
+        solution, submission = folder / "solution.csv", folder / "submission.csv"
+        rows.select(ids.alias("id"), "actual").write_csv(solution)
+        shuffled = rows.sample(fraction=1, shuffle=True, seed=0)
+        shuffled.select(ids.alias("id"), "score").write_csv(submission)
+
+        def join(files=(solution, submission)):
+            return ff.evaluate("actual", y_score="score", data=ff.join(files, on="id"))["roc_auc"]
+
+        def read(wanted=((solution, "actual"), (submission, "score"))):
+            for path, name in wanted:
+                source = open_source(path, ["id", name])
+                source.expect(["id", name])
+                source.column("on", "id"), source.column("y_true", name)
+
+        assert join() == ff.evaluate("actual", y_score="score", data=rows)["roc_auc"]
+        print(f"Two CSV files of 5 million rows, in different orders, with ids of {kind}")
+        jobs = {
+            "reading both": read,
+            "reading both with Polars alone": lambda x=solution, y=submission: [
+                *map(pl.read_csv, (x, y))
+            ],
+            "reading, joining and the AUC": join,
+        }
+        report(jobs, runs)
+
+
 def parquet_file(path, rows):
     command = "-m", "fourfold", "evaluate", path, "--actual", "actual"
     jobs = {
@@ -137,13 +171,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000, 100_000_000])
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", choices=["csv", "parquet", "spark"], nargs="+")
+    parser.add_argument("--only", choices=["csv", "join", "parquet", "spark"], nargs="+")
     given = parser.parse_args()
-    parts = given.only or ["csv", "parquet", "spark"]
+    parts = given.only or ["csv", "join", "parquet", "spark"]
     with tempfile.TemporaryDirectory() as folder:
         if "csv" in parts:
             csv_file(Path(folder), given.runs)
-        paths = {rows: Path(folder, f"{rows}.parquet") for rows in given.rows if parts != ["csv"]}
+        if "join" in parts:
+            joined_files(Path(folder), given.runs)
+        sizes = given.rows if {"parquet", "spark"} & {*parts} else []
+        paths = {rows: Path(folder, f"{rows}.parquet") for rows in sizes}
         for rows, path in paths.items():
             write_parquet(path, rows)
             if "parquet" in parts:

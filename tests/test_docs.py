@@ -61,9 +61,12 @@ def test_the_readmes_other_commands_run():
     Path("results.csv").write_text(
         "outcome,risk,old,site\n" + "sick,0.9,0.4,a\nwell,0.2,0.3,a\n" * 100
     )
+    Path("predictions.csv").write_text("y_test,y_pred\n1,1\n0,1\n0,0\n")
+    Path("solution.csv").write_text("id,target\n1,1\n2,0\n3,0\n")
+    Path("submission.csv").write_text("id,target\n3,0\n2,1\n1,1\n")
     lines = "".join(blocks(PAGES[0], "sh")).replace("\\\n", "").splitlines()
     outputs = [run(line) for line in lines if line.startswith("fourfold")]
-    assert len(outputs) == 7
+    assert len(outputs) == 9
     assert all("specificity" in output or "recall" in output for output in outputs)
 
 

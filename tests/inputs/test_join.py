@@ -161,6 +161,4 @@ def test_a_prefix_takes_each_files_own_columns():
         [metrics.log_loss(kind, shares["b"])]
     )
     models = json.loads(run(f"compare {flags} p_").stdout)["models"]
-    assert models[0]["measures"]["log_loss"]["value"] == approx(
-        metrics.log_loss(kind, shares["a"])
-    )
+    assert models[0]["measures"]["log_loss"]["value"] == approx(metrics.log_loss(kind, shares["a"]))

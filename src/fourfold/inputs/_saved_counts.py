@@ -76,7 +76,10 @@ def looks_like_matrix(source: Source) -> bool:
 
 def _names(down: Sequence[Any], across: Sequence[Any]) -> tuple[list[Label], list[Label]]:
     """Each side's labels, less any words that they all have, as "actual" in "actual cat"."""
-    sides = ([[as_whole(x.strip(" _:=")) for x in one] for one in readings(side)] for side in (down, across))
+    sides = (
+        [[as_whole(x.strip(" _:=")) for x in one] for one in readings(side)]
+        for side in (down, across)
+    )
     best = max(product(*sides), key=lambda pair: len(set(pair[0]) & set(pair[1])))
     numbers = [plain_numbers(side) for side in best]
     first, second = numbers if all(numbers) else best
