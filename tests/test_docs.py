@@ -51,12 +51,14 @@ def test_python_examples(page):
 
 
 @pages_with("```console")
+@pytest.mark.slow
 def test_console_examples(page):
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, shown = step.replace("\\\n", "").split("\n", 1)
         assert run(command) == shown
 
 
+@pytest.mark.slow
 def test_the_readmes_other_commands_run():
     Path("results.csv").write_text(
         "outcome,risk,old,site\n" + "sick,0.9,0.4,a\nwell,0.2,0.3,a\n" * 100

@@ -112,6 +112,7 @@ def test_miscalibration_among_many(rng):
 
 
 @pytest.mark.parametrize("rows", [60, 400, 3000])
+@pytest.mark.slow
 def test_calibrated_probabilities_seldom_raise_a_false_alarm(rng, rows):
     samples = (calibrated(rng, rows) for _ in range(400))
     assert (

@@ -160,5 +160,5 @@ def test_a_prefix_takes_each_files_own_columns():
     assert figures(run(f"evaluate {flags} b:p_"), "log_loss") == approx(
         [metrics.log_loss(kind, shares["b"])]
     )
-    models = json.loads(run(f"compare {flags} p_").stdout)["models"]
+    models = json.loads(run(f"compare {flags} p_ --measure log_loss").stdout)["models"]
     assert models[0]["measures"]["log_loss"]["value"] == approx(metrics.log_loss(kind, shares["a"]))

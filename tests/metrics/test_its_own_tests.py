@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 import sklearn
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("module", ["test_classification", "test_ranking"])
 def test_scikit_learns_tests_pass_with_ours_swapped_in(tmp_path, module):
@@ -22,4 +24,4 @@ def test_scikit_learns_tests_pass_with_ours_swapped_in(tmp_path, module):
     outcomes = json.loads((tmp_path / "outcomes").read_text())
     failed = [name for name, passed in outcomes.items() if not passed]
     assert len(outcomes) > 80
-    assert len(failed) <= 0.05 * len(outcomes), failed
+    assert len(failed) <= 0, failed

@@ -15,7 +15,7 @@ from examples import gallery
 from tests.render.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="There is no Chromium")]
 EV = ff.evaluate(ACTUAL, y_proba=PROBA)
 VISIT = """([place, step]) => {
     for (const [id, value] of [["threshold", place], ["prevalence", step]]) {

@@ -50,6 +50,7 @@ def run(command, status=0):
     return result
 
 
+@pytest.mark.slow
 def test_every_kind_of_result_has_a_report_that_needs_no_other_file_and_a_notebook_view():
     for result in gallery.results().values():
         page = reported(result)
@@ -60,6 +61,7 @@ def test_every_kind_of_result_has_a_report_that_needs_no_other_file_and_a_notebo
 
 
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.slow
 def test_an_awkward_result_has_a_report(name):
     result = AWKWARD[name]()
     assert not re.search(r"\bnan\b", reported(result).text + Parsed(result._repr_html_()).text)

@@ -98,6 +98,7 @@ def test_a_table_comes_back_as_it_was(tmp_path, tally):
     assert repr(ff.load(tmp_path / "table").labels) == repr(tally.labels)
 
 
+@pytest.mark.slow
 def test_every_cut_and_every_changed_byte_is_refused_or_harmless(path):
     whole, expected = path.read_bytes(), ff.evaluate(ff.load(path)).to_dict()
     for place in range(0, len(whole), 3):

@@ -181,6 +181,7 @@ def test_a_fit_that_fails_is_reported_with_its_fold():
         ff.cross_validate({"lr": LEARNERS["lr"], "shaky": Fragile()}, X, Y, cv=selection.KFold(4))
 
 
+@pytest.mark.slow
 def test_jobs_and_the_progress_bar_change_nothing(capsys):
     plain = ff.cross_validate(LEARNERS, X, Y).to_dict()
     assert not capsys.readouterr().err
