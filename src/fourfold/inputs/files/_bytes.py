@@ -180,7 +180,8 @@ def _plain_ends(block: bytes) -> bytes:
 def _encoding_of(block: bytes) -> str | None:
     import chardet
 
-    block = block.rstrip(b"\0") or block  # padding would pass for UTF-16
+    if b"\0" not in (unpadded := block.rstrip(b"\0")):  # or the padding would pass for UTF-16
+        block = unpadded
     found = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
     name = codecs.lookup(found or "cp1252").name  # a stray control byte makes it name none
     if name == "cp1252" and block.isascii():
