@@ -18,6 +18,8 @@ import pyarrow.parquet as pq
 
 import fourfold as ff
 from benchmarks.speed import report
+from fourfold.inputs._columns import read_column
+from fourfold.inputs._numbers import read_numbers
 from fourfold.inputs._sources import open_source
 
 BATCH = 1_000_000
@@ -104,22 +106,31 @@ def joined_files(folder, runs):
         shuffled.select(ids.alias("id"), "score").write_csv(submission)
 
         def join(files=(solution, submission)):
+            source = open_source(ff.join(files, on="id"), ["actual", "score"])
+            source.expect(["actual", "score"])
+            read_column(source.column("y_true", "actual"))
+            read_numbers(source.column("y_score", "score"))
+
+        def auc(files=(solution, submission)):
             return ff.evaluate("actual", y_score="score", data=ff.join(files, on="id"))["roc_auc"]
 
-        def read(wanted=((solution, "actual"), (submission, "score"))):
-            for path, name in wanted:
+        def read(files=(solution, submission)):
+            for path, name, parse in zip(
+                files, ("actual", "score"), (read_column, read_numbers), strict=True
+            ):
                 source = open_source(path, ["id", name])
                 source.expect(["id", name])
-                source.column("on", "id"), source.column("y_true", name)
+                source.column("on", "id"), parse(source.column("y_true", name))
 
-        assert join() == ff.evaluate("actual", y_score="score", data=rows)["roc_auc"]
+        assert auc() == ff.evaluate("actual", y_score="score", data=rows)["roc_auc"]
         print(f"Two CSV files of 5 million rows, in different orders, with ids of {kind}")
         jobs = {
             "reading both": read,
             "reading both with Polars alone": lambda x=solution, y=submission: [
                 *map(pl.read_csv, (x, y))
             ],
-            "reading, joining and the AUC": join,
+            "reading and joining": join,
+            "reading, joining and the AUC": auc,
         }
         report(jobs, runs)
 

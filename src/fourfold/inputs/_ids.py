@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold._arrays import Ints
+from fourfold._arrays import Array, Ints
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given, instance_of, read_column
 from fourfold.inputs.files._cells import TextColumn
 from fourfold.inputs.files._table import PADDING
+from fourfold.tallies._sorting import order_of
 
 
 class Matching(NamedTuple):
@@ -29,20 +30,20 @@ def matched(ids: Sequence[Sequence[Given]], names: Sequence[str]) -> Matching:
     tables = [
         pl.DataFrame(dict(zip(keys, own, strict=True))) for own in zip(*by_column, strict=True)
     ]
+    if (orders := _one_to_one(tables)) is not None:
+        return Matching(orders, 0, "")
     for table, given, name in zip(tables, ids, names, strict=True):
         _refuse_repeats(table, given[0], name)
-    if all(table.equals(tables[0], null_equal=False) for table in tables[1:]):
-        return Matching([np.arange(len(tables[0]))] * len(tables), 0, "")
     rows = [f"row{place}" for place in range(len(tables))]
     every = tables[0].with_row_index(rows[0])
     for table, row in zip(tables[1:], rows[1:], strict=True):
         every = every.join(table.with_row_index(row), on=keys, how="full", coalesce=True)
     is_complete = pl.all_horizontal(pl.col(rows).is_not_null())
     lonely, complete = every.filter(~is_complete), every.select(rows).filter(is_complete)
-    if not len(lonely):  # then the first table's rows are their own places, which spares a sort
-        order = np.empty(len(complete), np.intp)
-        order[complete[rows[0]].to_numpy()] = np.arange(len(order))
-        return Matching([complete[row].to_numpy()[order] for row in rows], 0, "")
+    complete = complete.sort(rows[0])
+    orders = [complete[row].to_numpy() for row in rows]
+    if not len(lonely):
+        return Matching(orders, 0, "")
     first = lonely.sort(rows, nulls_last=True).row(0, named=True)
     owner = next(place for place, row in enumerate(rows) if first[row] is not None)
     lacking = next(place for place, row in enumerate(rows) if first[row] is None)
@@ -55,8 +56,34 @@ def matched(ids: Sequence[Sequence[Given]], names: Sequence[str]) -> Matching:
     if not len(complete):
         example = _shown(tables[lacking].row(0)) if len(tables[lacking]) else "none"
         raise InputError(f"No id is in all the files. {fault} Its first id is {example}.")
-    complete = complete.sort(rows[0])
-    return Matching([complete[row].to_numpy() for row in rows], len(lonely), fault)
+    return Matching(orders, len(lonely), fault)
+
+
+def _one_to_one(tables: list[Any]) -> list[Ints] | None:
+    """The usual case, in which each table has every id once. None leaves it to a full join.
+
+    Sorting the ids' hashes is several times as fast as that join. The ids themselves are then
+    compared, so a collision of hashes cannot mismatch rows.
+    """
+    first, *others = tables
+    if any(len(table) != len(first) or any(table.null_count().row(0)) for table in tables):
+        return None
+
+    def by_hash(table: Any) -> tuple[Ints, Array]:
+        return order_of((table.hash_rows().to_numpy() >> 11).astype(float))  # a float's 53 bits
+
+    first_order, hashes = by_hash(first)
+    if (hashes[1:] == hashes[:-1]).any():
+        return None
+    orders = [np.arange(len(first))]
+    for table in others:
+        order = orders[0].copy()
+        if not table.equals(first):
+            order[first_order] = by_hash(table)[0]
+            if not table[order].equals(first):
+                return None
+        orders.append(order)
+    return orders
 
 
 def _shown(key: Sequence[Any]) -> str:
