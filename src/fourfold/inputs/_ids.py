@@ -75,7 +75,7 @@ def _one_to_one(tables: list[Any]) -> list[Ints] | None:
     first_order, hashes = by_hash(first)
     if (hashes[1:] == hashes[:-1]).any():
         return None
-    orders = [np.arange(len(first))]
+    orders: list[Ints] = [np.arange(len(first))]
     for table in others:
         order = orders[0].copy()
         if not table.equals(first):
