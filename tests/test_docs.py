@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from fourfold.display._glossary import glossary
 from fourfold.measures._registry import EVERY_MEASURE
-from fourfold.summaries._glossary import glossary
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

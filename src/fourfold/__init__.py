@@ -5,19 +5,22 @@ Start with `evaluate`. The names in `__all__` are the public interface, and are 
 
 from fourfold import metrics as metrics
 from fourfold._version import __version__
-from fourfold.analysis._events import Event
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._independence import Independence
-from fourfold.analysis._planning import SampleSize, sample_size_for_auc, sample_size_for_rates
+from fourfold.comparison._compare import compare
+from fourfold.comparison._comparison import Comparison
+from fourfold.comparison._cross_validate import cross_validate
+from fourfold.comparison._cross_validation import CrossValidation
+from fourfold.comparison._evaluate_folds import evaluate_folds
+from fourfold.comparison._scorer import scorer
+from fourfold.diagnostics._base_rate import BaseRate, SequenceOfTests, Strategy
+from fourfold.diagnostics._sample_size import SampleSize, sample_size_for_auc, sample_size_for_rates
+from fourfold.diagnostics._verbs import base_rate, in_sequence, true_prevalence
 from fourfold.errors import InputError, NoThresholdError
-from fourfold.inputs._join import join
-from fourfold.inputs.files._options import File
-from fourfold.probability._table import ProbabilityTable
-from fourfold.results._base_rates import BaseRate, SequenceOfTests, Strategy
-from fourfold.results._choice import OutOfBag, ThresholdChoice
-from fourfold.results._comparison import Comparison
-from fourfold.results._confusion import Confusion
-from fourfold.results._curves import (
+from fourfold.evaluation._accumulator import Accumulator
+from fourfold.evaluation._binary import Evaluation
+from fourfold.evaluation._choice import OutOfBag, ThresholdChoice
+from fourfold.evaluation._confusion import Confusion
+from fourfold.evaluation._curves import (
     DecisionCurve,
     DetCurve,
     GainCurve,
@@ -26,25 +29,22 @@ from fourfold.results._curves import (
     RocCurve,
     ThresholdTable,
 )
-from fourfold.results._evaluation import Evaluation
-from fourfold.results._folds import CrossValidation
-from fourfold.results._many import MulticlassEvaluation, MultilabelEvaluation
-from fourfold.results._rates import Rates
-from fourfold.results._reliability import ReliabilityCurve
-from fourfold.results._segments import Segments
-from fourfold.results._tally import Tally
+from fourfold.evaluation._evaluate import evaluate
+from fourfold.evaluation._lessons import plot_boundary, plot_cells, plot_f1
+from fourfold.evaluation._multi import MulticlassEvaluation, MultilabelEvaluation
+from fourfold.evaluation._rates import Rates
+from fourfold.evaluation._reliability import ReliabilityCurve
+from fourfold.evaluation._tallies import load, merge, tally
+from fourfold.evaluation._tally import Tally
+from fourfold.inputs._join import join
+from fourfold.inputs.files._options import File
+from fourfold.probability._events import Event
+from fourfold.probability._independence import Independence
+from fourfold.probability._table import ProbabilityTable
+from fourfold.segments._evaluate_by import evaluate_by
+from fourfold.segments._segments import Segments
 from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.workflows._accumulator import Accumulator
-from fourfold.workflows._base_rates import base_rate, in_sequence, true_prevalence
-from fourfold.workflows._compare import compare
-from fourfold.workflows._cross_validate import cross_validate
-from fourfold.workflows._evaluate import evaluate
-from fourfold.workflows._folds import evaluate_folds
-from fourfold.workflows._lessons import plot_boundary, plot_cells, plot_f1
-from fourfold.workflows._scorer import scorer
-from fourfold.workflows._segments import evaluate_by
-from fourfold.workflows._tallies import load, merge, tally
 
 __all__ = [
     "Accumulator",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fourfold as ff
-from fourfold.analysis import _findings
+from fourfold.analysis import _binary_findings as _findings
 from tests.helpers import binormal, codes, counts
 
 

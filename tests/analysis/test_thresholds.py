@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import fourfold as ff
-from fourfold.analysis import _choice
+from fourfold.analysis.thresholds import _choice
 from tests.helpers import binormal, cells, counts
 
 

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fourfold as ff
-from fourfold.measures._many import MANY_MEASURES
+from fourfold.measures._multi import MANY_MEASURES
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._registry import MANY_BY_NAME, MEASURES, example, request
 from tests.definitions import class_measures, label_measures

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fourfold as ff
-from fourfold.analysis import _search
+from fourfold.analysis.thresholds import _search
 from tests.definitions import count_measures, table_at
 from tests.laws.strategies import COUNT_NAMES, SCORE_CASES
 

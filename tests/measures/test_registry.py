@@ -4,8 +4,8 @@ from pytest import approx
 
 import fourfold as ff
 from fourfold.measures._registry import MEASURES, example, request
+from fourfold.measures._roc_steps import Staircase
 from fourfold.measures._scores import SCORE_MEASURES
-from fourfold.measures._staircase import Staircase
 from tests.helpers import counts
 
 

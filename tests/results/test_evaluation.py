@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn import metrics
 
 import fourfold as ff
-from fourfold.uncertainty import _question
+from fourfold.uncertainty import _estimand as _question
 from tests.helpers import binormal, cells, counts
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.analysis._estimates import estimate
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_estimates import estimate
+from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._sweep import sweep, thinned_cuts
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import request

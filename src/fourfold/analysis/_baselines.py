@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fourfold.analysis._many_study import ManyStudy
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._multi_problem import ManyStudy
 from fourfold.measures._cells import Cells
 from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._registry import request

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.measures._registry import Request
-from fourfold.measures._staircase import Staircase
+from fourfold.measures._roc_steps import Staircase
+from fourfold.uncertainty._estimand import Question
 from fourfold.uncertainty._proportions import Interval
-from fourfold.uncertainty._question import Question
 
 _ROUNDING = 1e-14
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import argument, counted, decimal, percent, quoted
-from fourfold.analysis._estimates import estimate
+from fourfold.analysis._binary_estimates import estimate
+from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._many_study import ManyStudy
-from fourfold.analysis._study import Study
+from fourfold.analysis._multi_problem import ManyStudy
 from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._probabilities import mean_loss
 from fourfold.measures._registry import request

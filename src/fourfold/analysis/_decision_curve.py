@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._sweep import given_thresholds, sweep
 from fourfold.inputs._settings import share
 from fourfold.measures._cells import Cells

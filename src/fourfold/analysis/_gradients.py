@@ -3,15 +3,15 @@
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_problem import Study
 from fourfold.measures._cells import Cells
 from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._records import ProbabilityMeasure, ScoreMeasure
 from fourfold.measures._registry import Request
-from fourfold.measures._staircase import Staircase
-from fourfold.tallies._two_class import table_cells
+from fourfold.measures._roc_steps import Staircase
+from fourfold.tallies._binary import table_cells
 from fourfold.uncertainty._design_effect import centre
-from fourfold.uncertainty._question import Question
+from fourfold.uncertainty._estimand import Question
 from fourfold.uncertainty._tables import count_gradient
 
 

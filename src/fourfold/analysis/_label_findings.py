@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fourfold._wording import argument, counted, quoted
-from fourfold.analysis._estimates import FEW_ROWS
+from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.analysis._finding import Finding, similar_names
-from fourfold.analysis._many_study import ManyStudy
+from fourfold.analysis._multi_problem import ManyStudy
 from fourfold.inputs._advice import for_marker, for_strays, is_marker
 
 _JOINERS = "|;,+"

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
-from fourfold.analysis._estimates import NOT_EVIDENCE, estimate
-from fourfold.analysis._many_study import ManyStudy
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_estimates import NOT_EVIDENCE, estimate
+from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._multi_problem import ManyStudy
 from fourfold.errors import InputError
 from fourfold.measures._cells import Cells
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import Request, request
-from fourfold.tallies._many import ManyClasses
+from fourfold.tallies._one_vs_rest import ManyClasses
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._tables import wilson_for_each
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_problem import Study
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of, whole
 from fourfold.measures._forecasts import Forecasts, even_edges
 from fourfold.measures._registry import request
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._estimand import Question
 from fourfold.uncertainty._estimate import NoIntervalError
-from fourfold.uncertainty._question import Question
 
 _MOST_BINS = 1000
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fourfold._wording import argument, quoted
-from fourfold.analysis._goal import reaches
+from fourfold.analysis.thresholds._goal import reaches
 from fourfold.errors import InputError
-from fourfold.measures._many import MANY_MEASURES
+from fourfold.measures._multi import MANY_MEASURES
 from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._estimate import Estimate
 

@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.analysis._estimates import estimate
+from fourfold.analysis._binary_estimates import estimate
+from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._gradients import cell_gradient, row_cells
-from fourfold.analysis._many_study import ManyStudy
-from fourfold.analysis._study import Study
+from fourfold.analysis._multi_problem import ManyStudy
 from fourfold.measures._pooling import mean_terms
 from fourfold.measures._records import ProbabilityMeasure
 from fourfold.measures._registry import Request
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._many import Many
-from fourfold.uncertainty._design import Design
+from fourfold.tallies._one_vs_rest import Many
+from fourfold.uncertainty._estimand import Question
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._question import Question
+from fourfold.uncertainty._sampling_design import Design
 
 
 class _Part(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array, Ints
-from fourfold.analysis._study import Study
+from fourfold.analysis._binary_problem import Study
 from fourfold.errors import InputError
 from fourfold.inputs._columns import Given
 from fourfold.inputs._numbers import one_dimensional, read_numbers

@@ -8,10 +8,10 @@ from fourfold.cli import _options as options
 from fourfold.cli import _saving as saving
 from fourfold.cli._options import number_in, option, rate_in
 from fourfold.cli._output import reporting, show, show_json
+from fourfold.diagnostics import _verbs as workflow
 from fourfold.errors import InputError
-from fourfold.results._confusion import Confusion
-from fourfold.results._rates import Rates
-from fourfold.workflows import _base_rates as workflow
+from fourfold.evaluation._confusion import Confusion
+from fourfold.evaluation._rates import Rates
 
 RATE_HELP = "0.99 or 99%. For intervals, its study's counts, such as 99/100."
 Sensitivity = Annotated[str, option("sensitivity", "RATE", RATE_HELP)]

@@ -14,12 +14,12 @@ from fourfold.cli._gate import check_differences, finish, requirements_in
 from fourfold.cli._headers import open_files, prefixed, with_conventional
 from fourfold.cli._options import option
 from fourfold.cli._output import remark, reporting
+from fourfold.comparison import _compare as workflow
+from fourfold.comparison._evaluate_folds import evaluate_folds
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import beside
 from fourfold.inputs._join import Joined
 from fourfold.inputs._lookup import Source
-from fourfold.workflows import _compare as workflow
-from fourfold.workflows._folds import evaluate_folds
 
 Predicted = Annotated[
     list[str] | None, option("y_pred", "COL", "A model's predicted classes. Repeatable.")

@@ -14,13 +14,13 @@ from fourfold.cli._gate import check_measures, finish, requirements_in
 from fourfold.cli._options import option
 from fourfold.cli._output import reporting
 from fourfold.errors import InputError
+from fourfold.evaluation._confusion import Confusion
+from fourfold.evaluation._evaluate import evaluate
 from fourfold.inputs._saved_counts import CELL_HEADERS, cell_columns, cell_rows, matrix_rows
 from fourfold.inputs._sources import open_source
 from fourfold.inputs._tables import refuse_rate
 from fourfold.inputs.files._options import File
-from fourfold.results._confusion import Confusion
-from fourfold.workflows._evaluate import evaluate
-from fourfold.workflows._segments import evaluate_by
+from fourfold.segments._evaluate_by import evaluate_by
 
 Counts = Annotated[
     Path | None,

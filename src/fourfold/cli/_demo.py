@@ -8,9 +8,9 @@ import typer
 from fourfold.cli import _options as options
 from fourfold.cli import _saving as saving
 from fourfold.cli._output import in_population, reporting, show, show_evaluation
-from fourfold.render._text import Line, paragraph
-from fourfold.workflows._evaluate import evaluate
-from fourfold.workflows._folds import evaluate_folds
+from fourfold.comparison._evaluate_folds import evaluate_folds
+from fourfold.display._text import Line, paragraph
+from fourfold.evaluation._evaluate import evaluate
 
 _CREDIT = (
     "Out-of-fold predictions on the Wisconsin diagnostic breast cancer data (Wolberg, "

@@ -15,21 +15,21 @@ from fourfold.cli._gate import check_measures, finish, requirements_in
 from fourfold.cli._headers import open_files, with_conventional, with_prefixed
 from fourfold.cli._options import option
 from fourfold.cli._output import reporting
+from fourfold.comparison._cross_validation import CrossValidation
+from fourfold.comparison._evaluate_folds import evaluate_folds
 from fourfold.errors import InputError
+from fourfold.evaluation import _evaluate as workflow
+from fourfold.evaluation._accumulator import Accumulator
+from fourfold.evaluation._binary import Evaluation
+from fourfold.evaluation._multi import AnyEvaluation
+from fourfold.evaluation._tallies import load
+from fourfold.evaluation._tally import Tally
 from fourfold.inputs._arguments import Rows
 from fourfold.inputs._join import Join
 from fourfold.inputs.files._options import File
-from fourfold.results._evaluation import Evaluation
-from fourfold.results._folds import CrossValidation
-from fourfold.results._many import AnyEvaluation
-from fourfold.results._segments import Segments
-from fourfold.results._tally import Tally
+from fourfold.segments._evaluate_by import evaluate_by
+from fourfold.segments._segments import Segments
 from fourfold.tallies._store import is_tally
-from fourfold.workflows import _evaluate as workflow
-from fourfold.workflows._accumulator import Accumulator
-from fourfold.workflows._folds import evaluate_folds
-from fourfold.workflows._segments import evaluate_by
-from fourfold.workflows._tallies import load
 
 _REPEATED = "Repeat it for a column per class or label."
 Actual = Annotated[

@@ -8,15 +8,15 @@ import typer
 
 from fourfold._wording import listed, quoted
 from fourfold.analysis._requirements import Requirement
-from fourfold.analysis._rivals import Rivals
-from fourfold.analysis._segments import key_text
 from fourfold.cli._options import limit_in
 from fourfold.cli._output import Shown, remark, show_evaluation, show_json
+from fourfold.comparison._cross_validation import CrossValidation
+from fourfold.comparison._model_sets import Rivals
+from fourfold.comparison._text import failure_text
 from fourfold.errors import InputError
-from fourfold.render._contrasts import failure_text
-from fourfold.results._folds import CrossValidation
-from fourfold.results._many import AnyEvaluation
-from fourfold.results._segments import Segments
+from fourfold.evaluation._multi import AnyEvaluation
+from fourfold.segments._segmentation import key_text
+from fourfold.segments._segments import Segments
 from fourfold.uncertainty._difference import judged
 
 FAILED = 1

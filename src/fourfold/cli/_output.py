@@ -14,17 +14,17 @@ import typer
 
 from fourfold._wording import listed, printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
+from fourfold.comparison._comparison import RivalsResult
+from fourfold.display._entries import strict
+from fourfold.display._text import Line
 from fourfold.errors import InputError, NoThresholdError
+from fourfold.evaluation._base import Result
+from fourfold.evaluation._binary import Evaluation
+from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._sources import watching
 from fourfold.inputs.files._table import log
 from fourfold.measures._registry import request
-from fourfold.render._text import Line
-from fourfold.results._comparison import RivalsResult
-from fourfold.results._evaluation import Evaluation
-from fourfold.results._many import AnyEvaluation
-from fourfold.results._result import Result
-from fourfold.results._segments import Segments
-from fourfold.summaries._entries import strict
+from fourfold.segments._segments import Segments
 
 Shown: TypeAlias = Result | Segments | RivalsResult[Any]
 BAD_INPUT = 2

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fourfold._wording import argument, joined
-from fourfold.analysis._planning import sample_size_for_auc, sample_size_for_rates
 from fourfold.cli import _options as options
 from fourfold.cli._options import number_in, option, rate_in
 from fourfold.cli._output import reporting, show, show_json
+from fourfold.diagnostics._sample_size import sample_size_for_auc, sample_size_for_rates
+from fourfold.display._entries import FORMAT
+from fourfold.display._text import Line, paragraph
 from fourfold.errors import InputError
-from fourfold.render._text import Line, paragraph
-from fourfold.summaries._entries import FORMAT
 
 _FOR_RATES = ("sensitivity", "specificity", "margin", "confidence_level")
 _FOR_AUC = ("auc", "power", "alpha", "negatives_per_positive")

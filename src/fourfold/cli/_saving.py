@@ -10,10 +10,10 @@ from fourfold._wording import argument, printable
 from fourfold._writing import as_path
 from fourfold.cli._options import option
 from fourfold.cli._output import remark
+from fourfold.display._canvas import plot_format
+from fourfold.display._result import Reported, is_markdown
 from fourfold.errors import InputError
 from fourfold.measures._registry import request
-from fourfold.render.plots._canvas import plot_format
-from fourfold.results._showing import Reported, is_markdown
 
 Report = Annotated[str | None, option("report", "OUT.html", "Write a report that works offline.")]
 Plots = Annotated[

@@ -10,20 +10,20 @@ from typing import Annotated, Any
 import typer
 
 from fourfold._wording import naming, quoted
-from fourfold.analysis._chances import COUNT_HEADERS, refuse_strangers
-from fourfold.analysis._events import Event
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli import _saving as saving
 from fourfold.cli._options import option, rate_in, texts_in
 from fourfold.cli._output import remark, reporting, show, show_json
+from fourfold.display._text import Line, paragraph
 from fourfold.errors import InputError
 from fourfold.inputs._sources import open_source
 from fourfold.inputs.files._options import File
+from fourfold.probability._chances import COUNT_HEADERS, refuse_strangers
+from fourfold.probability._events import Event
+from fourfold.probability._summary import question_entry, working_entry
 from fourfold.probability._table import ProbabilityTable
-from fourfold.render._tables import answer_lines, working_lines
-from fourfold.render._text import Line, paragraph
-from fourfold.summaries._probability import question_entry, working_entry
+from fourfold.probability._text import answer_lines, working_lines
 
 
 def _events(flag: str, text: str) -> Any:

@@ -12,7 +12,7 @@ from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
 from fourfold.cli._output import remark, reporting
 from fourfold.cli._saving import check_outputs
-from fourfold.workflows import _tallies as workflow
+from fourfold.evaluation import _tallies as workflow
 
 
 def tally(

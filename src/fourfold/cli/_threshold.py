@@ -14,7 +14,7 @@ from fourfold.cli._evaluate import file_arguments
 from fourfold.cli._options import limit_in, number_in, option, rate_in
 from fourfold.cli._output import in_population, reporting, show, show_json
 from fourfold.errors import InputError
-from fourfold.workflows._evaluate import evaluate
+from fourfold.evaluation._evaluate import evaluate
 
 Predicted = Annotated[
     str | None, option("y_pred", "COL", "The classes that --confidence-score is for.")

@@ -7,10 +7,10 @@ from fourfold.cli import _options as options
 from fourfold.cli._base_rate import Sensitivity, Specificity, accuracy_in, size_in
 from fourfold.cli._options import option, rate_in
 from fourfold.cli._output import reporting, show, show_json
-from fourfold.render._base_rates import share_text
-from fourfold.render._text import paragraph
-from fourfold.summaries._entries import FORMAT, estimate_entry
-from fourfold.workflows import _base_rates as workflow
+from fourfold.diagnostics import _verbs as workflow
+from fourfold.diagnostics._text import share_text
+from fourfold.display._entries import FORMAT, estimate_entry
+from fourfold.display._text import paragraph
 
 
 def true_prevalence(

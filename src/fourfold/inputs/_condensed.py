@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Bools
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._columns import Column, Given
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
 
 DESIGN = ("count", "sample_weight")
 SUMS = ("rows", "weights", "squares")

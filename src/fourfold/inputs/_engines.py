@@ -16,7 +16,7 @@ from fourfold.inputs._label_lists import read_labels
 from fourfold.inputs._lookup import Source, heading, refuse_twins
 from fourfold.inputs._numbers import counts_in, read_numbers, weights_in
 from fourfold.inputs._query import EXTREMES, grouped
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
 
 MOST_GROUPS = 5_000_000
 # By its extra: what it is called, and the class of its frames.

@@ -10,8 +10,8 @@ from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, Given, read_column
 from fourfold.inputs._printed import has_printed_numbers, printed_numbers
 from fourfold.inputs.files._cells import TextColumn
-from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._scores import ROUNDING_PAST_ENDS
+from fourfold.tallies._weight_sums import MOST_ROWS
 
 _WEIGHT_RANGE = (1e-50, 1e50)  # products of four sums of weights must fit a float64
 _ROUNDING = 0.005  # of a row's sum, in any 16-bit float or with three significant digits

@@ -35,8 +35,8 @@ from fourfold.inputs._vocabulary import Vocabulary
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._joint import AnyTally
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale
+from fourfold.tallies._weight_sums import Mass
 
 
 class _Model(NamedTuple):

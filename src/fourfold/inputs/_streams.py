@@ -19,8 +19,8 @@ from fourfold.inputs._numbers import (
 )
 from fourfold.inputs._sources import Files
 from fourfold.inputs._spellings import refuse_identifiers
-from fourfold.tallies._mass import MOST_ROWS, Mass
 from fourfold.tallies._scores import Scale
+from fourfold.tallies._weight_sums import MOST_ROWS, Mass
 
 _FEWEST_TO_CONDENSE = 2_000_000  # rows with exact scores
 

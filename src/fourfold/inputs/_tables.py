@@ -13,8 +13,8 @@ from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._numbers import read_numbers
 from fourfold.inputs._settings import one_of, positive
 from fourfold.tallies._classes import Classes, Label
-from fourfold.tallies._mass import MOST_ROWS, Mass
 from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._weight_sums import MOST_ROWS, Mass
 
 UNNAMED = Classes(("positive", "negative"), "positive")
 

@@ -12,9 +12,9 @@ from fourfold.inputs._bins import Bins
 from fourfold.inputs._columns import instance_of, on_host
 from fourfold.inputs._rows import tally_rows
 from fourfold.tallies._joint import AnyTally
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._moments import Moments, rank_sums
 from fourfold.tallies._scores import ScoreTally, SortedScores
+from fourfold.tallies._weight_sums import Mass
 
 DEVICES = {"cuda", "xpu"}  # those that have float64, and are worth not leaving
 _MOST_CELLS = 1 << 24

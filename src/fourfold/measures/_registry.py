@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._wording import joined, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.measures._counts import COUNT_MEASURES
-from fourfold.measures._many import MANY_MEASURES
+from fourfold.measures._multi import MANY_MEASURES
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._probabilities import PROBABILITY_MEASURES
 from fourfold.measures._records import ManyMeasure, Measure, ScoreMeasure

@@ -9,7 +9,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._settings import boolean, number
 from fourfold.measures._cells import NEGATIVES, POSITIVES
 from fourfold.measures._records import Parameter, ScoreMeasure
-from fourfold.measures._staircase import Staircase, crossing
+from fourfold.measures._roc_steps import Staircase, crossing
 
 
 def dot(first: Floats, second: Floats) -> Any:

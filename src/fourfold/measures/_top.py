@@ -11,8 +11,8 @@ from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
 from fourfold.measures._cells import ALL
 from fourfold.measures._records import Parameter, ScoreMeasure
+from fourfold.measures._roc_steps import Staircase
 from fourfold.measures._scores import dot
-from fourfold.measures._staircase import Staircase
 
 PLACES = Parameter(partial(whole, least=1), example=3)
 

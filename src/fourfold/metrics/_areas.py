@@ -13,7 +13,7 @@ from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
 from fourfold.measures._registry import Request, request
-from fourfold.measures._staircase import Staircase
+from fourfold.measures._roc_steps import Staircase
 from fourfold.metrics._conventions import (
     choice,
     encoded,

@@ -16,9 +16,9 @@ from fourfold.metrics._conventions import (
     weights_of,
 )
 from fourfold.tallies._classes import Classes
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._scores import Scale, ScoreTally
+from fourfold.tallies._weight_sums import Mass
 
 _TWO = Classes((0, 1))
 

@@ -10,8 +10,8 @@ from fourfold.measures._cells import Cells
 from fourfold.metrics._conventions import encoded, is_text, named, places_of, targets, weights_of
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._kernels import count_small_integers
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._weight_sums import Mass
 
 
 def _cells(hits: Array, actual: Array, predicted: Array, total: Any) -> Cells:

@@ -1,8 +1,8 @@
 """Probability tables, and darts to fill them with. The names in `__all__` are kept for good."""
 
-from fourfold.analysis._events import Event
-from fourfold.analysis._independence import Independence
 from fourfold.probability._darts import Darts, throw_darts
+from fourfold.probability._events import Event
+from fourfold.probability._independence import Independence
 from fourfold.probability._regions import Circle, Ellipse, Polygon, Rectangle
 from fourfold.probability._table import ProbabilityTable
 

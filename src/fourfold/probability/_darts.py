@@ -9,23 +9,23 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import argument, quoted
-from fourfold.analysis._chances import chance, overlap
-from fourfold.analysis._events import Event, as_event, holds
+from fourfold.display._canvas import Drawing
+from fourfold.display._entries import FORMAT, strict
+from fourfold.display._page import Page
+from fourfold.display._result import Pictures, Plotted
+from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
+from fourfold.evaluation.plots._lessons import area_ratio, dart_wall
 from fourfold.inputs._settings import one_of, whole
 from fourfold.inputs._variables import variable_names
 from fourfold.measures._registry import Request
+from fourfold.probability._chances import chance, overlap
+from fourfold.probability._events import Event, as_event, holds
+from fourfold.probability._page import darts_page
 from fourfold.probability._regions import Rectangle, Region, pieces_of, rings_of, shapes_on
+from fourfold.probability._summary import question_entry, question_text, summarize_table
 from fourfold.probability._table import ProbabilityTable
-from fourfold.render._tables import darts_lines
-from fourfold.render._text import Line, plain
-from fourfold.render.pages._model import Page
-from fourfold.render.pages._probability import darts_page
-from fourfold.render.plots._canvas import Drawing
-from fourfold.render.plots._lessons import area_ratio, dart_wall
-from fourfold.results._showing import Pictures, Plotted
-from fourfold.summaries._entries import FORMAT, strict
-from fourfold.summaries._probability import question_entry, question_text, summarize_table
+from fourfold.probability._text import darts_lines
 from fourfold.tallies._combinations import Combinations
 
 _MOST_THROWS, _MOST_REGIONS = 10_000_000, 12

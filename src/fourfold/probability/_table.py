@@ -6,25 +6,25 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from fourfold._wording import listed
-from fourfold.analysis._chances import chance, refuse_strangers, table_findings
-from fourfold.analysis._events import Event, as_event, holds, require_variable
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._independence import Independence, independence
+from fourfold.display._canvas import Drawing
+from fourfold.display._entries import strict
+from fourfold.display._frames import Backend, frame_of
+from fourfold.display._page import Page
+from fourfold.display._result import Pictures, Plotted
+from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
+from fourfold.evaluation._confusion import Confusion
+from fourfold.evaluation.plots._lessons import mosaic
 from fourfold.inputs._settings import flattened, share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
 from fourfold.measures._registry import Request
-from fourfold.render._tables import MOST_VALUES, table_lines, working_lines
-from fourfold.render._text import Line, plain
-from fourfold.render.pages._model import Page
-from fourfold.render.pages._probability import table_page
-from fourfold.render.plots._canvas import Drawing
-from fourfold.render.plots._lessons import mosaic
-from fourfold.results._confusion import Confusion
-from fourfold.results._frames import Backend, frame_of
-from fourfold.results._showing import Pictures, Plotted
-from fourfold.summaries._entries import strict
-from fourfold.summaries._probability import mosaic_entry, summarize_table, working_entry
+from fourfold.probability._chances import chance, refuse_strangers, table_findings
+from fourfold.probability._events import Event, as_event, holds, require_variable
+from fourfold.probability._independence import Independence, independence
+from fourfold.probability._page import table_page
+from fourfold.probability._summary import mosaic_entry, summarize_table, working_entry
+from fourfold.probability._text import MOST_VALUES, table_lines, working_lines
 from fourfold.tallies._classes import Label
 from fourfold.tallies._combinations import Combinations, Kind
 from fourfold.uncertainty._estimate import Estimate

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fourfold._wording import joined
-from fourfold.render._text import Line, paragraph
+from fourfold.display._text import Line, paragraph
 
 _HEADINGS = {
     "measures": "For two classes. For more, add _macro (the plain mean over the classes), "

@@ -8,9 +8,9 @@ from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, margins_of
 from fourfold.tallies._kernels import factorize, gather
-from fourfold.tallies._many import ManyClasses
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._one_vs_rest import ManyClasses
 from fourfold.tallies._scores import Scale
+from fourfold.tallies._weight_sums import Mass
 
 
 @dataclass(frozen=True, eq=False)

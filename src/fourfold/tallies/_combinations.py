@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Label
 from fourfold.tallies._kernels import factorize
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
 
 # Only "observed" amounts are counts of independent rows.
 Kind: TypeAlias = Literal["observed", "weighted", "clustered", "expected", "area"]

@@ -5,9 +5,9 @@ import numpy as np
 from fourfold._arrays import Array
 from fourfold.tallies._classes import Label
 from fourfold.tallies._joint import AnyTally, LabelSetTally, WholeRows
-from fourfold.tallies._mass import MOST_ROWS, Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
+from fourfold.tallies._weight_sums import MOST_ROWS, Mass
 
 
 def check_integrity(tally: AnyTally) -> None:

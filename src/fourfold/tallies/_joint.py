@@ -12,9 +12,9 @@ from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._kernels import factorize
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
+from fourfold.tallies._weight_sums import Mass
 
 if TYPE_CHECKING:
     from fourfold.tallies._checked import CheckedRows

@@ -11,9 +11,9 @@ from fourfold._wording import listed
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, merge_classes, sorted_labels
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, WholeRows
-from fourfold.tallies._mass import MOST_ROWS
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import ScoreTally
+from fourfold.tallies._weight_sums import MOST_ROWS
 
 
 def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:

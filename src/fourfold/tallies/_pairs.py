@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Ints
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._kernels import count_pairs
-from fourfold.tallies._mass import Mass, group
+from fourfold.tallies._weight_sums import Mass, group
 
 # "clustered" cells have lost their clusters, and "expected" ones were computed, not counted.
 # Neither can support an interval.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._scores import Scale, SortedScores
 from fourfold.tallies._sorting import order_of, over_places, place
+from fourfold.tallies._weight_sums import Mass
 
 
 class Steps(NamedTuple):

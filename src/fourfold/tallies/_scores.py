@@ -8,9 +8,9 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes, Label
-from fourfold.tallies._mass import Mass, group, run_starts
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._sorting import sort_in_place, split
+from fourfold.tallies._weight_sums import Mass, group, run_starts
 
 ROUNDING_PAST_ENDS = 1e-4  # how far outside 0 to 1 a probability is clipped, and not refused
 

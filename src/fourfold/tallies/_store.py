@@ -16,10 +16,10 @@ from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._integrity import check_integrity
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._merge import require_evidence
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally, SortedScores
+from fourfold.tallies._weight_sums import Mass
 
 FORMAT = "fourfold tally"
 VERSION = 2

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.tallies._mass import Mass
 from fourfold.tallies._moments import Moments
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import Sample
 from fourfold.uncertainty._design_effect import Spread, centre, class_sums
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._proportions import Interval, boundary, normal_quantile
-from fourfold.uncertainty._sample import Sample
 
 # DeLong's variance rests on the rows that are out of order. With fewer rows than these in a
 # class, or fewer rows' worth of disorder, it is too often far too small.

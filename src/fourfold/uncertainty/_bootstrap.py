@@ -9,9 +9,9 @@ import numpy as np
 
 from fourfold._arrays import Array, Floats
 from fourfold.tallies._threads import run_all, threads_for
+from fourfold.uncertainty._cell_sample import Sample, effective_count, typical_weight
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sample import Sample, effective_count, typical_weight
 
 _CELLS_PER_BATCH = 1 << 20
 _MANY_CELLS, _CELLS_IN_CACHE, _PER_SEED = 4000, 1 << 17, 100

@@ -9,10 +9,10 @@ from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._logistic import Fit
 from fourfold.measures._records import ProbabilityMeasure
 from fourfold.tallies._kernels import sums_by
-from fourfold.uncertainty._design import Design, two_class_design
+from fourfold.uncertainty._cell_sample import Sample, typical_weight
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sample import Sample, typical_weight
+from fourfold.uncertainty._sampling_design import Design, two_class_design
 
 _MEAN_ABSOLUTE_NOISE = math.sqrt(2 / math.pi)
 _CLEAR_GAP = 3  # standard errors, past which chance could not have turned a bin's sign

@@ -7,8 +7,9 @@ import numpy as np
 
 from fourfold.measures._records import ScoreMeasure
 from fourfold.measures._registry import Request
-from fourfold.measures._staircase import Staircase, crossing
+from fourfold.measures._roc_steps import Staircase, crossing
 from fourfold.uncertainty import _auc
+from fourfold.uncertainty._cell_sample import Sample
 from fourfold.uncertainty._design_effect import Spread, spread
 from fourfold.uncertainty._proportions import (
     Binomial,
@@ -18,7 +19,6 @@ from fourfold.uncertainty._proportions import (
     normal_quantile,
     wilson_limit,
 )
-from fourfold.uncertainty._sample import Sample
 
 _NUDGE = 1e-3
 _PRIOR_ROWS = 1  # rows' worth of the largest variance that a share can have

@@ -9,10 +9,10 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.measures._scores import dot
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import Sample, typical_weight
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import normal_quantile
-from fourfold.uncertainty._sample import Sample, typical_weight
 
 # A sample with few errors cannot show how errors cluster or what they weigh. So each estimate of
 # a design effect starts from this much of an imagined row in error, which has the cautious one.

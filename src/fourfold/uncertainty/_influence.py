@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.uncertainty._design import Design
 from fourfold.uncertainty._design_effect import student_allowance
 from fourfold.uncertainty._proportions import Interval, normal_quantile
+from fourfold.uncertainty._sampling_design import Design
 
 # How far the measure could fall, and rise, if so much weight were added to one of the classes.
 Reach: TypeAlias = Callable[[Floats], Interval]

@@ -9,10 +9,10 @@ from fourfold._arrays import Bools, Floats, Ints
 from fourfold.measures._cells import Cells
 from fourfold.measures._pooling import Pooling
 from fourfold.tallies._kernels import distinct_pairs, sums_by
-from fourfold.tallies._many import Many, ManyClasses
-from fourfold.uncertainty._design import Design
+from fourfold.tallies._one_vs_rest import Many, ManyClasses
 from fourfold.uncertainty._influence import Influence
 from fourfold.uncertainty._proportions import Interval
+from fourfold.uncertainty._sampling_design import Design
 
 _STEP = 1e-30  # along the imaginary axis, which gives a derivative that is exact to rounding
 _SLIGHT = 1e-6  # of a class's rows: deleting so few has no effect beyond the gradient's

@@ -9,9 +9,9 @@ from fourfold._arrays import Floats
 from fourfold.measures._probabilities import mean_loss
 from fourfold.measures._records import OrderedMeasure, RowMeasure
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._many import ManyClasses
-from fourfold.uncertainty._design import Design
+from fourfold.tallies._one_vs_rest import ManyClasses
 from fourfold.uncertainty._influence import Influence, linear_reach
+from fourfold.uncertainty._sampling_design import Design
 
 
 @dataclass(frozen=True, eq=False)

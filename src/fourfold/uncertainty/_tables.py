@@ -10,7 +10,8 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold.measures._cells import Cells
 from fourfold.measures._records import CountMeasure, Proportion
-from fourfold.tallies._mass import Mass
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import Sample, typical_weight
 from fourfold.uncertainty._design_effect import IMAGINED_ROW, cluster_inflation, expected_weights
 from fourfold.uncertainty._proportions import (
     BINOMIAL_METHODS,
@@ -21,7 +22,6 @@ from fourfold.uncertainty._proportions import (
     normal_quantile,
     wilson_limit,
 )
-from fourfold.uncertainty._sample import Sample, typical_weight
 
 Statistic = Callable[[Any], Any]  # of the sample's cells, along the last axis
 

@@ -1,0 +1,339 @@
+"""The evidence, seen at one threshold and one prevalence."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fourfold._arrays import Floats, Ints
+from fourfold._wording import argument, joined, listed, printable, quoted
+from fourfold.errors import InputError
+from fourfold.inputs._settings import number, positive, share
+from fourfold.measures._cells import Cells
+from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._records import CountMeasure, ProbabilityMeasure
+from fourfold.measures._registry import Request
+from fourfold.measures._roc_steps import Staircase
+from fourfold.tallies._binary import TwoClass, expected_tally, table_tally
+from fourfold.tallies._classes import Classes, Label
+from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._ranking import Ranking
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import Clusters, Sample, rescaled, typical_weight
+from fourfold.uncertainty._estimand import Question
+from fourfold.uncertainty._estimate import Estimate
+
+_POPULATION = 10_000
+
+
+def population_size(population: object) -> float:
+    return _POPULATION if population is None else positive(population, "population")
+
+
+def checked_threshold(threshold: object, is_probability: bool) -> float:
+    checked = number(threshold, "threshold")
+    if is_probability and abs(checked) < np.inf:
+        share(checked, "threshold", ends=True)
+    return checked
+
+
+def as_rank(threshold: Any, grades: tuple[Label, ...] | None) -> Any:
+    """A threshold on grades is a grade's name, as text, or its place among them from 1."""
+    if grades is None:
+        return threshold
+    ranks = {str(grade): rank for rank, grade in enumerate(grades, 1)}
+    if isinstance(threshold, str):
+        if threshold not in ranks:
+            raise InputError(
+                f"{argument('threshold')} is {quoted(threshold)}, but the grades are "
+                f"{listed(grades, most=20)}."
+            )
+        return ranks[threshold]
+    if ranks.get(str(threshold), threshold) != threshold:
+        raise InputError(
+            f"The threshold {threshold} could be a grade or a place among the grades. Give the "
+            f"grade's name as text, such as {str(threshold)!r}."
+        )
+    return threshold
+
+
+def refuse_unanswered(purpose: str) -> NoReturn:
+    raise InputError(
+        f"{purpose} needs a score for every row, and some of those with no answer have none. "
+        "The figures for the answered rows alone are under 'answered'."
+    )
+
+
+def require_answers(rows: int, is_as_sampled: bool) -> None:
+    if not rows:
+        raise InputError("No row has an answer.")
+    if not is_as_sampled:
+        raise InputError(
+            "The answered cases have a prevalence of their own, which is not the one stated. "
+            "Take answered first, and then state theirs."
+        )
+
+
+def require_scores(has_them: bool, purpose: str) -> None:
+    if not has_them:
+        raise InputError(
+            f"{purpose} needs scores, but only predicted labels or counts were given. "
+            f"Give {argument('y_score')} or {argument('y_proba')}."
+        )
+
+
+def require_probabilities(has_them: bool, purpose: str) -> None:
+    if not has_them:
+        raise InputError(f"{purpose} needs probabilities. Give them as {argument('y_proba')}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    evidence: TwoClass
+    confidence_level: float = 0.95
+    seed: int = 0
+    score_name: str = "score"
+    threshold: float | None = None
+    prevalence: float | None = None
+    population: float = 0  # the cases, if they are not the rows
+    clusters: Clusters | None = None  # a field, so that every view shares its cached sums
+
+    def __post_init__(self) -> None:
+        if self.evidence.joint and self.clusters is None:
+            clusters = Clusters(self.evidence.joint, self.evidence.row_is_positive)
+            object.__setattr__(self, "clusters", clusters)
+
+    def at_threshold(self, threshold: object) -> "Study":
+        self.require_scores("A threshold")
+        ranking = self.ranking
+        if (
+            isinstance(threshold, Real)
+            and threshold != threshold
+            and np.isnan(ranking.nothing_flagged)
+        ):
+            return replace(self, threshold=np.nan)
+        checked = checked_threshold(threshold, ranking.scale.probabilities)
+        if not self.can_cut_at(checked):
+            edges = np.array(self.edges)
+            nearest = np.sort(edges[np.argsort(abs(edges - checked))[:2]]).tolist()
+            raise InputError(
+                f"The scores were binned, so the counts are known only at the bins' edges, and "
+                f"{checked!r} is not one. Use {joined(map(repr, nearest), 'or')}, or tally again "
+                f"with it among the edges of {argument('score_bins')}."
+            )
+        return replace(self, threshold=checked)
+
+    @property
+    def edges(self) -> tuple[float, ...] | None:
+        """Of the bins, if the scores were binned."""
+        return self.evidence.ranking.scale.edges if self.evidence.ranking else None
+
+    def can_cut_at(self, threshold: float) -> bool:
+        if (edges := self.edges) is None or abs(threshold) == np.inf:
+            return True
+        return threshold in edges[(place := bisect_left(edges, threshold)) : place + 1]
+
+    def at_prevalence(self, prevalence: object, population: object) -> "Study":
+        if hasattr(prevalence, "keys"):
+            raise InputError(
+                f"There are two classes, so {argument('at_prevalence')} takes one number: the "
+                "share of positives."
+            )
+        checked = share(prevalence, "prevalence")
+        size = population_size(population)
+        self.require_both_classes("nothing can be said about a population that has both classes")
+        return replace(self, prevalence=checked, population=size)
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.cells.positives and self.cells.negatives)
+
+    def require_both_classes(self, otherwise: str) -> None:
+        if not self.has_both_classes:
+            absent = "negative" if self.cells.positives else "positive"
+            raise InputError(f"No row is actually {absent}, so {otherwise}.")
+
+    @property
+    def may_abstain(self) -> bool:
+        """A threshold answers for every row."""
+        return self.evidence.answers is not None and self.threshold is None
+
+    @cached_property
+    def answered(self) -> "Study":
+        """Of the rows that have an answer."""
+        if not self.may_abstain or (evidence := self.evidence.answered) is None:
+            return self
+        require_answers(evidence.rows, not self.population)
+        return replace(self, evidence=evidence, clusters=None)
+
+    @property
+    def no_answer(self) -> dict[str, float] | None:
+        """How much of two of the `cells` is rows without an answer."""
+        if not self.may_abstain or (answers := self.evidence.answers) is None:
+            return None
+        cells = replace(self, evidence=answers, clusters=None).cells
+        return {"fn": cells.fn, self.evidence.unanswered_negatives: cells.tn}
+
+    def require_scores(self, purpose: str) -> None:
+        answered = self.evidence.answered
+        if self.evidence.ranking is None and answered and answered.ranking:
+            refuse_unanswered(purpose)
+        require_scores(self.evidence.ranking is not None, purpose)
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether their very values are known."""
+        ranking = self.evidence.ranking
+        return ranking is not None and ranking.scale.probabilities and self.edges is None
+
+    def require_probabilities(self, purpose: str) -> None:
+        if self.edges is not None and self.ranking.scale.probabilities:
+            raise InputError(f"{purpose} needs the exact probabilities, and these were binned.")
+        if self.evidence.answered and self.evidence.answered.ranking:
+            self.require_scores(purpose)
+        require_probabilities(self.has_probabilities, purpose)
+
+    @property
+    def ranking(self) -> Ranking:
+        assert self.evidence.ranking is not None
+        return self.evidence.ranking
+
+    @property
+    def has_table(self) -> bool:
+        return self.evidence.table is not None or self.threshold is not None
+
+    def require_table(self, purpose: str) -> None:
+        if not self.has_table:
+            raise InputError(
+                f"{purpose} needs a threshold, and scores have no default one. "
+                f"Give {argument('threshold')}, or find one with {argument('choose_threshold')}."
+            )
+
+    @cached_property
+    def estimates(self) -> dict[object, Estimate]:
+        """Those that have been asked for so far."""
+        return {}
+
+    @cached_property
+    def mass(self) -> Mass:
+        """The cells tp, fn, fp and tn as they were observed."""
+        return self.evidence.table_at(self.threshold)
+
+    @cached_property
+    def table(self) -> Sample:
+        cells = self.evidence.row_cells_at(self.threshold) if self.evidence.joint else None
+        weights, squares = self.mass.amounts.astype(float), self.mass.squares
+        hint = self._weight_hint(self.mass)
+        return Sample(weights, squares, 2, hint, self.prevalence, self.clusters, cells)
+
+    def _weight_hint(self, table: Mass) -> Mass:
+        """The table from which to guess what an unseen row weighs."""
+        if not self.evidence.is_weighed_by_class:
+            return table
+        sums = (cells.reshape(2, 2).sum(axis=1) for cells in table.arrays[1:])
+        return Mass.of_rows(4, None, np.repeat(typical_weight(*sums), 2))
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells that are reported: those observed, or those expected in the population."""
+        if self.prevalence is None:
+            return Cells(*self.mass.amounts.tolist())
+        return Cells(*map(float, self._in_population(*self.mass.amounts.reshape(2, 2))))
+
+    def _in_population(self, positives: Any, negatives: Any) -> Cells:
+        """From each class's flagged and unflagged amounts, along the first axis."""
+        sides = [np.array(side, float) for side in (positives, negatives)]
+        if self.prevalence is not None:
+            totals = [side.sum(axis=0) for side in sides]
+            sides = [side * self.population for side in rescaled(sides, totals, self.prevalence)]
+        return Cells(*sides[0], *sides[1])
+
+    @property
+    def float_cells(self) -> Cells:
+        """`cells` as NumPy floats, which divide by 0 without raising."""
+        return Cells(*np.array(self.cells, float))
+
+    def table_tally(self) -> PairTally:
+        """`cells`, marked with what they can still be evidence for."""
+        evidence, sides = self.evidence, self.evidence.sides
+        labels = tuple(label for label in (sides.positive, sides.negative) if label is not None)
+        if len({isinstance(label, str) for label in labels}) > 1:  # as 2 and "not 2" are
+            labels = tuple(map(str, labels))
+        classes = Classes(labels, labels[0] if sides.positive is not None else None)
+        if self.prevalence is not None:
+            return expected_tally(classes, np.array(self.cells))
+        origin = "clustered" if evidence.joint else evidence.origin
+        is_intention = self.may_abstain and evidence.unanswered_negatives == "fp"
+        if not (is_intention and evidence.answers and evidence.answered):
+            return table_tally(classes, self.mass, origin, evidence.dropped)
+        # Rows of the answered table, each followed by its class's cell of no answer.
+        both = Mass.concatenate([x.table_at(None) for x in (evidence.answered, evidence.answers)])
+        actual, predicted = np.divmod(np.arange(len(labels) * (len(labels) + 1)), len(labels) + 1)
+        cells = np.where(predicted == len(labels), 5 + 2 * actual, 2 * actual + predicted)
+        classes = replace(classes, may_abstain=True)
+        return PairTally(classes, actual, predicted, both.take(cells), evidence.dropped, origin)
+
+    def _of_scores(
+        self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
+    ) -> Sample:
+        positives, halved = self.ranking.positives, self.mass
+        if squares is not None:
+            median = positives.scores[positives.size // 2].item() if positives.size else np.nan
+            halved = self._weight_hint(self.ranking.mass_at(median))
+        design = self.prevalence, self.clusters, cells
+        return Sample(weights, squares, positive_cells, halved, *design)
+
+    @property
+    def steps(self) -> Sample:
+        cells = self.evidence.row_step_cells if self.clusters else None
+        return self._of_scores(*self.ranking.steps, self.ranking.positives.size, cells)
+
+    @property
+    def by_score(self) -> Sample:
+        """With a cell for each class and distinct score."""
+        _, positive_cells, mass = self.evidence.distinct_scores
+        cells = self.evidence.row_score_cells if self.clusters else None
+        return self._of_scores(mass.amounts.astype(float), mass.squares, positive_cells, cells)
+
+    def forecasts(self, weights: Floats) -> Forecasts:
+        return Forecasts(*self.evidence.distinct_scores[:2], weights)
+
+    def question(self, request: Request) -> Question:
+        if isinstance(request.measure, CountMeasure):
+            return Question.of(request, self.table)
+        if isinstance(request.measure, ProbabilityMeasure):
+            return Question.of(request, self.by_score, self.forecasts)
+        cases = self.population or self.evidence.rows
+        return Question.of(request, self.steps, partial(Staircase.of, cases=cases))
+
+    def cells_at(self, hits: Ints, alarms: Ints) -> Cells:
+        """The cells when so many entries of the positives and of the negatives are flagged."""
+        ranking = self.ranking
+        return self._in_population(
+            ranking.positives.amounts(hits), ranking.negatives.amounts(alarms)
+        )
+
+    @property
+    def rule(self) -> str | None:
+        """When a row is flagged, in the user's units."""
+        ranking = self.evidence.ranking
+        if ranking is None or not self.has_table:
+            return None
+        if self.threshold is None:
+            is_top = self.evidence.is_top_class
+            return "flag when it is the top class" if is_top else "flag as predicted"
+        if self.threshold != self.threshold or self.threshold == ranking.nothing_flagged:
+            return "flag nothing"
+        sign = "<=" if ranking.scale.lower_is_positive else ">="
+        return f"flag when {self.score_name} {sign} {self.spelt(self.threshold)}"
+
+    def spelt(self, threshold: float) -> str:
+        """The shortest text that gives this threshold in the scores' own precision."""
+        cut, grades = self.ranking.scale.cut(threshold), self.ranking.scale.grades
+        if grades is not None and threshold in range(1, len(grades) + 1):
+            return printable(grades[int(threshold) - 1])
+        is_exact = cut is not None and cut.item() == threshold
+        return str(cut if is_exact else threshold).removesuffix(".0")

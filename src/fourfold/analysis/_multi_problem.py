@@ -1,0 +1,292 @@
+"""The evidence on many classes or labels, seen in one population or at one threshold."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Bools, Floats
+from fourfold._wording import argument, listed, plural, quoted, suggestion
+from fourfold.analysis._binary_problem import (
+    Study,
+    checked_threshold,
+    population_size,
+    refuse_unanswered,
+    require_answers,
+    require_probabilities,
+    require_scores,
+)
+from fourfold.errors import InputError
+from fourfold.inputs._labels import as_label
+from fourfold.inputs._settings import share
+from fourfold.tallies._kernels import sums_by
+from fourfold.tallies._one_vs_rest import Many, ManyClasses, ManyLabels
+from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import effective_count
+from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._multi_design import design_of, with_caution
+from fourfold.uncertainty._sampling_design import Design
+
+_ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
+
+
+@dataclass(frozen=True, eq=False)
+class ManyStudy:
+    evidence: Many
+    confidence_level: float = 0.95
+    seed: int = 0
+    threshold: float | None = None  # for labels
+    amounts: Floats | None = None  # for classes: the cases of each in a stated population
+
+    @classmethod
+    def of_two(cls, study: Study, for_answer_rate: bool = False) -> "ManyStudy":
+        """Two classes as many, so that a count measure can be averaged over both."""
+        if for_answer_rate and study.may_abstain and study.evidence.answers:
+            evidence = ManyClasses.of_answers(study.evidence.answers)
+        else:
+            evidence = ManyClasses.of_two(study.evidence, study.threshold)
+        amounts = None
+        if study.prevalence is not None:
+            amounts = study.population * np.array([study.prevalence, 1 - study.prevalence])
+        return cls(evidence, study.confidence_level, study.seed, amounts=amounts)
+
+    @property
+    def is_of_sets(self) -> bool:
+        return isinstance(self.evidence, ManyLabels)
+
+    @property
+    def noun(self) -> str:
+        return "label" if self.is_of_sets else "class"
+
+    @property
+    def has_table(self) -> bool:
+        return not self.is_of_sets or self.evidence.is_as_predicted or self.threshold is not None
+
+    @property
+    def may_abstain(self) -> bool:
+        return isinstance(self.evidence, ManyClasses) and self.evidence.classes.may_abstain
+
+    @cached_property
+    def answered(self) -> "ManyStudy":
+        """Of the rows that have an answer."""
+        if not isinstance(self.evidence, ManyClasses) or self.evidence.answered is None:
+            return self
+        require_answers(self.evidence.answered.entries, self.amounts is None)
+        return replace(self, evidence=self.evidence.answered)
+
+    @property
+    def has_confidence(self) -> bool:
+        return isinstance(self.evidence, ManyClasses) and self.evidence.confidence is not None
+
+    def require_source(self, source: str, purpose: str) -> None:
+        """Refuse unless there is what a measure is computed from."""
+        evidence = self.evidence
+        if source == "counts":
+            return self.require_table(purpose)
+        answered = evidence.answered if isinstance(evidence, ManyClasses) else None
+        if answered and answered.has_numbers and not evidence.has_numbers:
+            refuse_unanswered(purpose)
+        if source == "confidence" and self.has_confidence:
+            return None
+        if self.has_confidence:
+            raise InputError(
+                f"{purpose} needs a column for each class, and there is only the confidence in "
+                "the predicted one. That gives calibration_error."
+            )
+        if source == "scores":
+            return require_scores(evidence.scores is not None, purpose)
+        return require_probabilities(evidence.has_probabilities, purpose)
+
+    @cached_property
+    def top_class(self) -> Study:
+        """Whether the likeliest class is the right one, as a question of two classes."""
+        self.require_source("confidence", "Calibration")
+        assert isinstance(self.rows, ManyClasses)
+        return Study(self.rows.top_class(), self.confidence_level, self.seed, "probability")
+
+    def require_table(self, purpose: str) -> None:
+        if not self.has_table:
+            raise InputError(
+                f"{purpose} needs a threshold, and scores have no default one. "
+                f"Give {argument('threshold')}."
+            )
+
+    def at_threshold(self, threshold: object) -> "ManyStudy":
+        evidence = self.evidence
+        if not isinstance(evidence, ManyLabels):
+            raise InputError(
+                f"{argument('threshold')} cannot apply: the labels, {listed(evidence.labels)}, are "
+                "evaluated as classes, and the top class is the prediction. For one class against "
+                f"the rest, use {argument('for_class')}; for two classes, {argument('pos_label')}."
+            )
+        require_scores(evidence.scores is not None, "A threshold")
+        checked = checked_threshold(threshold, evidence.has_probabilities)
+        return replace(self, evidence=evidence.at_threshold(checked), threshold=checked)
+
+    def at_prevalence(self, shares: Any, population: object) -> "ManyStudy":
+        name, labels = argument("at_prevalence"), self.evidence.labels
+        if self.is_of_sets:
+            raise InputError(
+                f"{name} cannot apply to sets of labels, as each label has a prevalence of its "
+                f"own. Pick one with {argument('for_class')}."
+            )
+        if not hasattr(shares, "items"):
+            raise InputError(
+                f"{name} needs a share for each class, by its label: {listed(labels)}. For one "
+                f"class against the rest, use {argument('for_class')}."
+            )
+        stated = np.full(len(labels), np.nan)
+        for label, value in shares.items():
+            code = self.code_of(label)
+            if not np.isnan(stated[code]):
+                raise InputError(f"{name} names the class {quoted(label)} twice.")
+            stated[code] = share(value, f"The share of {quoted(label)}", ends=True)
+        is_seen = self._support > 0
+        for faulty, fault in (
+            (is_seen & ~(stated > 0), f"{name} needs a share above 0 for {{}}."),
+            (~is_seen & (stated > 0), "No row is actually of {}, so it can be given no share."),
+        ):
+            if faulty.any():
+                raise InputError(fault.format(self.named(faulty)))
+        stated = np.nan_to_num(stated)
+        if abs(stated.sum() - 1) > _ROUNDING:
+            raise InputError(f"The shares of the classes add up to {stated.sum():.4g}, not 1.")
+        return replace(self, amounts=stated / stated.sum() * population_size(population))
+
+    @cached_property
+    def at_equal_shares(self) -> "ManyStudy":
+        is_seen = self._support > 0
+        return replace(self, amounts=is_seen / is_seen.sum() * population_size(None))
+
+    @cached_property
+    def as_sampled(self) -> "ManyStudy":
+        return self if self.amounts is None else replace(self, amounts=None)
+
+    @cached_property
+    def _codes(self) -> Mapping[Any, int]:
+        # A command line can only give text, so "2" names the label 2.
+        labels = self.evidence.labels
+        return {spell(x): code for spell in (str, lambda x: x) for code, x in enumerate(labels)}
+
+    def code_of(self, label: object) -> int:
+        checked, labels = as_label(label, f"The {self.noun}"), self.evidence.labels
+        if checked not in self._codes:
+            raise InputError(
+                f"There is no {self.noun} {quoted(label)}, only {listed(labels)}."
+                f"{suggestion(checked, labels[:1000])}"
+            )
+        return self._codes[checked]
+
+    def named(self, chosen: Bools) -> str:
+        return listed([self.evidence.labels[x] for x in np.flatnonzero(chosen).tolist()], most=5)
+
+    @cached_property
+    def _support(self) -> Floats:
+        return np.asarray(self.evidence.counted.tables.amounts[:, :2].sum(axis=1), float)
+
+    @cached_property
+    def _is_even_within_classes(self) -> bool:
+        rows, *sums = (x[:, :2].sum(axis=1) for x in self.evidence.counted.tables.arrays)
+        return not sums or np.allclose(effective_count(*sums), rows, rtol=1e-9, atol=0)
+
+    @cached_property
+    def _factors(self) -> Floats | None:
+        if self.amounts is None:
+            return None
+        return np.divide(self.amounts, self._support, out=0 * self.amounts, where=self.amounts > 0)
+
+    @cached_property
+    def rows(self) -> Many:
+        """The evidence, with each class weighed as in the population."""
+        if self._factors is None:
+            return self.evidence
+        assert isinstance(self.evidence, ManyClasses)
+        return self.evidence.reweighed(self._factors)
+
+    @cached_property
+    def row_design(self) -> Design:
+        return design_of(self.evidence, self._factors)
+
+    @cached_property
+    def count_design(self) -> Design:
+        design = design_of(self.evidence.counted, self._factors)
+        is_cells = not self.is_of_sets and self.evidence.cluster is None
+        return with_caution(design) if is_cells else design
+
+    def in_population(self, evidence: Many, weights: Floats) -> Floats:
+        """Other weights for these entries, with each class rescaled to its share."""
+        if self.amounts is None:
+            return weights
+        totals = sums_by(evidence.actual, weights, evidence.size)
+        return weights * (self.amounts / np.where(totals > 0, totals, math.inf))[evidence.actual]
+
+    @property
+    def tables(self) -> Mass:
+        """Per class, the four cells that are reported."""
+        return self.rows.counted.tables
+
+    @cached_property
+    def support(self) -> Any:
+        return self.tables.amounts[:, :2].sum(axis=1)
+
+    @cached_property
+    def included(self) -> Bools:
+        """A class that no row has and none is given is no part of the problem. A label is."""
+        return np.asarray(self.tables.amounts[:, :3].any(axis=1) | self.is_of_sets)
+
+    @cached_property
+    def estimates(self) -> dict[object, Estimate]:
+        """Those that have been asked for so far."""
+        return {}
+
+    def for_class(self, code: int, rows: Many | None = None) -> Study:
+        """One class against the rest, in `rows` if these are given in place of the study's own."""
+        evidence = (rows or self.rows).one_against_rest(code)
+        name = "probability" if self.evidence.has_probabilities else "score"
+        study = Study(evidence, self.confidence_level, self.seed, name, self.threshold)
+        if self.amounts is None:
+            return study
+        if self._is_even_within_classes:
+            study = replace(study, evidence=replace(evidence, is_weighed_by_class=True))
+        total = float(self.amounts.sum())
+        prevalence = float(self.amounts[code] / total)
+        return replace(
+            study, prevalence=prevalence if 0 < prevalence < 1 else None, population=total
+        )
+
+    def for_class_with_answers(self, code: int) -> Study:
+        """`for_class`, which also knows the rows that have no answer."""
+        study, rows = self.for_class(code), self.rows
+        if not isinstance(rows, ManyClasses) or rows.answered is None:
+            return study
+        evidence = replace(
+            study.evidence,
+            answered=rows.answered.one_against_rest(code),
+            answers=rows.two_class(rows.actual == code, rows.has_answer),
+            unanswered_negatives="tn",
+        )
+        return replace(study, evidence=evidence)
+
+    def confusion(self) -> PairTally:
+        """The cells that are reported, marked with what they can still be evidence for."""
+        assert isinstance(self.rows, ManyClasses)
+        return self.rows.confusion(is_expected=self.amounts is not None)
+
+    @property
+    def rule(self) -> str | None:
+        scale = self.evidence.scale
+        if scale is None:
+            return None
+        if self.evidence.is_as_predicted:
+            return f"{plural(self.noun)} as predicted"
+        name = "probability" if scale.probabilities else "score"
+        if not self.is_of_sets:
+            return (
+                f"predict the class of {'lowest' if scale.lower_is_positive else 'highest'} {name}"
+            )
+        sign = "<=" if scale.lower_is_positive else ">="
+        return None if self.threshold is None else f"flag when {name} {sign} {self.threshold}"

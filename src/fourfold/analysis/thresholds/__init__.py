@@ -1,0 +1,1 @@
+"""Choosing a threshold, guaranteeing its constraints, and judging it out of bag."""

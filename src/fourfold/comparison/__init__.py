@@ -1,0 +1,1 @@
+"""Comparing models, cross-validation, and scorers for scikit-learn's searches."""

@@ -1,0 +1,117 @@
+"""Fits an estimator on one fold's training rows, and has it predict the test rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Array, Ints
+from fourfold._wording import printable
+from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._predictions import Model, View
+from fourfold.analysis.thresholds._choice import choose
+from fourfold.analysis.thresholds._goal import Goal
+from fourfold.comparison._folds import Learner
+from fourfold.comparison._splits import splits_of
+from fourfold.errors import InputError, NoThresholdError
+from fourfold.evaluation._estimators import Reader, score_role
+from fourfold.tallies._checked import CheckedRows
+
+_INNER_FOLDS = 5
+
+
+class Fit(NamedTuple):
+    predicted: Ints
+    scored: CheckedRows | None
+    threshold: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that a worker needs."""
+
+    features: Any
+    y: Any
+    groups: Any
+    truth: CheckedRows
+    view: View
+    rule: Goal | float | None
+    is_in_time: bool
+
+    def run(self, estimator: Any, train: Ints, test: Ints, place: str) -> Fit:
+        try:
+            fitted, reader = self._fitted(estimator, train), Reader(self.truth.classes)
+            role = score_role(fitted)
+            scored = self._scored(role, test, self._scores(fitted, test)) if role else None
+            if self.rule is None:
+                predicted = reader.codes(fitted.predict(_some(self.features, test)))
+                return Fit(predicted, scored, None)
+            assert scored is not None
+            assert scored.scale is not None
+            threshold = self._chosen(estimator, train) if isinstance(self.rule, Goal) else self.rule
+            is_positive = self.truth.classes.sides().is_positive
+            flags = scored.scale.flags(scored.output, threshold)
+            return Fit(
+                np.where(flags, is_positive.argmax(), is_positive.argmin()), scored, threshold
+            )
+        except NoThresholdError as error:
+            raise NoThresholdError(f"For {place}: {error}") from None
+        except Exception as error:  # an estimator may raise anything
+            reason = f"{type(error).__name__}: {printable(error)}"
+            raise InputError(f"Fitting {place} failed. {reason}") from error
+
+    def _fitted(self, estimator: Any, train: Ints) -> Any:
+        from sklearn.base import clone
+
+        fresh = clone(estimator, safe=False)
+        fresh.fit(_some(self.features, train), _some(self.y, train))
+        return fresh
+
+    def _scores(self, fitted: Any, test: Ints) -> Array:
+        return Reader(self.truth.classes).scores(fitted, _some(self.features, test))
+
+    def truth_of(self, tested: Ints) -> CheckedRows:
+        """For rows of the user's that count."""
+        return self.truth.take(self.truth.origin.searchsorted(tested))
+
+    def _scored(self, role: str, tested: Ints, scores: Array) -> CheckedRows:
+        return Reader(self.truth.classes).scored(self.truth_of(tested), scores, role)
+
+    def _chosen(self, estimator: Any, train: Ints) -> float:
+        """On out-of-fold scores, as a model's scores on the rows that it learnt from flatter it."""
+        from sklearn.model_selection import TimeSeriesSplit
+
+        cv = TimeSeriesSplit(_INNER_FOLDS) if self.is_in_time else _INNER_FOLDS
+        groups = None if self.groups is None or self.is_in_time else _some(self.groups, train)
+        tests, scores = [], []
+        for learn, test in splits_of(cv, train, _some(self.y, train), groups):
+            fitted = self._fitted(estimator, train[learn])
+            tests.append(train[test][np.isin(train[test], self.truth.origin)])
+            scores.append(self._scores(fitted, tests[-1]))
+        role = score_role(fitted) or ""
+        study = Model(
+            self._scored(role, np.concatenate(tests), np.concatenate(scores)), self.view
+        ).study
+        assert isinstance(study, Study)
+        assert isinstance(self.rule, Goal)
+        threshold = choose(study, self.rule).study.threshold
+        assert threshold is not None
+        return threshold
+
+    def learner(self, fits: list[Fit], tested: Ints) -> Learner:
+        rows = self.truth_of(tested)
+        decided = scored = replace(rows, output=np.concatenate([fit.predicted for fit in fits]))
+        if parts := [fit.scored for fit in fits if fit.scored is not None]:
+            scores = np.concatenate([part.output for part in parts])
+            scored = replace(rows, scale=parts[0].scale, output=scores)
+        if self.rule is not None and not isinstance(self.rule, Goal):
+            model = Model(scored, replace(self.view, threshold=self.rule))
+            return Learner(model, model)
+        thresholds = [fit.threshold for fit in fits if fit.threshold is not None]
+        return Learner(Model(decided, self.view), Model(scored, self.view), thresholds or None)
+
+
+def _some(values: Any, rows: Ints) -> Any:
+    from sklearn.utils import _safe_indexing  # public and documented, despite its name
+
+    return _safe_indexing(values, rows)

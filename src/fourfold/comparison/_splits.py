@@ -1,0 +1,57 @@
+"""Splits rows into folds with scikit-learn's splitters."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Bools, Ints
+from fourfold._wording import printable
+from fourfold.comparison._folds import Plan, Scheme
+from fourfold.errors import InputError
+from fourfold.inputs._keys import Parts
+
+
+def splits_of(cv: Any, features: Any, y: Any, groups: Any) -> list[tuple[Ints, Ints]]:
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+    from sklearn.utils import check_consistent_length
+
+    try:
+        cv = 5 if cv is None else cv
+        if isinstance(cv, Integral):
+            cv = (StratifiedKFold if groups is None else StratifiedGroupKFold)(int(cv))
+        check_consistent_length(features, y)
+        rows = np.arange(len(y))
+        splits = [
+            (rows[train], rows[test]) for train, test in check_cv(cv).split(features, y, groups)
+        ]
+    except (ValueError, TypeError, IndexError) as error:
+        raise InputError(f"cv cannot split these rows: {printable(error)}") from error
+    for place, (train, test) in enumerate(splits, 1):
+        if not (len(train) and len(test)) or np.isin(test, train).any():
+            raise InputError(
+                f"In fold {place}, the training and the test rows are empty or overlap."
+            )
+    if not splits:
+        raise InputError("cv gives no folds.")
+    return splits
+
+
+def scheme_of(splits: list[tuple[Ints, Ints]]) -> Scheme:
+    if len(splits) == 1:
+        return "holdout"
+    if all(train.max() < test.min() for train, test in splits):
+        return "time_series"
+    return "leave_one_out" if all(len(test) == 1 for _, test in splits) else "k_fold"
+
+
+def plan_of(splits: list[tuple[Ints, Ints]], counts: Bools) -> Plan:
+    """`counts` says which rows are judged."""
+    tests = [test[counts[test]] for _, test in splits]
+    if empty := [place for place, test in enumerate(tests, 1) if not len(test)]:
+        raise InputError(f"In fold {empty[0]}, every test row has a weight of 0.")
+    tested, fold = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    order, repeat = np.argsort(tested, kind="stable"), np.empty(len(tested), np.intp)
+    repeat[order] = np.arange(len(order)) - tested[order].searchsorted(tested[order])
+    ratio = sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
+    return Plan(Parts(fold, [*range(1, len(tests) + 1)]), scheme_of(splits), ratio, tested, repeat)

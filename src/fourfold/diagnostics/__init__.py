@@ -1,0 +1,1 @@
+"""Base rates, tests in sequence, true prevalence and sample sizes."""

@@ -1,0 +1,159 @@
+"""How many cases a study needs."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from fourfold._wording import argument, counted, percent
+from fourfold.analysis._binary_estimates import FEW_ROWS
+from fourfold.errors import InputError
+from fourfold.inputs._settings import positive, share
+from fourfold.uncertainty._proportions import Binomial, normal_quantile, wilson
+
+_MOST_CASES = 1e15
+_FEW_ERRORS, _FEW_RANKED = 5, 10  # below which the normal approximations fail
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """The `rows` that a study needs, and the `positives` and `negatives` to expect among them.
+
+    `unrounded` has the figures as the formula gives them, and `notes` what they rest on.
+
+    >>> import fourfold as ff
+    >>> ff.sample_size_for_auc(0.7).rows
+    62
+    """
+
+    rows: int
+    positives: int
+    negatives: int
+    unrounded: dict[str, float]
+    method: str
+    purpose: str
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        classes = f"{counted(self.positives, 'positive')} and {counted(self.negatives, 'negative')}"
+        return "\n".join([f"{counted(self.rows, 'case')}, {classes}, {self.purpose}.", *self.notes])
+
+
+def _rounded_up(cases: float) -> int:
+    if not cases < _MOST_CASES:
+        raise InputError(f"That would need over {_MOST_CASES:g} cases. Ask for less.")
+    return max(math.ceil(cases * (1 - 1e-12)), 1)
+
+
+def sample_size_for_rates(
+    *,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    prevalence: float,
+    margin: float,
+    confidence_level: float = 0.95,
+) -> SampleSize:
+    """The cases needed to know a test's sensitivity, specificity or both to within ± `margin`.
+
+    A rate r needs z² r (1 - r) / margin² cases of its own class, and so that many divided by the
+    class's share in all (Buderer 1996). Give the rates that you expect.
+
+    >>> plan = sample_size_for_rates(sensitivity=0.9, specificity=0.85, prevalence=0.2, margin=0.1)
+    >>> plan.rows, round(plan.unrounded["specificity"], 1)
+    (173, 61.2)
+    """
+    prevalence, margin = share(prevalence, "prevalence"), share(margin, "margin")
+    level = share(confidence_level, "confidence_level")
+    shares = {"sensitivity": prevalence, "specificity": 1 - prevalence}
+    stated = zip(shares, (sensitivity, specificity), strict=True)
+    rates = {name: share(rate, name) for name, rate in stated if rate is not None}
+    if not rates:
+        raise InputError(
+            f"Give the {argument('sensitivity')} or the {argument('specificity')} that you expect."
+        )
+    reach = normal_quantile(level) / margin
+    needs = {name: reach * reach * rate * (1 - rate) / shares[name] for name, rate in rates.items()}
+    rows = _rounded_up(max(needs.values()))
+    notes, safe = [], {}
+    for name, rate in rates.items():
+        cases = rows * shares[name]
+        farther = min(abs(rate - 0.5 + side * margin) for side in (-1, 1))  # Wilson's limit
+        safe[name] = reach * reach * max(0.25 - farther**2, rate * (1 - rate)) / shares[name]
+        low, high = wilson(Binomial(cases * rate, cases * (1 - rate)), level)
+        notes.append(
+            f"The {name} alone needs {_rounded_up(needs[name]):,}. With {rows:,}, a {name} of "
+            f"{percent(rate)} gets a Wilson interval of {percent(low)} to {percent(high)}."
+        )
+    enough = f"{_rounded_up(max(safe.values())):,} cases"
+    if any(rows * shares[x] * min(rate, 1 - rate) < _FEW_ERRORS for x, rate in rates.items()):
+        notes.insert(0, f"Do not rely on that: the formula fails with so few errors. Use {enough}.")
+    notes.append(f"To keep both of Wilson's limits within the margin takes {enough}.")
+    notes.append(
+        "The formula assumes an even interval, and the expected number in each class. About half "
+        "of such studies get a wider interval, and most do if the rate is near 100%."
+    )
+    purpose = (
+        f"to know the {' and the '.join(rates)} to within {margin:g} at "
+        f"{percent(level)} confidence, where the prevalence is {percent(prevalence)}"
+    )
+    positives = round(rows * prevalence)
+    return SampleSize(rows, positives, rows - positives, needs, "buderer", purpose, tuple(notes))
+
+
+def sample_size_for_auc(
+    auc: float,
+    *,
+    power: float = 0.8,
+    alpha: float = 0.05,
+    negatives_per_positive: float | None = None,
+    prevalence: float | None = None,
+) -> SampleSize:
+    """The cases needed to show an AUC above 0.5 with this `power`, if it is really `auc`.
+
+    The test is two-sided at `alpha`, and the variance is the binormal one of Obuchowski, Lieber
+    and Wians (2004). The classes are equal, unless you give their ratio or the `prevalence`.
+
+    >>> plan = sample_size_for_auc(0.8, power=0.9, negatives_per_positive=2)
+    >>> plan.positives, plan.negatives
+    (13, 26)
+    """
+    auc, power, alpha = share(auc, "auc"), share(power, "power"), share(alpha, "alpha")
+    if auc <= 0.5:
+        raise InputError(f"{argument('auc')} must be above the 0.5 of guessing; it is {auc:g}.")
+    if power < 0.5:
+        raise InputError(f"{argument('power')} must be at least 0.5; it is {power:g}.")
+    ratio = _negatives_per_positive(negatives_per_positive, prevalence)
+
+    def spread(area: float) -> float:
+        shift = (1.414 * NormalDist().inv_cdf(area)) ** 2  # the paper's rounding of √2
+        return math.sqrt(0.0099 * math.exp(-shift / 2) * (5 * shift + 8 + (shift + 8) / ratio))
+
+    z_alpha, z_power = -NormalDist().inv_cdf(alpha / 2), NormalDist().inv_cdf(power)
+    exact = ((z_alpha * spread(0.5) + z_power * spread(auc)) / (auc - 0.5)) ** 2
+    positives, negatives = _rounded_up(exact), _rounded_up(exact * ratio)
+    notes = ["The formula assumes normal scores of equal spread in the two classes."]
+    if min(positives, negatives) < _FEW_RANKED:
+        warning = "Do not rely on that: the formula fails with so few."
+        notes.insert(0, f"{warning} Use at least {_FEW_RANKED} in each class.")
+    elif min(positives, negatives) < FEW_ROWS:
+        notes.append(
+            "So few can show that the test beats guessing, but not how good it is: the AUC's "
+            "interval will be wide."
+        )
+    purpose = (
+        f"to show an AUC above 0.5 with {percent(power)} power, if it is {auc:g} "
+        f"(two-sided, at {percent(alpha)})"
+    )
+    unrounded = {"positives": exact, "negatives": exact * ratio}
+    sizes = positives + negatives, positives, negatives
+    return SampleSize(*sizes, unrounded, "obuchowski", purpose, tuple(notes))
+
+
+def _negatives_per_positive(ratio: object, prevalence: object) -> float:
+    if prevalence is None:
+        return 1 if ratio is None else positive(ratio, "negatives_per_positive")
+    if ratio is not None:
+        raise InputError(
+            f"{argument('negatives_per_positive')} and {argument('prevalence')} conflict. "
+            "Give one of them."
+        )
+    return 1 / share(prevalence, "prevalence") - 1

@@ -1,0 +1,119 @@
+"""Base rates and tests in sequence as sentences and lines of text."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from fourfold._wording import amount, counted, in_so_many, percent
+from fourfold.display._text import Line, grid, paragraph
+from fourfold.evaluation.views._binary_text import Summary, matrix_lines
+
+PLAN_TITLES = {
+    "confirm_positives": "confirm the positives",
+    "either_positive": "either is positive",
+}
+
+
+def share_text(entry: Mapping[str, Any], level: float | None = None) -> str:
+    """A percentage, with its interval if it has one, named if the `level` is given."""
+    if math.isnan(entry["value"]):
+        return "undefined"
+    if math.isnan(entry["low"]):
+        return percent(entry["value"])
+    limits = f"{percent(entry['low'])} to {percent(entry['high'])}"
+    if level is None:
+        return f"{percent(entry['value'])} ({limits})"
+    return f"{percent(entry['value'])}; {percent(level)} interval {limits}"
+
+
+def base_rate_sentences(summary: Summary) -> list[str]:
+    level = summary["confidence_level"]
+    sentences = []
+    for result, truth in (("positive", "right"), ("negative", "wrong")):
+        entry = summary[f"after_{result}"]
+        if math.isnan(entry["value"]):
+            sentences.append(f"The test is never {result}.")
+            continue
+        verb = "has" if "1" in in_so_many(entry["value"]).split()[:2] else "have"
+        sentences.append(
+            f"Of those who test {result}, {in_so_many(entry['value'])} {verb} the condition "
+            f"({share_text(entry, level)}). That is how often a {result} result is {truth}."
+        )
+    even = summary["break_even_prevalence"]
+    if 0 < even["value"] < 1 or not math.isnan(even["low"]):
+        sentences.append(
+            "A positive result is more likely right than wrong where the prevalence is above "
+            f"{share_text(even, level)}."
+        )
+    elif even["value"] == 0:
+        sentences.append("With no false alarms, a positive result is right at any prevalence.")
+    return sentences
+
+
+def base_rate_heading(summary: Summary) -> str:
+    rates = (share_text(summary["measures"][name]) for name in ("recall", "specificity"))
+    return "Sensitivity {}, specificity {}, prevalence {}".format(
+        *rates, percent(summary["population"]["prevalence"])
+    )
+
+
+def base_rate_lines(summary: Summary) -> list[Line]:
+    tp, fn, fp, tn = summary["confusion"].values()
+    branches = [
+        (f"+-- with the condition: {amount(tp + fn)}", ""),
+        (f"|   +-- test positive: {amount(tp)}", "true positives"),
+        (f"|   +-- test negative: {amount(fn)}", "false negatives"),
+        (f"+-- without it: {amount(fp + tn)}", ""),
+        (f"    +-- test positive: {amount(fp)}", "false positives"),
+        (f"    +-- test negative: {amount(tn)}", "true negatives"),
+    ]
+    tree = [counted(summary["population"]["size"], "case"), *grid(branches, "<<")]
+    return [
+        *paragraph(base_rate_heading(summary), "heading"),
+        Line(),
+        *map(Line, tree),
+        Line(),
+        *matrix_lines(summary["confusion"], *summary["labels"].values()),
+        Line(),
+        *(line for text in base_rate_sentences(summary) for line in paragraph(text)),
+    ]
+
+
+def _table(rows: list[list[str]]) -> list[Line]:
+    header, *body = grid(rows, "<" * len(rows[0]))
+    return [Line(), Line(header, "quiet"), *map(Line, body)]
+
+
+def series_heading(summary: Summary) -> str:
+    return f"Tests in sequence, at a prevalence of {percent(summary['population']['prevalence'])}"
+
+
+def use_title(place: int) -> str:
+    return "second tests" if place == 1 else f"uses of test {place + 1}"
+
+
+def series_lines(summary: Summary) -> list[Line]:
+    population, plans = summary["population"], summary["plans"]
+    tests = [
+        [f"test {number}", *map(share_text, test.values())]
+        for number, test in enumerate(summary["tests"], 1)
+    ]
+    steps = [[" ".join(one["results"]), share_text(one)] for one in summary["after"]]
+    measures = [name for name in plans["confirm_positives"] if name != "tests_given"]
+    rows = [[name, *(share_text(plan[name]) for plan in plans.values())] for name in measures]
+    for place in range(1, len(tests)):
+        uses = (amount(plan["tests_given"][place]) for plan in plans.values())
+        rows.append([use_title(place), *uses])
+    has_intervals = any(not math.isnan(test["sensitivity"]["low"]) for test in summary["tests"])
+    entries = [*summary["after"], *(plan[name] for plan in plans.values() for name in measures)]
+    notes = dict.fromkeys(x["note"] for x in entries if has_intervals or math.isnan(x["value"]))
+    level = f"In brackets are {percent(summary['confidence_level'])} intervals. " * has_intervals
+    return [
+        *paragraph(series_heading(summary), "heading"),
+        *_table([["", "sensitivity", "specificity"], *tests]),
+        *_table([["results", "probability of the condition"], *steps]),
+        *_table([[f"for {counted(population['size'], 'case')}", *PLAN_TITLES.values()], *rows]),
+        Line(),
+        *(line for note in notes for line in paragraph(note or "", "quiet")),
+        *paragraph(level + summary["assumption"], "warning", "! "),
+    ]

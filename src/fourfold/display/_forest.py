@@ -1,0 +1,108 @@
+"""Estimates in rows, each with its interval."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._wording import percent
+from fourfold.display._canvas import (
+    BLUE,
+    FAINT,
+    INK,
+    QUIET,
+    RED,
+    Axes,
+    Drawing,
+    guide,
+    label_axes,
+    legend,
+    name_ticks,
+)
+from fourfold.display._text import figure, shortened, told_apart
+from fourfold.evaluation.views._binary_text import interval
+
+MOST_ROWS = 40
+_LOOKS = {
+    "worse": (RED, "v"),
+    "lower": (RED, "v"),
+    "better": (BLUE, "^"),
+    "higher": (BLUE, "^"),
+    "unclear": (QUIET, "o"),
+    None: (BLUE, "o"),
+}
+
+
+class Row(NamedTuple):
+    name: object
+    entry: Mapping[str, Any]  # with a value and its limits
+    outcome: str | None = None
+
+
+def forest(
+    rows: Sequence[Row],
+    title: str,
+    across: str,
+    level: float,
+    mark: tuple[float, str] | None = None,
+) -> Drawing:
+    shown = rows[:MOST_ROWS]
+    title += f" (first {len(shown)} of {len(rows):,})" * (len(shown) < len(rows))
+
+    def paint(ax: Axes) -> None:
+        figures = np.array([[row.entry[x] for x in ("value", "low", "high")] for row in shown])
+        finite = np.r_[figures.ravel(), mark[0] if mark else math.nan]
+        finite = finite[np.isfinite(finite)]
+        low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+        pad = (high - low) / 15 or 0.05
+        named = {None}
+        for place, (row, (value, *limits)) in enumerate(zip(shown, figures, strict=True)):
+            colour, marker = _LOOKS[row.outcome]
+            ax.plot(np.clip(limits, low - pad, high + pad), [place] * 2, color=colour, lw=1.8)
+            label = (
+                "" if row.outcome in named else str(row.outcome).replace("unclear", "cannot tell")
+            )
+            named.add(row.outcome)  # type: ignore[arg-type]
+            ax.plot(value, place, marker, color=colour, markersize=7, label=label)
+        if mark and math.isfinite(mark[0]):
+            ax.axvline(mark[0], **guide(ax, mark[1]) | {"color": INK})
+        places = range(len(shown))
+        name_ticks(ax.yaxis, places, told_apart([row.name for row in shown], 26))
+        side = ax.secondary_yaxis("right")
+        name_ticks(side.yaxis, places, [figure(row.entry["value"]) for row in shown], size=9)
+        side.spines[:].set_visible(False)
+        ax.spines["left"].set_visible(False)
+        for owner in (ax, side):
+            owner.tick_params(axis="y", length=0)
+        has_limits = any(interval(row.entry) for row in shown)
+        label_axes(ax, across + f", with {percent(level)} intervals" * has_limits, "", grid=False)
+        ax.grid(axis="x", color=FAINT, linewidth=0.7)
+        ax.set(xlim=(low - pad, high + pad), ylim=(len(shown) - 0.4, -0.6), axisbelow=True)
+        ax.locator_params(axis="x", nbins=5)
+        legend(ax, place="below", columns=2)
+
+    longest = max(len(shortened(row.name, 26)) for row in shown)
+    size = max(4.8, 3.9 + 0.07 * longest), 1.6 + 0.27 * len(shown)
+    return Drawing(paint, size, title, "Each line spans the values that the data leave plausible.")
+
+
+def by_fold(
+    series: Mapping[Any, tuple[Sequence[float], Mapping[str, Any]]], across: str
+) -> Drawing:
+    """For each model, its folds' values and its estimate over them all."""
+    level = next(iter(series.values()))[1]["confidence_level"]
+    rows = [Row(name, entry) for name, (_, entry) in series.items()]
+    estimates = forest(rows, "Each fold, and all together", across, level)
+
+    def paint(ax: Axes) -> None:
+        estimates.paint(ax)
+        for place, (values, _) in enumerate(list(series.values())[:MOST_ROWS]):
+            look = dict(color=QUIET, markersize=9, alpha=0.7, label="one fold" * (not place))
+            ax.plot(values, [place + 0.22] * len(values), "|", **look)
+        ax.autoscale(axis="x")
+        legend(ax, place="below")
+
+    caption = "The folds share training rows, so their spread understates the uncertainty."
+    size = estimates.size[0], 1.9 + 0.5 * len(rows)
+    return Drawing(paint, size, estimates.title, caption)

@@ -1,0 +1,60 @@
+"""The cells and the measures as plain data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from fourfold.display._entries import FORMAT
+from fourfold.measures._cells import GLOSSARY
+from fourfold.measures._records import ManyMeasure, Measure
+from fourfold.measures._registry import MANY_BY_NAME, Request, example, request
+
+_OF_AVERAGES = {
+    "macro": "The mean of each class's or label's own, so that rare ones count as much as any.",
+    "weighted": "The mean of each class's or label's own, weighed by how common it is.",
+    "micro": "Of all the classes' or labels' decisions together.",
+}
+
+
+def glossary(measures: Sequence[Measure]) -> dict[str, Any]:
+    cells = {
+        cell: {"name": name, "meaning": meaning, "aliases": list(aliases)}
+        for cell, (name, meaning, aliases) in GLOSSARY.items()
+    }
+    many = [measure for measure in measures if isinstance(measure, ManyMeasure)]
+    return {
+        "format": FORMAT,
+        "cells": cells,
+        "measures": {one.name: _glossary_entry(one) for one in measures if one not in many},
+        "multiclass": {one.name: _glossary_entry(one) for one in many if not one.is_of_sets},
+        "multilabel": {one.name: _glossary_entry(one) for one in many if one.is_of_sets},
+    }
+
+
+def _glossary_entry(measure: Measure) -> dict[str, Any]:
+    return {
+        "aliases": list(measure.aliases),
+        "from": measure.source,
+        "meaning": measure.meaning,
+        "formula": measure.formula,
+        "range": list(measure.bounds),
+        "better": measure.better,
+        "methods": [*measure.intervals, "bootstrap"],
+        "parameters": list(measure.parameters),
+        "example": example(measure).key,
+    }
+
+
+def measures_in(summary: Mapping[str, Any]) -> list[str]:
+    """The keys of an evaluation's measures, with those of its answered rows."""
+    return [*summary["measures"], *(summary["answered"] or {}).get("measures", ())]
+
+
+def meanings(keys: Iterable[str], of_many: bool = False) -> dict[str, str]:
+    """A sentence on each of these measures."""
+
+    def meaning(asked: Request) -> str:
+        if asked.average:
+            return _OF_AVERAGES[asked.average]
+        return (MANY_BY_NAME.get(asked.name, asked.measure) if of_many else asked.measure).meaning
+
+    return {key: meaning(request(key)) for key in keys}

@@ -1,0 +1,65 @@
+"""A page as one HTML file, or as tables for a notebook."""
+
+import base64
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from fourfold._version import __version__
+from fourfold._wording import percent, printable
+from fourfold.display._canvas import Drawing
+from fourfold.display._names import METHODS
+from fourfold.display._page import Page
+
+_END_OF_RIGHT_TO_LEFT = re.compile(r"(?<=[\u0590-\u08ff\ufb1d-\ufefc])(?=[':;])")
+_MOST_NOTEBOOK_ROWS = 30
+_WIDEST_HALF = 5.75  # inches, of a figure that can share a row
+
+
+@cache
+def _templates() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fourfold.display", "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"printable": _in_order, "percent": percent}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+def _in_order(text: object) -> str:
+    """A right-to-left label would otherwise draw the figures after it to its left."""
+    return _END_OF_RIGHT_TO_LEFT.sub("\u200e", printable(text))
+
+
+def notebook_html(page: Page) -> str:
+    html: str = (
+        _templates().get_template("notebook.html").render(page=page, most=_MOST_NOTEBOOK_ROWS)
+    )
+    return html
+
+
+def report_html(
+    page: Page, drawings: Mapping[str, Drawing], sliders: Mapping[str, Any] | None
+) -> str:
+    figures = []
+    for kind, drawing in drawings.items():
+        svg, frame = drawing.svg()
+        figures.append(
+            {
+                "kind": kind,
+                "drawing": drawing,
+                "source": base64.b64encode(svg).decode(),
+                "frame": frame,
+                "is_wide": drawing.size[0] > _WIDEST_HALF,
+            }
+        )
+    facts = dict(page=page, figures=figures, sliders=sliders, methods=METHODS, version=__version__)
+    html: str = _templates().get_template("report.html").render(facts)
+    return html

@@ -1,0 +1,1 @@
+"""`evaluate` and `tally`, their results, and how those are shown."""

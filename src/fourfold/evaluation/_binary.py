@@ -1,0 +1,268 @@
+"""The result of evaluating a two-class model or test."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from fourfold.analysis._binary_estimates import applicable, bounds
+from fourfold.analysis._binary_findings import findings
+from fourfold.analysis._binary_problem import Study, as_rank
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._multi_estimates import estimate_any
+from fourfold.analysis._reliability import reliability
+from fourfold.analysis.thresholds._choice import choose
+from fourfold.analysis.thresholds._goal import cost_request, read_goal
+from fourfold.display._entries import strict
+from fourfold.display._glossary import meanings, measures_in
+from fourfold.display._page import Page
+from fourfold.display._result import Pictures, Report
+from fourfold.display._text import Line
+from fourfold.errors import _NotForThisResultError
+from fourfold.evaluation._base import Result
+from fourfold.evaluation._choice import ThresholdChoice
+from fourfold.evaluation._confusion import Confusion
+from fourfold.evaluation._curves import (
+    DecisionCurve,
+    DetCurve,
+    GainCurve,
+    LiftCurve,
+    PrecisionRecallCurve,
+    RocCurve,
+    ThresholdTable,
+)
+from fourfold.evaluation._reliability import ReliabilityCurve
+from fourfold.evaluation.plots._catalogue import two_class_pictures, usual_kinds
+from fourfold.evaluation.views._answered import answered_entry
+from fourfold.evaluation.views._binary_page import two_class_page
+from fourfold.evaluation.views._binary_summary import headline, reliability_entry, summarize
+from fourfold.evaluation.views._binary_text import evaluation_lines
+from fourfold.evaluation.views._slider_stops import LIVE, explorer, starting_view
+from fourfold.evaluation.views._sliders import with_sliders
+from fourfold.inputs._settings import flattened
+from fourfold.measures._cells import Cells
+from fourfold.measures._registry import Request, request
+from fourfold.uncertainty._estimate import Estimate
+
+
+class Evaluation(Result):
+    """What `evaluate` returns for two classes. It never changes, and computes only what is asked.
+
+    >>> import fourfold as ff
+    >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.6, 0.1])
+    >>> ev["roc_auc"].value, ev["recall"].value, ev.at_threshold(0.3)["recall"].value
+    (0.75, 0.5, 1.0)
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    @property
+    def threshold(self) -> float | None:
+        """A row is flagged when its score is at or beyond this. None if there is no threshold."""
+        return self._study.threshold
+
+    def at_threshold(self, threshold: float | str) -> "Evaluation":
+        """The same scores, flagged when `score >= threshold` (`<=` if lower means positive).
+
+        It takes the place of any predicted classes. For a `score_order`, it is a grade's name.
+        """
+        ranking = self._study.evidence.ranking
+        grades = ranking.scale.grades if ranking else None
+        return Evaluation(self._study.at_threshold(as_rank(threshold, grades)))
+
+    @cached_property
+    def answered(self) -> "Evaluation":
+        """The same evaluation without the rows that have no answer.
+
+        It flatters a model that declines the hard cases, so report it beside `answer_rate`.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unclear", "no"], abstain=["unclear"])
+        >>> ev["recall"].value, ev.answered["recall"].value
+        (0.5, 1.0)
+        """
+        return Evaluation(self._study.answered)
+
+    def at_prevalence(self, prevalence: float, *, population: float | None = None) -> "Evaluation":
+        """The same model where this share of the cases is positive, by Bayes' rule.
+
+        Each class is assumed to score as it did in the sample. The intervals keep the sample's
+        uncertainty, thresholds stay in the model's units, and the matrix holds the counts
+        expected among `population` cases, 10,000 by default.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate(ff.Confusion(tp=90, fn=10, fp=2, tn=98))
+        >>> print(ev.at_prevalence(0.01)["precision"])
+        0.312 (95% interval 0.115 to 0.623)
+        """
+        return Evaluation(self._study.at_prevalence(prevalence, population))
+
+    def bounds(self, measure: str) -> tuple[float, float]:
+        """Two numbers that are certain to hold what this sample would give without `score_bins`.
+
+        They come from the best and the worst order of the rows within each bin. This is no
+        confidence interval: the estimate's own is widened by as much.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 0, 1, 0], y_proba=[0.9, 0.6, 0.7, 0.2], score_bins=2)
+        >>> ev["roc_auc"].value, [round(bound, 9) for bound in ev.bounds("roc_auc")]
+        (0.75, [0.5, 1.0])
+        """
+        return bounds(self._study, request(measure))
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        """The confusion matrix at the threshold."""
+        self._study.require_table("The confusion matrix")
+        return Confusion._holding(self._study.table_tally())
+
+    @cached_property
+    def roc(self) -> RocCurve:
+        """The ROC curve, with a point for every distinct score."""
+        return RocCurve(self._study)
+
+    @cached_property
+    def precision_recall(self) -> PrecisionRecallCurve:
+        """The precision-recall curve, with a point for every distinct score."""
+        return PrecisionRecallCurve(self._study)
+
+    @cached_property
+    def det(self) -> DetCurve:
+        """The detection error trade-off curve, with a point for every distinct score."""
+        return DetCurve(self._study)
+
+    @cached_property
+    def gain(self) -> GainCurve:
+        """The cumulative gain curve, with a point for every distinct score."""
+        return GainCurve(self._study)
+
+    @cached_property
+    def lift(self) -> LiftCurve:
+        """The lift curve, with a point for every distinct score."""
+        return LiftCurve(self._study)
+
+    def reliability_curve(
+        self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
+    ) -> ReliabilityCurve:
+        """How often the event happens at each stated probability, with a band.
+
+        Bins of equal width have the edges k / `bins`. Bins of equal count hold equal weights, as
+        far as ties allow, so there may be fewer of them.
+        """
+        return ReliabilityCurve(reliability(self._study, bins, binning))
+
+    def threshold_table(self, *measures: str, thresholds: Any = None) -> ThresholdTable:
+        """Count measures and cells at every threshold, or at the `thresholds` given.
+
+        With no names, it has the four cells, precision, recall and specificity.
+        """
+        names = flattened(measures) or (*Cells._fields, "precision", "recall", "specificity")
+        return ThresholdTable(self._study, {str(name): name for name in names}, thresholds)
+
+    def cost_curve(self, costs: Mapping[str, float], *, thresholds: Any = None) -> ThresholdTable:
+        """The `"expected_cost"` per case at every threshold, from the cost of a case in each cell.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
+        >>> ev.cost_curve({"fp": 1, "fn": 4})["expected_cost"]
+        array([2.  , 1.  , 1.25, 0.25, 0.5 ])
+        """
+        return ThresholdTable(self._study, {"expected_cost": cost_request(costs).key}, thresholds)
+
+    def decision_curve(self, risks: Any = None) -> DecisionCurve:
+        """Net benefit at each of these risks, 1% to 99% by default (Vickers and Elkin 2006).
+
+        Probabilities are flagged at each risk. Labels, and scores at a threshold, keep their table.
+        """
+        return DecisionCurve(self._study, risks)
+
+    def choose_threshold(
+        self,
+        *,
+        maximize: str | None = None,
+        minimize: str | None = None,
+        costs: Mapping[str, float] | None = None,
+        at_least: Mapping[str, float] | None = None,
+        at_most: Mapping[str, float] | None = None,
+        guarantee: float | None = None,
+    ) -> ThresholdChoice:
+        """The best of all thresholds, flagging nothing included, at this evaluation's prevalence.
+
+        Args:
+            maximize: The count measure to make highest. Give this, `minimize` or `costs`.
+            minimize: The count measure to make lowest.
+            costs: The cost of one case in any of "tp", "fn", "fp" and "tn", to minimise the mean.
+            at_least: Lower limits on count measures.
+            at_most: Upper limits on count measures.
+            guarantee: The confidence with which the limits must hold in the population, allowing
+                for the search. Without it, they hold in this sample only.
+
+        Raises:
+            NoThresholdError: If no threshold qualifies. It gives the best that can be had.
+
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 1, 0, 1, 0, 0, 1], y_score=[7, 6, 5, 4, 3, 2, 1])
+        >>> ev.choose_threshold(maximize="recall", at_least={"precision": 0.7}).threshold
+        4
+        """
+        goal = read_goal(maximize, minimize, costs, at_least, at_most, guarantee)
+        choice = choose(self._study, goal)
+        return ThresholdChoice(choice, Evaluation(choice.study))
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which this result could mislead. A sound one has none."""
+        return findings(self._study)
+
+    if not TYPE_CHECKING:  # or type checkers would accept any name
+
+        def __getattr__(self, name):
+            if name not in ("for_class", "per_class", "most_confused"):
+                raise AttributeError(f"'Evaluation' object has no attribute {name!r}")
+            raise _NotForThisResultError(
+                f"{name} is for many classes, and this result has two. Choose the positive one "
+                "with pos_label or, if there could be more classes, list them all in labels."
+            )
+
+    def _estimate(
+        self, asked: Request, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        return estimate_any(self._study, asked, method, resamples)
+
+    def _applicable(self) -> list[Request]:
+        return applicable(self._study)
+
+    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+        return summarize(self._study, requests) | {"reliability": reliability_entry(self._study)}
+
+    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+        if everything:
+            return evaluation_lines(self._summary(requests))
+        return evaluation_lines(summarize(self._study, requests or headline(self._study)))
+
+    def _paged(self, extras: Sequence[Request], is_full: bool) -> dict[str, Any]:
+        usual = applicable(self._study) if is_full else headline(self._study)
+        # A page would be twice as long with every measure of the answered rows too.
+        answered = answered_entry(self._study, [*headline(self._study), *extras], headline)
+        return summarize(self._study, [*usual, *extras]) | {"answered": answered}
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        summary = self._paged(extras, is_full)
+        return two_class_page(summary, meanings(measures_in(summary)))
+
+    def _report(self, extras: Sequence[Request]) -> Report:
+        page, kinds, _ = super()._report(extras)
+        if not self._study.has_both_classes:
+            return Report(page, kinds)
+        view, whole = starting_view(self._study), self._paged(extras, True)
+        for key, entry in whole["measures"].items():
+            entry["from"] = request(key).measure.source
+        start, said = summarize(view, map(request, LIVE)), meanings([*LIVE, *whole["measures"]])
+        page, sliders = with_sliders(page, whole, start, strict(explorer(view)), said)
+        return Report(page, kinds, sliders)
+
+    def _pictures(self) -> Pictures:
+        return two_class_pictures(self._study, lambda: self.confusion)
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return usual_kinds(self._study)

@@ -1,0 +1,153 @@
+"""A chosen threshold, and how well it can be expected to do."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from fourfold._arrays import Array
+from fourfold.analysis._sweep import count_request
+from fourfold.analysis.thresholds._choice import Choice
+from fourfold.analysis.thresholds._out_of_bag import Trials
+from fourfold.display._entries import strict
+from fourfold.display._glossary import meanings
+from fourfold.display._page import Page
+from fourfold.display._result import Pictures, Plotted, Report
+from fourfold.display._text import Line, plain
+from fourfold.evaluation.views._binary_page import choice_page
+from fourfold.evaluation.views._binary_summary import summarize_choice
+from fourfold.evaluation.views._choice_text import choice_lines
+from fourfold.measures._registry import Request, request
+from fourfold.uncertainty._estimate import Estimate
+
+if TYPE_CHECKING:
+    from fourfold.evaluation._binary import Evaluation
+
+
+class _ByMeasure(dict[str, float]):
+    """Keyed by main names, and answers to aliases too."""
+
+    def __missing__(self, name: str) -> float:
+        if (key := request(name).key) not in self:
+            raise KeyError(name)
+        return self[key]
+
+
+class OutOfBag:
+    """How a way of choosing a threshold does on rows that had no say in the choice.
+
+    The threshold is chosen again in each of 500 resamples, and judged on the rows, or clusters,
+    that the resample left out. `out_of_bag["recall"]` gives any count measure.
+
+    >>> import fourfold as ff
+    >>> ev = ff.evaluate([1, 1, 0, 1, 0, 1, 0, 0] * 2, y_score=range(16, 0, -1))
+    >>> choice = ev.choose_threshold(maximize="youden_j")
+    >>> choice.out_of_bag["youden_j"].value < choice.apparent["youden_j"].value
+    True
+    """
+
+    __iter__ = None
+
+    def __init__(self, trials: Trials) -> None:
+        self._trials = trials
+
+    def __getitem__(self, measure: str) -> Estimate:
+        return self._trials.estimate(count_request(measure))
+
+    @property
+    def threshold(self) -> Estimate:
+        """The median of the resamples' thresholds; `low` and `high` show how far they spread."""
+        return self._trials.spread
+
+    def __repr__(self) -> str:
+        return f"<OutOfBag: threshold {self.threshold}>"
+
+
+class ThresholdChoice(Plotted):
+    """What `Evaluation.choose_threshold` returns.
+
+    >>> import fourfold as ff
+    >>> ev = ff.evaluate([1, 0, 1, 0, 1, 0], y_score=[6, 5, 4, 3, 2, 1])
+    >>> choice = ev.choose_threshold(maximize="youden_j")
+    >>> choice.rule, choice.ties
+    ('flag when score >= 6', array([6., 4., 2.]))
+    """
+
+    def __init__(self, choice: Choice, apparent: "Evaluation") -> None:
+        self._choice, self._apparent = choice, apparent
+        self._resamples: bool | None = None  # whether its views judge it out of bag, if not by size
+
+    @property
+    def threshold(self) -> float:
+        """A score that occurs; of tied optima, the one that flags least.
+
+        To flag nothing it is infinite, or NaN if a score is infinite too.
+        """
+        assert self._choice.study.threshold is not None
+        return self._choice.study.threshold
+
+    @property
+    def ties(self) -> Array:
+        """Every threshold that is as good, from the one that flags least."""
+        return self._choice.ties.copy()
+
+    @property
+    def rule(self) -> str:
+        """When to flag a case, in the scores' own units."""
+        return str(self._choice.study.rule)
+
+    @property
+    def apparent(self) -> "Evaluation":
+        """The evaluation at this threshold. It flatters, as the same rows chose the threshold."""
+        return self._apparent
+
+    @property
+    def guaranteed(self) -> dict[str, float]:
+        """What each limited measure is at worst, with the confidence of `guarantee`, if any.
+
+        A measure that is limited on both sides has its lower bound here.
+        """
+        pairs = zip(self._choice.goal.limits, self._choice.bounds or (), strict=False)
+        return _ByMeasure({limit.request.key: bound for limit, bound in reversed(list(pairs))})
+
+    @cached_property
+    def out_of_bag(self) -> OutOfBag:
+        """The performance to expect on new rows. It is computed when first asked for."""
+        return OutOfBag(self._choice.trials)
+
+    def to_dict(self, *, out_of_bag: bool | None = None) -> dict[str, Any]:
+        """The choice as strict JSON data, as `fourfold threshold --json` prints it.
+
+        Unless `out_of_bag` says otherwise, those figures are included for up to 100,000 rows.
+        """
+        summary: dict[str, Any] = strict(
+            summarize_choice(self._choice, out_of_bag, everything=True)
+        )
+        return summary
+
+    def _around(self, page: Page) -> Page:
+        summary = summarize_choice(self._choice, self._resamples, everything=False)
+        return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        return self._around(self._apparent._page([*self._choice.goal.requests, *extras], is_full))
+
+    def _report(self, extras: Sequence[Request]) -> Report:
+        page, _, sliders = self._apparent._report([*self._choice.goal.requests, *extras])
+        return Report(self._around(page), self._usual_kinds(), sliders)
+
+    def _pictures(self) -> Pictures:
+        pictures = self._apparent._pictures()
+        names = [*dict.fromkeys(asked.key for asked in self._choice.goal.requests)]
+        return {"goal": lambda scale=None: pictures["tradeoff"](names, scale), **pictures}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return ["goal", *(kind for kind in self._apparent._usual_kinds() if kind != "tradeoff")]
+
+    def _lines(self) -> list[Line]:
+        return choice_lines(summarize_choice(self._choice, self._resamples, everything=False))
+
+    def __str__(self) -> str:
+        return plain(self._lines())
+
+    def __repr__(self) -> str:
+        return f"<ThresholdChoice: {self.rule}>"

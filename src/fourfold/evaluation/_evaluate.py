@@ -1,0 +1,149 @@
+"""Evaluating one model or test."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from fourfold._wording import counted, joined
+from fourfold.analysis._predictions import View
+from fourfold.errors import InputError
+from fourfold.evaluation._binary import Evaluation
+from fourfold.evaluation._device import DeviceEvaluation
+from fourfold.evaluation._multi import MulticlassEvaluation, MultilabelEvaluation, evaluation_of
+from fourfold.evaluation._rates import Rates
+from fourfold.evaluation._tally import Tally
+from fourfold.inputs._arguments import Rows
+from fourfold.inputs._labels import as_label
+from fourfold.inputs._rows import tally_rows
+from fourfold.inputs._settings import share, whole
+from fourfold.inputs._tensors import DeviceScores, reduce_on_device
+from fourfold.tallies._classes import Label
+from fourfold.tallies._joint import AnyTally, LabelSetTally
+from fourfold.tallies._pairs import PairTally
+
+
+def evaluate(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    y_score: Any = None,
+    y_proba: Any = None,
+    y_confidence: Any = None,
+    data: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+    label_map: Mapping[Any, Any] | None = None,
+    loose_labels: bool | None = False,
+    label_separator: str | None = None,
+    abstain: Any = None,
+    unknown: Literal["error", "abstain"] | None = "error",
+    score_order: Any = None,
+    threshold: float | str | None = None,
+    positive_when: Literal["higher", "lower"] | None = "higher",
+    count: Any = None,
+    sample_weight: Any = None,
+    cluster: Any = None,
+    score_bins: Any = None,
+    missing: Literal["error", "drop"] | None = "error",
+    confidence_level: float | None = 0.95,
+    seed: int | None = 0,
+) -> Evaluation | MulticlassEvaluation | MultilabelEvaluation:
+    """Judge a model or a test against the actual classes.
+
+    Give `y_pred`, or one of `y_score` and `y_proba`, or both: the counts then come from the
+    predictions, and ranking and calibration from the numbers. Or give a tally or a `Confusion`
+    alone. A column is a list, a NumPy array, or a pandas, Polars or Arrow column. None is the same
+    as leaving an argument out.
+
+    The result is of two classes if there is a `pos_label` or the labels need none, of many labels
+    if `y_true` is a matrix or holds lists, and else of many classes.
+
+    Args:
+        y_true: The actual class of each row. For many labels, a list of them in each row, or a
+            matrix of 0 and 1 with a column per label.
+        y_pred: The predicted class of each row, or such lists or such a matrix.
+        y_score: Any real numbers that rank the rows, with a column per class or label if there
+            are many. One column has no default threshold. Two, such as logits, give their
+            difference, whose default threshold is 0.
+        y_proba: The probability of the positive class, or a column per class or label, as
+            `predict_proba` gives. The threshold is 0.5 by default; of many classes, the top one
+            is predicted.
+        y_confidence: The probability of the class in `y_pred`, whichever that is.
+        data: A frame, a dict of columns, an engine's lazy frame, a `join`, or a file: its path,
+            several paths, or a `File`. The other arguments may then name its columns, in a list
+            for a matrix, or number them as "#1".
+        pos_label: The positive one of two classes. The labels 0/1, -1/1, true/false, yes/no and
+            positive/negative need none.
+        labels: The classes, in their own order and that of any unnamed columns. Any other label
+            is an error.
+        label_map: The label that each of these stands for, or None if it means missing.
+        loose_labels: Whether to ignore case, spacing and a closing full stop in labels.
+        label_separator: What joins the labels of a row that has several, as "|" does in "a|b".
+        abstain: The predictions that mean no answer; None among them is a missing prediction.
+            Such rows stay, and count as wrong. See `answer_rate` and the result's `answered`.
+        unknown: "abstain" takes as no answer every prediction outside `labels`, or without those,
+            outside the actual classes.
+        score_order: The words in `y_score`, from the lowest to the highest.
+        threshold: A row is flagged when `score >= threshold`, in the scores' own precision. It
+            takes the place of `y_pred`. For a `score_order`, it is one of the words.
+        positive_when: "lower" if low scores mean positive; the rule is then `<=`.
+        count: How many identical rows each row stands for.
+        sample_weight: Sampling weights. Only their ratios matter.
+        cluster: Which patient, customer or the like each row is from, if rows repeat them.
+        score_bins: A number of equal bins for probabilities, or the edges for any scores. Memory is
+            then constant, and the result has bounds on what the binning can have changed.
+        missing: "drop" leaves out the rows with a missing value, and reports how many.
+        confidence_level: Of every interval.
+        seed: For whatever is resampled.
+
+    Returns:
+        An `Evaluation`, a `MulticlassEvaluation` or a `MultilabelEvaluation`.
+
+    Raises:
+        InputError: At once, with the cause and the place.
+
+    >>> ev = evaluate(["sick", "well", "sick", "well"], y_score=[8, 3, 5, 6], pos_label="sick")
+    >>> ev["roc_auc"].value
+    0.75
+    """
+    if isinstance(y_true, Rates):
+        raise InputError("Rates need a population. Use Rates(...).at_prevalence(p), not evaluate.")
+    rows = Rows.among(locals())
+    view = view_of(confidence_level, seed, threshold, y_score if y_proba is None else y_proba)
+    if isinstance(y_true, Tally):
+        tally, positive = y_true._data, _positive_for(y_true._data, rows)
+    else:
+        reduced, positive = reduce_on_device(rows, is_whole=True), None
+        if isinstance(reduced, DeviceScores):
+            return DeviceEvaluation(reduced, view)
+        tally = reduced or tally_rows(rows, is_whole=True)
+    if not (isinstance(tally, PairTally) and tally.origin == "expected"):
+        require_rows(tally.rows, tally.dropped)
+    return evaluation_of(view.of(tally, positive))
+
+
+def view_of(confidence_level: Any, seed: Any, threshold: Any, output: Any) -> View:
+    """`output` names the scores, if it is a column's name."""
+    level = 0.95 if confidence_level is None else share(confidence_level, "confidence_level")
+    seed = 0 if seed is None else whole(seed, "seed", least=0)
+    return View(level, seed, threshold, output if isinstance(output, str) else None)
+
+
+def require_rows(rows: int, dropped: int) -> None:
+    if not rows:
+        went = f" once {counted(dropped, 'row')} with missing values went" * bool(dropped)
+        raise InputError(
+            f"There are no rows to evaluate{went}. Check that the data are not empty, "
+            "and that not every count or weight is 0."
+        )
+
+
+def _positive_for(tally: AnyTally, rows: Rows) -> Label | None:
+    """`pos_label`, the only data argument that a tally still takes."""
+    if extra := rows.given_besides("y_true", "pos_label"):
+        raise InputError(
+            f"A tally already holds its rows, so {joined(extra)} cannot apply. "
+            "Give such arguments to fourfold.tally."
+        )
+    if rows.pos_label is not None and isinstance(tally, LabelSetTally):
+        raise InputError("This tally has a set of labels per row, so pos_label cannot apply.")
+    return None if rows.pos_label is None else as_label(rows.pos_label, "pos_label")

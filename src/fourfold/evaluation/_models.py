@@ -1,0 +1,38 @@
+"""What the verbs share that keep rows whole."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fourfold.analysis._predictions import Model
+from fourfold.evaluation._evaluate import require_rows, view_of
+from fourfold.inputs._arguments import Output, Rows
+from fourfold.inputs._columns import Column
+from fourfold.inputs._rows import check_rows
+from fourfold.inputs._settings import per_model
+
+
+def models_of(
+    rows: Rows,
+    outputs: Sequence[Output],
+    settings: Mapping[str, Any],
+    keys: Mapping[str, Any] | None = None,
+    keeps_order: bool = True,
+) -> tuple[dict[Any, Model], dict[str, list[Column]]]:
+    """Each output's model by its name, and the columns of any `keys`."""
+    names = [output.model for output in outputs]
+    scored = [output.model for output in outputs if output.role != "y_pred"]
+    thresholds = per_model(settings["threshold"], "threshold", names, scored)
+    views = [
+        view_of(
+            settings["confidence_level"],
+            settings["seed"],
+            thresholds[one.model],
+            None if one.role == "y_confidence" else one.value,
+        )
+        for one in outputs
+    ]
+    checked, columns = check_rows(rows, outputs, keys, condense=not keeps_order)
+    require_rows(checked[0].size, checked[0].dropped)
+    kept = [one.owned() if keeps_order else one for one in checked]
+    models = (model.checked() for model in map(Model, kept, views))
+    return dict(zip(names, models, strict=True)), columns

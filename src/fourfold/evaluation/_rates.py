@@ -1,0 +1,41 @@
+"""A test known only by its stated rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fourfold.analysis._binary_problem import Study
+from fourfold.evaluation._binary import Evaluation
+from fourfold.inputs._settings import share
+from fourfold.inputs._tables import UNNAMED
+from fourfold.tallies._binary import TwoClass, expected_tally
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rates:
+    """A stated sensitivity and specificity, such as those on a test's leaflet.
+
+    They carry no sample size, so what follows from them has no interval. If you have the counts
+    of the study, evaluate a `Confusion` instead.
+
+    >>> import fourfold as ff
+    >>> town = ff.Rates(sensitivity=0.99, specificity=0.98).at_prevalence(0.01)
+    >>> print(town.confusion)
+                     predicted positive  predicted negative   total
+    actual positive               99 tp                1 fn     100
+    actual negative              198 fp            9,702 tn   9,900
+    total                        297               9,703     10,000
+    """
+
+    sensitivity: float
+    specificity: float
+
+    def __post_init__(self) -> None:
+        for name in ("sensitivity", "specificity"):
+            object.__setattr__(self, name, share(getattr(self, name), name, ends=True))
+
+    def at_prevalence(self, prevalence: float, *, population: float | None = None) -> Evaluation:
+        """What to expect among `population` cases, 10,000 by default, by Bayes' rule."""
+        rates = [self.sensitivity, 1 - self.sensitivity, 1 - self.specificity, self.specificity]
+        study = Study(TwoClass.of(expected_tally(UNNAMED, np.array(rates))))
+        return Evaluation(study.at_prevalence(prevalence, population))

@@ -1,0 +1,1 @@
+"""The plots of evaluations. Matplotlib is imported only when one is drawn."""

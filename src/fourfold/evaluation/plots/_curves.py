@@ -1,0 +1,204 @@
+"""Curves of one rate against another."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Floats
+from fourfold._wording import percent
+from fourfold.display._canvas import (
+    BLUE,
+    INK,
+    QUIET,
+    RED,
+    SQUARE,
+    WIDE,
+    Axes,
+    Drawing,
+    guide,
+    in_percent,
+    label_axes,
+    legend,
+    name_ticks,
+    next_style,
+    unit_square,
+)
+from fourfold.display._text import figure, told_apart
+
+Data = Mapping[str, Any]
+
+
+class _Words(NamedTuple):
+    title: str
+    across: str
+    up: str
+    overall: str
+    corner: str  # that a curve leaves empty
+    caption: str
+
+
+_FPR, _RECALL = "False positive rate (1 - specificity)", "Recall (sensitivity)"
+_FLAGGED = "Share of all cases flagged"
+_WORDS = {
+    "roc": _Words(
+        *("ROC curve", _FPR, _RECALL, "AUC", "lower right"),
+        "Each point is one threshold. The nearer the top left, the better the classes are told "
+        "apart. Prevalence does not change it.",
+    ),
+    "precision_recall": _Words(
+        *("Precision-recall curve", _RECALL, "Precision (PPV)", "AP", "best"),
+        "How often a flag is right, against how many of the positives are found. The nearer the "
+        "top right, the better. It sinks as positives get rarer.",
+    ),
+    "det": _Words(
+        *("Detection error trade-off", "False positive rate", "False negative rate", "", "best"),
+        "The two error rates, on axes that spread out small ones. Lower left is better.",
+    ),
+    "gain": _Words(
+        *("Cumulative gain", _FLAGGED, "Share of positives found", "", "lower right"),
+        "How many of the positives are found by checking the top of the list.",
+    ),
+    "lift": _Words(
+        *("Lift", _FLAGGED, "Times better than guessing", "", "upper right"),
+        "How much richer in positives the top of the list is than the whole.",
+    ),
+}
+_DET_TICKS = (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
+
+
+def _names(labels: Sequence[object], unnamed: str = "") -> list[str]:
+    return told_apart([unnamed if label is None else label for label in labels], 22)
+
+
+def curves(kind: str, series: Sequence[Data]) -> Drawing:
+    words = _WORDS[kind]
+    levels = [one["level"] for one in series if one["band"]]
+    shading = f" The shading is a {percent(levels[0])} interval at each point." if levels else ""
+    size = SQUARE[0], SQUARE[1] + 0.11 * len(series) * (len(series) > 3)
+    return Drawing(partial(_curves, kind, series), size, words.title, words.caption + shading)
+
+
+def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
+    words = _WORDS[kind]
+    has_own_chance = np.ptp([one["chance"][1][0] for one in series]) > 1e-3
+    for one, name in zip(series, _names([one["label"] for one in series]), strict=True):
+        style, x, y = next_style(ax), one["x"], one["y"].copy()
+        score = f"{words.overall} {figure(one['overall'])}" if words.overall else ""
+        if np.isnan(y[0]):  # flagging nothing has no precision, so the first step starts there
+            y[0] = y[1]
+        steps = "steps-pre" if kind == "precision_recall" else "default"
+        label = f"{name} ({score})" if name and score else name or score
+        ax.plot(x, y, drawstyle=steps, label=label, **style)
+        if one["band"]:
+            ax.fill_between(*one["band"], color=style["color"], alpha=0.15, linewidth=0)
+        if one["point"]:
+            ring = dict(marker="o", linestyle="", markeredgecolor="white", markersize=8)
+            ax.plot(*one["point"], color=style["color"], zorder=4, **ring)
+            ax.plot([], [], **guide(ax, "operating point") | ring | {"color": INK})
+        own = {"color": style["color"]} if has_own_chance else {}
+        ax.plot(*one["chance"], **guide(ax, "chance") | own)
+    label_axes(ax, words.across, words.up)
+    if kind == "det":
+        _probit_axes(ax, series)
+    elif kind == "lift":
+        tallest = max(np.nanmax(line.get_ydata(), initial=1) for line in ax.lines)
+        ax.set(xlim=(-0.02, 1.02), ylim=(0, 1.15 * tallest))
+    else:
+        unit_square(ax)
+    legend(ax, place=words.corner if len(series) <= 3 else "below")
+
+
+def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
+    def probit(shares: Floats) -> Any:
+        inside = np.clip(np.nan_to_num(shares), 1e-9, 1 - 1e-9)
+        return np.vectorize(NormalDist().inv_cdf, otypes=[float])(inside)
+
+    scale = probit, np.vectorize(NormalDist().cdf, otypes=[float])
+    least = min(x[x > 0].min(initial=0.01) for one in series for x in (one["x"], one["y"]))
+    ticks = [tick for tick in _DET_TICKS if tick > least / 10]
+    ax.set_xscale("function", functions=scale)
+    ax.set_yscale("function", functions=scale)
+    for axis in (ax.xaxis, ax.yaxis):
+        name_ticks(axis, ticks, [percent(tick) for tick in ticks])
+    ax.set(xlim=(ticks[0], 0.97), ylim=(ticks[0], 0.97))
+
+
+def reliability(series: Sequence[tuple[object, Data]], of_top_class: bool = False) -> Drawing:
+    def paint(ax: Axes) -> None:
+        for name, (_, bins) in zip(_names([label for label, _ in series]), series, strict=True):
+            style, filled = next_style(ax), bins["share"] > 0
+            x, y, low, high, share = (
+                bins[name][filled] for name in ("predicted", "observed", "low", "high", "share")
+            )
+            ax.plot(x, y, label=name, **style | {"linewidth": 1.2})
+            ax.scatter(x, y, 14 + 160 * share, style["color"], edgecolors="white", zorder=3)
+            if len(series) <= 3:
+                ax.vlines(x, low, high, style["color"], alpha=0.35, linewidth=2.5)
+        ax.plot([0, 1], [0, 1], **guide(ax, "perfect"))
+        if of_top_class:
+            label_axes(ax, "Probability of the likeliest class", "Share that is right")
+        else:
+            label_axes(ax, "Stated probability", "Share that is positive")
+        unit_square(ax)
+        legend(ax, place="upper left" if len(series) <= 3 else "below")
+
+    caption = (
+        "Whether the probabilities mean what they say. Cases are grouped by their probability, and "
+        "a larger dot holds more of them. Dots below the diagonal "
+        + ("are too confident." if of_top_class else "overstate the risk.")
+    )
+    return Drawing(paint, SQUARE, "Reliability", caption)
+
+
+def predictive_values(data: Data) -> Drawing:
+    def paint(ax: Axes) -> None:
+        x = data["prevalences"]
+        ax.set_xscale("logit")
+        for name, colour, dash, label in (
+            ("precision", BLUE, "-", "right when it flags (PPV)"),
+            ("npv", RED, "--", "right when it does not (NPV)"),
+        ):
+            value, low, high = data["curves"][name]
+            ax.plot(x, value, color=colour, linestyle=dash, linewidth=1.8, label=label)
+            ax.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+            ax.plot(data["own"], data["at_own"][name], "o", color=colour, mec="white", ms=8)
+        ax.axvline(data["own"], **guide(ax, f"prevalence {percent(data['own'])}"))
+        ticks = [*(10.0**-power for power in range(12, 0, -1)), 0.5, 0.9, 0.99, 0.999]
+        ticks = [tick for tick in ticks if x[0] * 0.999 <= tick <= x[-1] * 1.0001]
+        ticks = ticks[:: 1 + len(ticks) // 9]
+        name_ticks(ax.xaxis, ticks, [percent(tick) for tick in ticks])
+        ax.minorticks_off()
+        ax.set(xlim=(x[0], x[-1]), ylim=(-0.02, 1.02))
+        in_percent(ax.yaxis)
+        label_axes(ax, "Prevalence (log odds scale)", "Probability")
+        legend(ax, place="below")
+
+    caption = "What the same result means where positives are rarer or commoner."
+    if 0 < data["break_even"] < 1:
+        caption += f" Below a prevalence of {percent(data['break_even'])}, most flags are false."
+    return Drawing(paint, SQUARE, "Predictive values and prevalence", caption)
+
+
+def decision(series: Sequence[tuple[object, Data]]) -> Drawing:
+    def paint(ax: Axes) -> None:
+        names = _names([label for label, _ in series], "model")
+        has_own_rival = np.ptp([curve["treat_all"][0] for _, curve in series]) > 1e-6
+        for name, (_, curve) in zip(names, series, strict=True):
+            order = np.argsort(curve["threshold"])
+            x, own, everyone = (curve[x][order] for x in ("threshold", "net_benefit", "treat_all"))
+            style = next_style(ax)
+            ax.plot(x, own, label=name, marker="o" if len(x) < 12 else "", **style)
+            colour = style["color"] if has_own_rival else QUIET
+            ax.plot(x, everyone, **guide(ax, "treat all") | {"color": colour})
+        ax.axhline(0, **guide(ax, "treat none") | {"linestyle": "-", "color": QUIET})
+        top = max(np.nanmax(line.get_ydata(), initial=1e-9) for line in ax.lines)
+        ax.set_ylim(-0.2 * top, 1.1 * top)
+        in_percent(ax.xaxis)
+        label_axes(ax, "Risk at which one would act", "Net benefit per case")
+        legend(ax, place="below", columns=3)
+
+    caption = "A model is worth using at the risks where it is above both treating all and none."
+    return Drawing(paint, WIDE if len(series) > 3 else SQUARE, "Decision curve", caption)

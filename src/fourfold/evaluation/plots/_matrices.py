@@ -1,0 +1,162 @@
+"""The confusion matrix, and which of its cells a measure uses."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Array
+from fourfold._wording import amount, percent
+from fourfold.display._canvas import (
+    BLUE,
+    CELL_NAMES,
+    INK,
+    QUIET,
+    SQUARE,
+    Axes,
+    Drawing,
+    bare,
+    label_axes,
+    legend,
+    name_ticks,
+    swatch,
+)
+from fourfold.display._names import title_of
+from fourfold.display._text import told_apart
+
+_MOST_WRITTEN = 16  # classes whose cells have room for their counts
+_MOST_NAMED = 120
+_PALE = "#b9dcf2"
+
+
+def confusion(labels: Sequence[Any], matrix: Array, is_two_class: bool, rows: str) -> Drawing:
+    """`matrix` has the actual classes in its rows, and `rows` is what to draw there.
+
+    Any column after the classes' own is of no answer.
+    """
+    size = matrix.shape[1]
+    side = 3.2 + 0.42 * size if size <= _MOST_WRITTEN else min(5.5 + 0.075 * size, 13)
+    caption = (
+        f"Rows are {rows}, and the diagonal holds the right answers. "
+        "The darker a cell, the more of its actual class it holds."
+    )
+    paint = partial(_confusion, labels, matrix, is_two_class, rows == "predicted")
+    return Drawing(paint, SQUARE if size < 4 else (side + 0.4, side), "Confusion matrix", caption)
+
+
+def _confusion(
+    labels: Sequence[Any], matrix: Array, is_two_class: bool, is_turned: bool, ax: Axes
+) -> None:
+    from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+
+    size = matrix.shape[1]
+    with np.errstate(invalid="ignore"):
+        shares = np.nan_to_num(matrix / matrix.sum(axis=1, keepdims=True))
+    cells = np.reshape([name[:-1] for name in CELL_NAMES.values()], (2, 2))
+    cells = np.c_[cells, [cells[0, 1], cells[1, 0]]]
+    if is_turned:
+        matrix, shares, cells = matrix.T, shares.T, cells.T
+    height, width = matrix.shape
+    blues = LinearSegmentedColormap.from_list("blues", ["white", _PALE, BLUE, "#003f66"])
+    is_written = size <= _MOST_WRITTEN
+    norm = PowerNorm(0.7 if is_written else 0.4, 0, 1)  # or rare errors would be white
+    image = ax.imshow(shares, blues, norm, aspect="auto", interpolation="none")
+    names = told_apart(["other" if x is None else x for x in labels], 18)
+    names = [*names, "no answer"][:size]
+    totals = [[amount(x) for x in matrix.sum(axis=axis).tolist()] for axis in (1, 0)]
+    across, down = ("Actual", "Predicted") if is_turned else ("Predicted", "Actual")
+    label_axes(ax, across, down, grid=False)
+    ax.grid(False)
+    ax.tick_params(length=0)
+    if not is_written:
+        _crowded(ax, names[:height], names[:width], totals)
+        bar = ax.figure.colorbar(image, ax=ax, shrink=0.4, ticks=[0, 0.01, 0.1, 0.5, 1], pad=0.02)
+        bar.ax.yaxis.set_major_formatter(lambda share, _: percent(share))
+        bar.set_label("Share of the actual class")
+        return
+
+    grand = amount(matrix.sum().item())
+    font = min(13 if size < 4 else 9.5, (62 + 110 / size) / len(grand))
+    write = partial(ax.text, ha="center", va="center", size=font)
+    for (row, column), count in np.ndenumerate(matrix):
+        colour = "white" if norm(shares[row, column]) > 0.55 else INK if count else "#9aa5b1"
+        write(
+            column, row - 0.08 * is_two_class, amount(count.item()), color=colour, gid="on a cell"
+        )
+        if is_two_class:
+            name = cells[row, column] if size == 2 else cells[row, column].replace(" ", "\n")
+            write(
+                column, row + 0.14 + 0.04 * (size > 2), name, color=colour, size=9, gid="on a cell"
+            )
+    right, bottom = (x - 0.15 * (size < 4) for x in (width, height))
+    for place, total in enumerate(totals[0]):
+        write(right, place, total, color=QUIET)
+    for place, total in enumerate(totals[1]):
+        write(place, bottom, total, color=QUIET)
+    write(right, bottom, grand, color=QUIET)
+    ax.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, "#cbd2d9", linewidth=0.6)
+    ax.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, "#cbd2d9", linewidth=0.6)
+    is_slanted = max(map(len, names)) > (13 if size == 2 else 8 if size < 5 else 5)
+    slant = dict(rotation=40, ha="left", rotation_mode="anchor") if is_slanted else {}
+    ax.xaxis.tick_top()
+    ax.xaxis.set_label_position("top")
+    name_ticks(ax.xaxis, [*range(width), right], [*names[:width], "total"], **slant)
+    name_ticks(ax.yaxis, [*range(height), bottom], [*names[:height], "total"])
+    ax.set(xlim=(-0.52, 2 * right - width + 0.5), ylim=(2 * bottom - height + 0.5, -0.52))
+    ax.spines[:].set_visible(False)
+
+
+def _crowded(
+    ax: Axes, down: Sequence[str], across: Sequence[str], totals: Sequence[Sequence[str]]
+) -> None:
+    """Names on two sides, and totals on the other two."""
+    step, font = -(-len(down) // _MOST_NAMED), 8 if len(down) <= 50 else 6.5
+    rows, columns = range(0, len(down), step), range(0, len(across), step)
+    name_ticks(ax.xaxis, columns, across[::step], rotation=90, size=font)
+    name_ticks(ax.yaxis, rows, down[::step], size=font)
+    right, top = ax.secondary_yaxis("right"), ax.secondary_xaxis("top")
+    name_ticks(right.yaxis, rows, totals[0][::step], size=font, color=QUIET)
+    name_ticks(top.xaxis, columns, totals[1][::step], size=font, color=QUIET, rotation=90)
+    right.set_ylabel("Total", color=QUIET)
+    top.set_xlabel("Total", color=QUIET)
+    for side in (right, top):
+        side.tick_params(length=0)
+
+
+def cells_used(entries: Sequence[Mapping[str, Any]]) -> Drawing:
+    columns = min(len(entries), 3)
+    rows = -(-len(entries) // columns)
+
+    def paint(ax: Axes) -> None:
+        from matplotlib.patches import Rectangle
+
+        bare(ax, 4 * columns, 4.3 * rows)
+        write = partial(ax.text, ha="center", va="center")
+        for number, entry in enumerate(entries):
+            left, top = 4 * (number % columns) + 1.1, 4.3 * (number // columns) + 1.3
+            write(left + 1, top - 0.9, title_of(entry["name"]), weight="bold", size=9.5)
+            for place, sign in enumerate(("positive", "negative")):
+                write(left + place + 0.5, top - 0.2, f"test {'+-'[place]}", size=8, color=QUIET)
+                write(
+                    left - 0.08,
+                    top + place + 0.5,
+                    f"actual\n{sign}",
+                    size=7.5,
+                    color=QUIET,
+                    ha="right",
+                )
+            for place, cell in enumerate(CELL_NAMES):
+                is_above = cell in (entry["numerator"] or ())
+                fill = BLUE if is_above else _PALE if cell in entry["used"] else "white"
+                x, y = left + place % 2, top + place // 2
+                ax.add_patch(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor=QUIET, lw=0.6))
+                write(x + 0.5, y + 0.5, cell, color="white" if is_above else INK, gid="on a cell")
+            write(left + 1, top + 2.15, textwrap.fill(entry["formula"], 26), size=8.5, va="top")
+        swatch(ax, _PALE, "used")
+        swatch(ax, BLUE, "used, and counted on top")
+        legend(ax, place="under")
+
+    size = max(2.3 * columns, 4), 2.4 * rows + 0.7
+    return Drawing(paint, size, "Which cells each measure uses")

@@ -1,0 +1,173 @@
+"""An evaluation's summary as lines of text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fourfold._wording import amount, counted, joined, listed, percent, quoted
+from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
+
+Summary = Mapping[str, Any]
+
+
+def evaluation_lines(summary: Summary) -> list[Line]:
+    lines = [*heading_lines(summary), Line()]
+    if summary["confusion"]:
+        positive, negative = summary["labels"].values()
+        lines += matrix_lines(summary["confusion"], positive, negative, summary["no_answer"])
+        lines.append(Line())
+    lines += measure_lines(summary["measures"], summary["confidence_level"])
+    lines += _baseline_lines(summary) + answered_lines(summary)
+    if summary.get("reliability"):
+        lines += [Line(), *reliability_lines(summary["reliability"], summary["confidence_level"])]
+    return lines + finding_lines(summary["findings"])
+
+
+def reliability_lines(
+    curve: Mapping[str, Sequence[float]], level: float, outcome: str = "positive"
+) -> list[Line]:
+    rows = [["probability", "rows", "mean", outcome, f"{percent(level)} interval"]]
+    for values in zip(*curve.values(), strict=True):
+        one = dict(zip(curve, values, strict=True))
+        shares = [figure(one[name]) if one["rows"] else "" for name in ("predicted", "observed")]
+        span = f"{one['bin_start']:.1f} to {one['bin_end']:.1f}"
+        rows.append([span, amount(one["rows"]), *shares, interval(one)])
+    return table_lines(rows, "<>>><")
+
+
+def _baseline_lines(summary: Summary) -> list[Line]:
+    baselines = summary["baselines"]
+    if summary["confusion"]:
+        rules = [
+            f"{name.replace('_', ' ')} {figure(x['accuracy'])}" for name, x in baselines.items()
+        ]
+        return paragraph(f"Baseline accuracy: {', '.join(rules)}", "quiet")
+    guess, lines = baselines["guess"], []
+    if "roc_auc" in guess:
+        scores = [f"{name} {figure(guess[name])}" for name in ("roc_auc", "average_precision")]
+        lines += paragraph(f"Baseline of a guess: {', '.join(scores)}", "quiet")
+    return lines + paragraph("Give a threshold to see the confusion matrix.", "quiet")
+
+
+def size_of_sample(summary: Summary) -> str | None:
+    if not summary["rows"]:
+        return None
+    size = counted(summary["rows"]["used"], "weighted row" if summary["weighted"] else "row")
+    return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
+
+
+def two_class_facts(summary: Summary) -> list[str]:
+    population, facts = summary["population"], list(filter(None, [size_of_sample(summary)]))
+    if summary["labels"]["positive"] != "positive":
+        facts.append(f"positive class {quoted(summary['labels']['positive'])}")
+    if summary["rule"]:
+        facts.append(summary["rule"])
+    elif summary["positive_when"]:
+        facts.append(f"{summary['positive_when']} scores mean positive")
+    if summary["bins"]:
+        facts.append(f"scores binned at {counted(summary['bins']['edges'], 'edge')}")
+    paragraphs = ["; ".join(facts)] if facts else []
+    if summary["grades"]:
+        paragraphs.append(f"The grades, numbered from 1, are {listed(summary['grades'], most=20)}")
+    if population:
+        cases = f" in {amount(population['size'])} cases" if summary["confusion"] else ""
+        paragraphs.append(f"Expected{cases} at a prevalence of {percent(population['prevalence'])}")
+    return paragraphs
+
+
+def headings(texts: Sequence[str]) -> list[Line]:
+    return [line for text in texts for line in paragraph(text, "heading")]
+
+
+def heading_lines(summary: Summary) -> list[Line]:
+    return headings(two_class_facts(summary))
+
+
+def answered_cells(cells: Mapping[str, float], no_answer: Mapping[str, float]) -> dict[str, float]:
+    """The cells less their rows with no answer. Weights must leave no rounding behind."""
+    return {
+        name: 0 if math.isclose(whole, part := no_answer.get(name, 0)) else whole - part
+        for name, whole in cells.items()
+    }
+
+
+def no_answer_note(no_answer: object) -> str:
+    """How such rows are counted, which a summary of two classes has by cell."""
+    if not isinstance(no_answer, Mapping):
+        return "No answer counts as a miss of the actual class, and as no class's false alarm."
+    if "tn" in no_answer:
+        return "No answer counts as not flagged."
+    return "No answer counts as wrong: positives as fn, and negatives as fp."
+
+
+def answered_lines(summary: Summary) -> list[Line]:
+    if not summary["answered"]:
+        return []
+    lines = measure_lines(summary["answered"]["measures"], summary["confidence_level"])
+    return [Line(), Line("The answered cases alone:", "heading"), *lines]
+
+
+def matrix_lines(
+    cells: Mapping[str, float],
+    positive: object,
+    negative: object,
+    no_answer: Mapping[str, float] | None = None,
+) -> list[Line]:
+    totals = [cells["tp"] + cells["fn"], cells["fp"] + cells["tn"]]
+    shown = answered_cells(cells, no_answer) if no_answer else cells
+    pairs = [{name: shown[name] for name in names} for names in (("tp", "fp"), ("fn", "tn"))]
+    columns = [
+        [*(f"{amount(x)} {name}" for name, x in pair.items()), f"{amount(sum(pair.values()))}   "]
+        for pair in ([*pairs, no_answer] if no_answer else pairs)
+    ]
+    body = [*zip(*columns, map(amount, [*totals, sum(totals)]), strict=True)]
+    for most in range(30, 3, -1):
+        names = [shortened("other" if x is None else x, most) for x in (positive, negative)]
+        stubs = [*(f"actual {name}" for name in names), "total"]
+        heads = [*(f"predicted {name}" for name in names), "no answer"][: len(columns)]
+        table = [[stub, *row] for stub, row in zip(stubs, body, strict=True)]
+        rows = grid([["", *heads, "total"], *table], "<" + ">" * (len(heads) + 1))
+        if max(map(columns_taken, rows)) <= WIDTH:
+            break
+    note = paragraph(no_answer_note(no_answer), "quiet") if no_answer else []
+    return [Line(rows[0], "quiet"), *map(Line, rows[1:]), *note]
+
+
+def interval(entry: Mapping[str, Any]) -> str:
+    return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])} to {figure(entry['high'])}"
+
+
+def measure_lines(measures: Summary, level: float) -> list[Line]:
+    has_intervals = any(map(interval, measures.values()))
+    rows = [["", "value", f"{percent(level)} interval" if has_intervals else "", ""]]
+    rows += [
+        [key, figure(one["value"]), interval(one), one["meaning"]] for key, one in measures.items()
+    ]
+    return table_lines(rows, "<><<") + note_lines(measures)
+
+
+def table_lines(rows: Sequence[Sequence[str]], align: str) -> list[Line]:
+    """A grid with a header, less any last cell that would run off the screen."""
+    full, short = grid(rows, align), grid([row[:-1] for row in rows], align[:-1])
+    lines = []
+    for row, text, start in zip(rows, full, short, strict=True):
+        fits = columns_taken(text) <= WIDTH
+        lines += [Line(text)] if fits else [Line(start), *paragraph(row[-1], "quiet", "    ")]
+    return [lines[0]._replace(role="quiet"), *lines[1:]]
+
+
+def note_lines(measures: Summary) -> list[Line]:
+    noted: dict[str, list[str]] = {}
+    for key, entry in measures.items():
+        if entry["note"]:
+            noted.setdefault(entry["note"], []).append(key)
+    lines = []
+    for note, keys in noted.items():
+        subject = "" if len(keys) == len(measures) > 1 else f"{joined(keys)}. "
+        lines += paragraph(subject + note, "quiet")
+    return lines
+
+
+def finding_lines(findings: Sequence[Mapping[str, str]]) -> list[Line]:
+    lines = [line for one in findings for line in paragraph(one["message"], "warning", "! ")]
+    return [Line(), *lines] if lines else []

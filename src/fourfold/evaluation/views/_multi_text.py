@@ -1,0 +1,159 @@
+"""A summary of many classes or labels as lines of text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fourfold._wording import amount, counted, percent
+from fourfold.display._text import (
+    SHORTEST,
+    WIDTH,
+    Line,
+    columns_taken,
+    figure,
+    grid,
+    narrowed,
+    paragraph,
+    shortened,
+)
+from fourfold.evaluation.views._binary_text import (
+    Summary,
+    answered_lines,
+    finding_lines,
+    headings,
+    measure_lines,
+    no_answer_note,
+    reliability_lines,
+    size_of_sample,
+)
+
+WIDEST_MATRIX = 15  # classes
+_CONFUSED_SHOWN = 5
+
+
+def many_lines(summary: Summary, everything: bool = False) -> list[Line]:
+    lines = [*headings(many_facts(summary)), Line()]
+    if summary["kind"] == "multiclass":
+        is_narrow = len(summary["labels"]) <= WIDEST_MATRIX
+        matrix = square_lines(summary["labels"], dense_matrix(summary)) if is_narrow else []
+        lines += matrix or _confused_lines(summary)
+        if summary["no_answer"]:
+            lines += paragraph(no_answer_note(summary["no_answer"]), "quiet")
+        lines += [Line()] * (lines[-1] != Line())
+    lines += [*_class_lines(summary), Line()]
+    lines += measure_lines(summary["measures"], summary["confidence_level"])
+    lines += _baseline_lines(summary) + answered_lines(summary)
+    if everything and (curve := summary["reliability"]):
+        lines += [Line(), *reliability_lines(curve, summary["confidence_level"], "right")]
+    return lines + finding_lines(summary["findings"])
+
+
+def dense_matrix(summary: Summary) -> list[list[float]]:
+    """A row per actual class. Any column after the classes' own is of no answer."""
+    labels, no_answer = summary["labels"], summary["no_answer"]
+    matrix: list[list[float]] = [[0] * len(labels) for _ in labels]
+    for row, column, count in zip(*summary["confusion"].values(), strict=True):
+        matrix[row][column] += count
+    return [[*row, x] for row, x in zip(matrix, no_answer, strict=True)] if no_answer else matrix
+
+
+def _noun(summary: Summary) -> str:
+    return "class" if summary["kind"] == "multiclass" else "label"
+
+
+def many_facts(summary: Summary) -> list[str]:
+    facts = [size_of_sample(summary), counted(len(summary["labels"]), _noun(summary))]
+    facts.append(
+        summary["rule"]
+        or (summary["positive_when"] and f"{summary['positive_when']} scores mean positive")
+    )
+    texts = ["; ".join(filter(None, facts))]
+    if population := summary["population"]:
+        text = f"Expected in {amount(population['size'])} cases at the stated shares of the classes"
+        texts.append(text)
+    return texts
+
+
+def label_texts(labels: Sequence[Any], most: int) -> list[str]:
+    """Labels that would look alike, or blank, are quoted."""
+    return [
+        shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
+        for x in labels
+    ]
+
+
+def square_lines(labels: Sequence[Any], matrix: Sequence[Sequence[float]]) -> list[Line]:
+    """A `dense_matrix` with its totals, or nothing if no screen holds it."""
+    size = len(labels)
+    table = [[*row, sum(row)] for row in matrix]
+    table.append([*map(sum, zip(*table, strict=True))] or [0])
+    last = ["no answer", "total"] if len(table[0]) > size + 1 else ["total"]
+
+    def rows_for(most: int) -> list[str]:
+        stubs, heads = label_texts(labels, max(most, 12)), label_texts(labels, most)
+        if most == SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
+            heads = [f"#{place}" for place in range(1, size + 1)]
+            stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
+        body = (
+            [stub, *map(amount, row)] for stub, row in zip([*stubs, "total"], table, strict=True)
+        )
+        return grid([["actual", *heads, *last], *body], "<" + ">" * len(table[0]))
+
+    lines = narrowed(rows_for)
+    if max(columns_taken(line.text) for line in lines) > WIDTH:
+        return []
+    return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
+
+
+def _limits(entry: Mapping[str, float]) -> str:
+    return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])}-{figure(entry['high'])}"
+
+
+def _confused_lines(summary: Summary) -> list[Line]:
+    pairs = summary["most_confused"][:_CONFUSED_SHOWN]
+    if not pairs:
+        return []
+    interval = f"{percent(summary['confidence_level'])} interval"
+
+    def rows_for(most: int) -> list[str]:
+        rows = [
+            [
+                *label_texts([x["actual"], x["predicted"]], most),
+                amount(x["count"]),
+                figure(x["share"]),
+                _limits(x),
+            ]
+            for x in pairs
+        ]
+        return grid([["actual", "predicted", "count", "of actual", interval], *rows], "<<>><")
+
+    return [Line("The most confused pairs:", "quiet"), *narrowed(rows_for)]
+
+
+def _class_lines(summary: Summary) -> list[Line]:
+    classes, noun = summary["classes"], _noun(summary)
+    level = percent(summary["confidence_level"])
+
+    def rows_for(most: int) -> list[str]:
+        names = label_texts([one["label"] for one in classes], most)
+        rows = [[noun, "support", *(f"{key} ({level})" for key in classes[0]["measures"])]]
+        for name, one in zip(names, classes, strict=True):
+            found = (f"{figure(x['value'])} {_limits(x)}" for x in one["measures"].values())
+            rows.append([name, amount(one["support"]), *found])
+        return grid(rows, "<>" + "<" * (len(rows[0]) - 2))
+
+    lines = narrowed(rows_for)
+    if len(classes) == len(summary["labels"]):
+        return lines
+    which = "weakest, by F1" if summary["confusion"] else "commonest"
+    total = counted(len(summary["labels"]), noun)
+    return [Line(f"Of the {total}, the {len(classes)} {which}:", "quiet"), *lines]
+
+
+def _baseline_lines(summary: Summary) -> list[Line]:
+    if not summary["confusion"]:
+        return paragraph("Give a threshold to see precision and recall.", "quiet")
+    baselines = summary["baselines"]
+    measure = next(iter(next(iter(baselines.values()))))
+    rules = [f"{name.replace('_', ' ')} {figure(x[measure])}" for name, x in baselines.items()]
+    return paragraph(f"Baseline {measure}: {', '.join(rules)}", "quiet")

@@ -1,0 +1,123 @@
+"""What a report's sliders look up: the result at about 200 thresholds."""
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+import numpy as np
+
+from fourfold.analysis._binary_estimates import estimate
+from fourfold.analysis._binary_problem import Study, population_size
+from fourfold.analysis._sweep import count_request, sweep, thinned_cuts
+from fourfold.measures._cells import Cells
+from fourfold.measures._records import CountMeasure
+from fourfold.measures._registry import Request, request
+
+LIVE = (
+    *("recall", "specificity", "precision", "npv", "accuracy", "f1"),
+    *("flag_rate", "lr_positive", "lr_negative"),
+)
+_PREDICTIVE = ("precision", "npv")
+_EVEN_CUTS, _END_CUTS = 75, 15  # per class
+_MOST_PASSES = 200_000  # weighted or clustered rows, which each stop's intervals pass over
+_PERCENTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, *range(10, 96, 5), 99)
+
+
+def starting_view(study: Study) -> Study:
+    """With no threshold, the sliders start where about as many are flagged as are positive."""
+    if study.has_table:
+        return study
+    columns = sweep(study, ("fp", "fn"), thinned=True)
+    cut = columns["threshold"][1:].tolist()[abs(columns["fp"] - columns["fn"])[1:].argmin()]
+    return study.at_threshold(_shortest(study, cut))
+
+
+def _shortest(study: Study, cut: float) -> float:
+    """The threshold of fewest digits that flags the same rows or, in large data, nearly so."""
+    ranking = study.ranking
+    if not isinstance(cut, float) or not math.isfinite(cut) or study.edges is not None:
+        return cut
+    ranks = np.array(ranking.ranks_at(cut))
+    slack = np.minimum(ranks, [side.size for side in ranking.sides] - ranks) // 500
+    rounding = ROUND_CEILING if ranking.scale.lower_is_positive else ROUND_FLOOR
+    exact = Decimal(study.spelt(cut))
+    for digits in range(1, 17):
+        short = float(Context(digits, rounding).create_decimal(exact))
+        if math.isfinite(short) and (abs(ranking.ranks_at(short) - ranks) <= slack).all():
+            return short
+    return cut
+
+
+def _views(start: Study) -> list[Study]:
+    """From the threshold that flags most, or the lowest if low scores are flagged."""
+    ranking = start.evidence.ranking
+    if ranking is None:
+        return [start]
+    cuts = thinned_cuts(ranking, _EVEN_CUTS, _END_CUTS).tolist()
+    thresholds = [ranking.nothing_flagged, *(_shortest(start, cut) for cut in cuts)]
+    if ranking.scale.probabilities:
+        thresholds += filter(start.can_cut_at, (twentieth / 20 for twentieth in range(1, 20)))
+    by_ranks = {ranking.ranks_at(one): start.at_threshold(one) for one in thresholds}
+    if start.threshold is not None:
+        by_ranks.pop(ranking.ranks_at(start.threshold), None)
+    views = [by_ranks[ranks] for ranks in sorted(by_ranks)]
+    flagged = start.mass.rows[::2].sum()
+    if start.threshold is None:  # the top class of many
+        place = sum(view.mass.rows[::2].sum() < flagged for view in views)
+    else:
+        place = sum(ranks < ranking.ranks_at(start.threshold) for ranks in by_ranks)
+    views.insert(place, start)
+    return views if ranking.scale.lower_is_positive else views[::-1]
+
+
+def _figures(view: Study, asked: Request, with_interval: bool) -> list[float]:
+    if not with_interval:
+        return [float(asked.compute(view.float_cells)), math.nan, math.nan]
+    found = estimate(view, asked)
+    return [found.value, found.low, found.high]
+
+
+def _stop(view: Study, with_intervals: bool) -> dict[str, Any]:
+    even = view.at_prevalence(0.5, None)
+    threshold = view.threshold
+    return {
+        "rule": view.rule,
+        "threshold": float(threshold) if threshold is not None and abs(threshold) < 1e300 else None,
+        "cells": view.cells._asdict(),
+        "measures": {name: _figures(view, request(name), with_intervals) for name in LIVE},
+        "at_even_odds": {x: _figures(even, request(x), with_intervals) for x in _PREDICTIVE},
+    }
+
+
+def _ratio(name: str) -> dict[str, list[float]] | None:
+    """A measure that moves with prevalence, as the weights of the cells above and below a line."""
+    measure = count_request(name).measure
+    assert isinstance(measure, CountMeasure)
+    if not measure.depends_on_prevalence:
+        return None
+    weight = {"tp": 2} if name == "f1" else {}  # F1 is Jaccard's share with tp counted twice
+    return {
+        side: [weight.get(cell, 1) * (cell in group.cells) for cell in Cells._fields]
+        for side, group in measure.proportions[0]._asdict().items()
+    }
+
+
+def explorer(start: Study) -> dict[str, Any]:
+    """`start` has a table and both classes."""
+    evidence, views = start.evidence, _views(start)
+    own = start.prevalence or start.cells.positives / start.cells.total
+    others = [x / 100 for x in _PERCENTS if not math.isclose(x / 100, own, rel_tol=0.01)]
+    prevalences = sorted([own, *others])
+    is_quick = not (evidence.weighted or evidence.joint) or evidence.rows <= _MOST_PASSES
+    stops, place = [], views.index(start)
+    while views:  # let go of each view, since one of clustered rows holds a cell for each
+        view = views.pop(0)
+        stops.append(_stop(view, is_quick or view is start))
+    return {
+        "stops": stops,
+        "start": place,
+        "prevalences": prevalences,
+        "home": prevalences.index(own),
+        "population": start.population or population_size(None),
+        "ratios": {name: _ratio(name) for name in LIVE},
+    }

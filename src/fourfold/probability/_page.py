@@ -1,0 +1,137 @@
+"""The pages of probability tables, darts and tests in sequence."""
+
+import heapq
+from dataclasses import replace
+
+from fourfold._wording import percent
+from fourfold.diagnostics._text import PLAN_TITLES, series_heading, use_title
+from fourfold.display._names import title_of
+from fourfold.display._page import (
+    Cell,
+    Page,
+    Table,
+    count_cell,
+    estimate_cell,
+    estimate_cells,
+    estimate_column,
+    estimate_columns,
+    figure_cell,
+    numbers,
+    text_cell,
+    words,
+)
+from fourfold.display._page_parts import beneath, messages, methods_of, noted, settings_record
+from fourfold.evaluation.views._binary_text import Summary
+from fourfold.probability._text import cross_sums, darts_facts, table_heading
+
+
+def _counts_table(summary: Summary, most: int | None) -> Table:
+    """A row per combination, or just the commonest."""
+    values, total = summary["variables"], summary["total"]
+    cells = list(zip(summary["counts"], *summary["combinations"].values(), strict=True))
+    shown = cells if most is None or len(cells) <= most else heapq.nlargest(most, cells)
+    rows = [
+        [
+            *(text_cell(known[code]) for known, code in zip(values.values(), codes, strict=True)),
+            *(count_cell(count), figure_cell(count / total)),
+        ]
+        for count, *codes in shown
+    ]
+    columns = [*map(words, values, values), numbers("Count"), numbers("Probability")]
+    notes = [f"The {len(shown)} commonest of {len(cells):,}."] * (len(shown) < len(cells))
+    return Table("counts", "Combinations", columns, rows, notes)
+
+
+def _cross_table(summary: Summary) -> list[Table]:
+    *down, across = values = summary["variables"]
+    if not down or not (sums := cross_sums(summary)):
+        return []
+    places = [*range(len(values[across])), None]
+    rows = [
+        [
+            *(text_cell(values[name][code]) for name, code in zip(down, row, strict=True)),
+            *(count_cell(sums[row, x], tone="total" * (x is None)) for x in places),
+        ]
+        for row in sorted({row for row, _ in sums if row is not None})
+    ]
+    stub = [text_cell("Total"), *[text_cell("")] * (len(down) - 1)]
+    rows.append([*stub, *(count_cell(sums[None, x], tone="total") for x in places)])
+    heads = [f"{across} = {value}" for value in values[across]]
+    columns = [*map(words, down, down), *map(numbers, heads, heads), numbers("Total")]
+    return [Table("crosstab", "Cross-table", columns, rows)]
+
+
+def table_page(summary: Summary, answer: list[str], most: int | None) -> Page:
+    level = summary["confidence_level"]
+    entries = [(name, one) for name, margin in summary["margins"].items() for one in margin]
+    rows = [
+        [text_cell(name), text_cell(one["label"]), count_cell(one["count"]), *estimate_cells(one)]
+        for name, one in entries
+    ]
+    columns = [words("Variable"), words("Value"), numbers("Count")]
+    columns += estimate_columns(level, "Probability")
+    margins = Table("margins", "Each variable alone", columns, rows, noted(entries))
+    cross = _cross_table(summary)
+    tables = [*cross, replace(_counts_table(summary, most), is_folded=bool(cross)), margins]
+    record = [("Rows dropped for a missing value", f"{summary['dropped']:,}")]
+    record.append(("Confidence level", percent(level)))
+    methods = methods_of(("Each probability", entry) for _, entry in entries)
+    parts = [table_heading(summary)], answer, tables, messages(summary), record, methods
+    return Page("Probability table", *parts, main="counts")
+
+
+def darts_page(summary: Summary) -> Page:
+    questions, (heading, *regions) = summary["questions"], darts_facts(summary)
+    rows = [
+        [text_cell(one["question"]), estimate_cell(one), figure_cell(one["area_ratio"])]
+        for one in questions
+    ]
+    columns = [words("Question"), estimate_column("By darts", "value"), numbers("By area", "area")]
+    entries = [(one["question"], one) for one in questions]
+    notes = [beneath(summary["table"]["confidence_level"]), *noted(entries)]
+    table = Table("probabilities", "Probabilities", columns, rows, notes)
+    tables, record = [table, *_cross_table(summary["table"])], [("Seed", str(summary["seed"]))]
+    methods = methods_of(("Each probability", entry) for entry in questions)
+    return Page("Darts", [heading], regions, tables, (), record, methods, "probabilities")
+
+
+def series_page(summary: Summary) -> Page:
+    plans, level = summary["plans"], summary["confidence_level"]
+    names = [name for name in plans["confirm_positives"] if name != "tests_given"]
+    steps = [
+        [text_cell(" ".join(one["results"])), *estimate_cells(one)] for one in summary["after"]
+    ]
+    rows = [
+        [Cell(title_of(name), (name,)), *(estimate_cell(plan[name]) for plan in plans.values())]
+        for name in names
+    ]
+    for place in range(1, len(summary["tests"])):
+        uses = [count_cell(plan["tests_given"][place]) for plan in plans.values()]
+        rows.append(
+            [
+                text_cell(use_title(place).capitalize()),
+                *(x._replace(raw=(*x.raw, None, None)) for x in uses),
+            ]
+        )
+    rates = [
+        [text_cell(number), *map(estimate_cell, test.values())]
+        for number, test in enumerate(summary["tests"], 1)
+    ]
+    heads = [estimate_column(title.capitalize(), plan) for plan, title in PLAN_TITLES.items()]
+    own = [estimate_column(name.capitalize(), name) for name in summary["tests"][0]]
+    after = [words("Results"), *estimate_columns(level, "Probability")]
+    entries = [(one["results"], one) for one in summary["after"]]
+    tables = [
+        Table("tests", "The tests", [words("Test"), *own], rates),
+        Table("after", "Probability of the condition", after, steps, noted(entries)),
+        Table(
+            "plans",
+            f"Two plans, for {summary['population']['size']:,.0f} cases",
+            [words("Measure"), *heads],
+            rows,
+        ),
+    ]
+    parts = [series_heading(summary)], (), tables, [summary["assumption"]], settings_record(summary)
+    return Page(
+        "Tests in sequence", *parts, methods_of(("The sequence", x) for _, x in entries), "after"
+    )

@@ -1,1 +1,0 @@
-"""Pictures of plain data. Matplotlib is imported only when one is drawn."""

@@ -1,1 +1,0 @@
-"""What users hold. The methods are short and delegate."""

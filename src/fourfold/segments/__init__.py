@@ -1,0 +1,1 @@
+"""One model in each segment of its rows."""

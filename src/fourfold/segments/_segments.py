@@ -1,0 +1,172 @@
+"""A result for each segment of the rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from fourfold.analysis._finding import Finding, similar_names
+from fourfold.comparison._page import segments_page
+from fourfold.comparison._summary import segment_entries
+from fourfold.comparison._text import segment_lines
+from fourfold.display._canvas import Drawing
+from fourfold.display._entries import strict
+from fourfold.display._forest import Row, forest
+from fourfold.display._frames import Backend, frame_of_rows, key_cell
+from fourfold.display._names import title_of
+from fourfold.display._page import Page
+from fourfold.display._result import Pictures, Plotted
+from fourfold.display._text import Line, plain
+from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
+from fourfold.evaluation.plots._catalogue import overlays, two_class
+from fourfold.evaluation.views._binary_text import finding_lines
+from fourfold.inputs._keys import Key, as_key
+from fourfold.inputs._settings import flattened
+from fourfold.measures._registry import Request, request
+from fourfold.segments._segmentation import Segmentation, key_text
+from fourfold.uncertainty._difference import Difference
+
+_COLUMNS = (
+    *("segment", "rows", "value", "low", "high", "rest"),
+    *("difference", "p_value", "adjusted_p_value", "outcome"),
+)
+
+
+class Segments(Mapping[Key, AnyEvaluation], Plotted):
+    """What `evaluate_by` returns: each segment's evaluation by its key, the most surely weak first.
+
+    With several columns, a key is a tuple.
+
+    >>> import fourfold as ff
+    >>> site, actual, predicted = ["north"] * 3 + ["south"] * 3, [1, 1, 0] * 2, [1, 0, 0] * 2
+    >>> sites = ff.evaluate_by(site, actual, predicted, count=[90, 10, 99, 50, 50, 99])
+    >>> list(sites), sites["south"]["recall"].value, sites.against_rest("south").outcome
+    (['south', 'north'], 0.5, 'worse')
+    """
+
+    def __init__(self, segmentation: Segmentation) -> None:
+        self._segmentation = segmentation
+
+    def __getitem__(self, key: Key) -> AnyEvaluation:
+        segmentation = self._segmentation
+        return evaluation_of(segmentation.segments[segmentation.code_of(key)].study)
+
+    def __contains__(self, key: object) -> bool:
+        return as_key(key) in self._segmentation.codes
+
+    def __iter__(self) -> Iterator[Key]:
+        segmentation = self._segmentation
+        return (segmentation.keys[code] for code in segmentation.ranking(segmentation.measure))
+
+    def __len__(self) -> int:
+        return len(self._segmentation.keys)
+
+    @property
+    def measure(self) -> str:
+        """The one that the segments are ranked by."""
+        return self._segmentation.measure.key
+
+    @cached_property
+    def overall(self) -> AnyEvaluation:
+        """All the segments together."""
+        return evaluation_of(self._segmentation.whole.study)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The whole's, and any on the segments' names."""
+        return *self.overall.findings, *self._own_findings()
+
+    def _own_findings(self) -> list[Finding]:
+        return [*similar_names(map(key_text, self._segmentation.keys), "segments")]
+
+    def _asked(self, measure: str | None) -> Request:
+        return self._segmentation.measure if measure is None else request(measure)
+
+    def against_rest(self, key: Key, measure: str | None = None) -> Difference:
+        """This segment less the others. Its `outcome` allows for how many segments there are."""
+        code = self._segmentation.code_of(key)
+        return self._segmentation.ranking(self._asked(measure))[code][1]
+
+    def at_threshold(self, threshold: float | str) -> "Segments":
+        """Every segment at this threshold."""
+        return Segments(self._segmentation.viewed(threshold=threshold))
+
+    def at_prevalence(self, prevalence: Any, *, population: float | None = None) -> "Segments":
+        """Every segment at one prevalence, so that their own do not set them apart."""
+        return Segments(self._segmentation.viewed(prevalence=prevalence, population=population))
+
+    def to_frame(self, measure: str | None = None, *, backend: Backend = "polars") -> Any:
+        """A row per segment for one measure, and its test against the rest, weakest first."""
+        segmentation, asked, rows = self._segmentation, self._asked(measure), []
+        for code, (rest, found) in segmentation.ranking(asked).items():
+            key, segment = segmentation.keys[code], segmentation.segments[code]
+            own = segment.estimate(asked)
+            name = key_cell(key)
+            figures = own.value, own.low, own.high, rest.value, found.value
+            tests = found.p_value, found.adjusted_p_value, found.outcome
+            rows.append(
+                dict(zip(_COLUMNS, (name, segment.rows.rows, *figures, *tests), strict=True))
+            )
+        return frame_of_rows(rows, _COLUMNS, backend)
+
+    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
+        """The whole's JSON data, and `segments` with the ranked measure and any that you name."""
+        requests = [*map(request, flattened(extra_measures))]
+        segments: dict[str, Any] = strict(self._summary(requests))
+        findings = {"findings": [asdict(finding) for finding in self.findings]}
+        return self.overall.to_dict(*extra_measures) | segments | findings
+
+    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+        return {
+            "confidence_level": self._segmentation.whole.view.confidence_level,
+            "ranked_by": self.measure,
+            "segments": segment_entries(self._segmentation, requests),
+        }
+
+    def _applicable(self) -> list[Request]:
+        return self.overall._applicable()
+
+    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+        whole = self.overall._lines(requests, everything)
+        return [
+            *whole,
+            Line(),
+            *segment_lines(self._summary(()), everything),
+            *finding_lines([*map(asdict, self._own_findings())]),
+        ]
+
+    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+        whole = self.overall._page([self._segmentation.measure, *extras], False)
+        return segments_page(self._summary(extras), whole, [*map(str, self.findings)])
+
+    def _pictures(self) -> Pictures:
+        parts = self._segmentation
+
+        def segments(measure: str | None = None) -> Drawing:
+            asked = self._asked(measure)
+            rows = [
+                Row(key_text(parts.keys[x]), vars(parts.segments[x].estimate(asked)), found.outcome)
+                for x, (_, found) in parts.ranking(asked).items()
+            ]
+            whole = parts.whole.estimate(asked)
+            drawing = forest(
+                rows,
+                "Each segment",
+                title_of(asked.key),
+                whole.confidence_level,
+                (whole.value, "overall"),
+            )
+            return drawing._replace(caption=f"{drawing.caption} Each is tested against the rest.")
+
+        curves = overlays(
+            [*map(key_cell, self)], lambda key: two_class(self[key]._study), "segment"
+        )
+        return {"segments": segments, **curves}
+
+    def _usual_kinds(self) -> Sequence[str]:
+        return ["segments"]
+
+    def __str__(self) -> str:
+        return plain(self._lines(()))
+
+    __repr__ = __str__

@@ -1,0 +1,152 @@
+"""Any tally, read as evidence about a positive and a negative class."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from fourfold._arrays import Array, Bools, Floats, Ints
+from fourfold.tallies._classes import Classes, Label, Sides
+from fourfold.tallies._joint import JointTally
+from fourfold.tallies._pairs import Origin, PairTally
+from fourfold.tallies._ranking import Ranking
+from fourfold.tallies._scores import ScoreTally
+from fourfold.tallies._weight_sums import Mass
+
+NO_YES = Classes((False, True))
+
+
+def table_cells(is_positive: Bools, is_flagged: Bools) -> Ints:
+    """Each row's cell, in the order tp, fn, fp, tn."""
+    return 2 * ~is_positive + ~is_flagged
+
+
+def table_tally(classes: Classes, mass: Mass, origin: Origin, dropped: int = 0) -> PairTally:
+    """The cells tp, fn, fp and tn as a tally. The positive class is the first of `classes`."""
+    actual, predicted = np.divmod(np.arange(len(classes.labels) ** 2), len(classes.labels))
+    return PairTally(classes, actual, predicted, mass.take(actual * 2 + predicted), dropped, origin)
+
+
+def expected_tally(classes: Classes, cells: Floats) -> PairTally:
+    return table_tally(classes, Mass(np.zeros(4, np.int64), cells, np.zeros(4)), "expected")
+
+
+def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTally:
+    """The same rows, with whether each has an answer in place of its prediction."""
+    predicted = tally.predicted if isinstance(tally, PairTally) else tally.decisions
+    assert predicted is not None
+    actual = sides.is_positive[tally.actual].view(np.uint8)
+    has_answer = (predicted < len(tally.classes.labels)).view(np.uint8)
+    if isinstance(tally, PairTally):
+        return replace(tally, classes=NO_YES, actual=actual, predicted=has_answer)
+    return replace(tally.without_scores(), classes=NO_YES, actual=actual, output=has_answer)
+
+
+@dataclass(frozen=True, eq=False)
+class TwoClass:
+    """Predicted classes give a `table`, and scores a `ranking`. There may be both."""
+
+    sides: Sides
+    table: Mass | None
+    ranking: Ranking | None
+    joint: JointTally | None  # only if some rows share a cluster
+    origin: Origin
+    weighted: bool
+    rows: int
+    dropped: int
+    row_flags: Bools | None = None  # which clustered rows `table` has as flagged
+    is_weighed_by_class: bool = False  # if the weights only rescale the classes among the rest
+    is_top_class: bool = False  # whether `table` flags the rows in which this class scores best
+    answered: "TwoClass | None" = None  # if it may abstain: the rows where it did not
+    answers: "TwoClass | None" = None  # and all the rows, flagged where they have an answer
+    unanswered_negatives: str = "fp"  # their cell, which for one class of many is tn
+
+    @classmethod
+    def of(
+        cls, tally: PairTally | ScoreTally | JointTally, pos_label: Label | None = None
+    ) -> "TwoClass":
+        classes = tally.classes.with_positive(pos_label)
+        if isinstance(tally, ScoreTally) or not classes.may_abstain:
+            return cls._of(tally, classes)
+        answered, answers = cls._of(tally.answered(), classes), _answers(tally, classes.sides())
+        if isinstance(tally, JointTally) and tally.scale and tally.scale.answered_only:
+            tally = tally.without_scores()
+        return replace(cls._of(tally, classes), answered=answered, answers=cls.of(answers))
+
+    @classmethod
+    def _of(cls, tally: PairTally | ScoreTally | JointTally, classes: Classes) -> "TwoClass":
+        sides = classes.sides()
+        positive = sides.is_positive
+        table = ranking = joint = flags = None
+        if isinstance(tally, JointTally):
+            if tally.has_matrix:
+                tally = tally.positive_column(classes)
+            elif tally.scale and tally.scale.is_confidence:
+                tally = tally.with_probabilities(classes)
+            joint = None if tally.shared_cluster is None else tally
+            tally = tally.margins()
+        if pairs := tally.pairs if isinstance(tally, ScoreTally) else tally:
+            cells = table_cells(positive[pairs.actual], sides.flags(pairs.actual, pairs.predicted))
+            table = pairs.mass.gather(cells, 4)
+        if joint and joint.decisions is not None:
+            flags = sides.flags(joint.actual, joint.decisions)
+        if isinstance(tally, ScoreTally):
+            positives = tally.pooled(list(compress(tally.by_class, positive)))
+            negatives = tally.pooled(list(compress(tally.by_class, ~positive)))
+            ranking = Ranking.of(positives, negatives, tally.scale)
+        origin = pairs.origin if pairs else "observed"
+        facts = tally.weighted, tally.rows, tally.dropped
+        return cls(sides, table, ranking, joint, origin, *facts, flags)
+
+    def table_at(self, threshold: float | None) -> Mass:
+        """The cells tp, fn, fp and tn. Without a threshold, scores alone flag nothing."""
+        if self.table is not None and threshold is None:
+            return self.table
+        assert self.ranking is not None
+        return self.ranking.mass_at(
+            self.ranking.nothing_flagged if threshold is None else threshold
+        )
+
+    @cached_property
+    def row_is_positive(self) -> Bools:
+        assert self.joint is not None
+        return self.sides.is_positive[self.joint.actual]
+
+    @cached_property
+    def row_step_cells(self) -> Ints:
+        """The cell of `Ranking.steps` that each clustered row falls in."""
+        assert self.joint is not None
+        assert self.ranking is not None
+        return self.ranking.step_cells(self.row_is_positive, self.joint.output)
+
+    @cached_property
+    def distinct_scores(self) -> tuple[Array, int, Mass]:
+        """Each class's distinct scores, ascending; how many are the positives'; and their mass."""
+        assert self.ranking is not None
+        sides = [side.sorted.distinct() for side in self.ranking.sides]
+        mass = Mass.concatenate([side.each_mass() for side in sides])
+        return np.concatenate([side.scores for side in sides]), len(sides[0].scores), mass
+
+    def score_cells(self, is_positive: Bools, scores: Array) -> Ints:
+        """The cell of `distinct_scores` that each of all the rows falls in."""
+        cells = np.empty(len(scores), np.intp)
+        for rows, first in ((is_positive, 0), (~is_positive, self.distinct_scores[1])):
+            cells[rows] = first + np.unique(scores[rows], return_inverse=True)[1]
+        return cells
+
+    @cached_property
+    def row_score_cells(self) -> Ints:
+        assert self.joint is not None
+        return self.score_cells(self.row_is_positive, self.joint.output)
+
+    def row_cells_at(self, threshold: float | None) -> Ints:
+        """The cell of `table_at` that each clustered row falls in."""
+        assert self.joint is not None
+        if self.row_flags is not None and threshold is None:
+            flagged = self.row_flags
+        else:
+            assert self.ranking is not None
+            reach = self.ranking.nothing_flagged if threshold is None else threshold
+            flagged = self.ranking.scale.flags(self.joint.output, reach)
+        return table_cells(self.row_is_positive, flagged)

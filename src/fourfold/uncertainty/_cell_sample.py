@@ -1,0 +1,126 @@
+"""How rows fell into cells: all that an interval needs to know about the study's design."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fourfold._arrays import Bools, Floats, Ints
+from fourfold.tallies._joint import JointTally
+from fourfold.tallies._kernels import sums_by
+from fourfold.tallies._weight_sums import Mass
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """The clusters that rows came in."""
+
+    tally: JointTally
+    is_positive: Bools  # per row
+
+    @property
+    def of_row(self) -> Ints:
+        assert self.tally.cluster is not None
+        return self.tally.cluster
+
+    @property
+    def size(self) -> int:
+        assert self.tally.cluster_keys is not None
+        return len(self.tally.cluster_keys)
+
+    def sums(self, per_row: Floats) -> Floats:
+        return sums_by(self.of_row, per_row, self.size)
+
+    def _by_class(self, per_row: Any) -> Floats:
+        return np.array(
+            [self.sums(per_row * side) for side in (self.is_positive, ~self.is_positive)]
+        )
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Per class, positives first, and per cluster."""
+        return self._by_class(self.tally.mass.rows)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self._by_class(self.tally.mass.weights) if self.tally.weighted else self.rows
+
+    @property
+    def worth(self) -> Floats:
+        """Per class, the clusters of equal size that these are worth."""
+        return effective_count(self.weights.sum(axis=1), (self.weights**2).sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Σw per cell, the positives' cells first. Without `squares`, the weights are counts."""
+
+    weights: Floats
+    squares: Floats | None
+    positive_cells: int
+    table: Mass  # the rows in four cells, which shows whether weight goes by class or by score
+    prevalence: float | None = None  # of the population asked about, if not the sample's own
+    clusters: Clusters | None = None
+    row_cells: Ints | None = None  # the cell of each clustered row
+
+    @property
+    def classes(self) -> tuple[slice, slice]:
+        return slice(self.positive_cells), slice(self.positive_cells, None)
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.array([self.weights[cells].sum() for cells in self.classes])
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Per class, the equal rows that would tell as much as the weighted ones (Kish 1965)."""
+        if self.squares is None:
+            return self.totals
+        return effective_count(self.totals, np.array([self.squares[c].sum() for c in self.classes]))
+
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether every cell's rows weigh the same, as far as the cells show."""
+        if self.squares is None:
+            return True
+        scale = self.squares.sum() / self.weights.sum()
+        return bool((abs(self.squares - scale * self.weights) <= 1e-9 * self.squares).all())
+
+    def in_population(self, weights: Any) -> Any:
+        """Cells, along the last axis, with each class rescaled to the prevalence."""
+        if self.prevalence is None:
+            return weights
+        parts = [weights[..., cells] for cells in self.classes]
+        totals = [part.sum(axis=-1, keepdims=True) for part in parts]
+        return np.concatenate(rescaled(parts, totals, self.prevalence), axis=-1)
+
+    def cluster_totals(self, per_cell: Floats) -> Floats:
+        """The weighted sum of `per_cell` over the rows of each cluster."""
+        assert self.clusters is not None
+        return self.clusters.sums(self.clusters.tally.mass.amounts * per_cell[self.row_cells])
+
+    def cluster_table(self) -> Any:
+        """A sparse matrix of Σw by cell and cluster."""
+        from scipy.sparse import csr_array
+
+        assert self.clusters is not None
+        assert self.row_cells is not None
+        amounts = self.clusters.tally.mass.amounts
+        entries = amounts.astype(float), (self.row_cells, self.clusters.of_row)
+        return csr_array(entries, shape=(len(self.weights), self.clusters.size))
+
+
+def rescaled(parts: list[Any], totals: list[Any], prevalence: float) -> list[Any]:
+    """The positives' and the negatives' cells as shares of a population with this prevalence."""
+    with np.errstate(all="ignore"):
+        return [parts[0] / totals[0] * prevalence, parts[1] / totals[1] * (1 - prevalence)]
+
+
+def effective_count(weights: Floats, squares: Floats) -> Floats:
+    return np.divide(weights**2, squares, out=np.zeros(weights.shape), where=squares > 0)
+
+
+def typical_weight(weights: Floats, squares: Floats) -> Floats:
+    """The weight of each of the `effective_count` rows."""
+    return np.divide(squares, weights, out=np.zeros(weights.shape), where=weights > 0)

@@ -1,0 +1,116 @@
+"""The independent units that a study sampled, and how much each of them moves a measure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold._arrays import Bools, Floats, Ints
+from fourfold.tallies._kernels import distinct_pairs, sums_by
+from fourfold.tallies._weight_sums import Mass
+from fourfold.uncertainty._cell_sample import Sample, typical_weight
+from fourfold.uncertainty._design_effect import expected_weights
+from fourfold.uncertainty._estimate import NoIntervalError
+
+
+class Pieces(NamedTuple):
+    """The parts of the clusters that fall in each class."""
+
+    of_entry: Ints
+    stratum: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Each entry stands for `counts` independent rows of weight `each`, of class `stratum`."""
+
+    counts: Floats
+    each: Floats
+    stratum: Ints
+    heaviest: Floats  # per class, what a row that has not been seen may weigh
+    is_fixed: bool  # whether the classes' shares were stated, and so do not vary
+    cluster: Ints | None = None
+    caution: Floats | float = 1  # per entry, on its variance, for heavy rows that it has not met
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.counts * self.each
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def class_totals(self) -> Floats:
+        return sums_by(self.stratum, self.weights, len(self.heaviest))
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        assert self.cluster is not None
+        _, stratum, piece = distinct_pairs(self.cluster, self.stratum, len(self.heaviest))
+        return Pieces(piece, stratum)
+
+    @cached_property
+    def _is_uneven(self) -> bool:
+        return bool((self.each != self.each[:1]).any())
+
+    def of_rows(self, gradient: Floats) -> Floats:
+        """What one row of each entry adds to a measure that has this gradient."""
+        residuals = self._residuals(gradient, self.each if self._is_uneven else self.each[:1])
+        return np.multiply(residuals, self.each, out=residuals)
+
+    def of_clusters(self, gradient: Floats) -> Floats:
+        """What each cluster adds to it."""
+        assert self.cluster is not None
+        if not self.cluster.any():
+            raise NoIntervalError("No interval: all the rows are in one cluster.")
+        unit = self._pieces.of_entry if self.is_fixed else self.cluster
+        residuals = self._residuals(gradient, sums_by(unit, self.weights)[unit])
+        return sums_by(self.cluster, self.weights * residuals)
+
+    def _residuals(self, gradient: Floats, unit_weights: Floats) -> Floats:
+        """The gradient less its mean, enlarged for each unit's own pull on that mean."""
+        residuals: Floats = gradient - np.einsum("i,i->", self.weights, gradient) / self.total
+        if not self.is_fixed:
+            residuals /= np.sqrt(np.maximum(1 - unit_weights / self.total, 1e-9))
+            return residuals
+        totals = self.class_totals[self.stratum]
+        means = sums_by(self.stratum, self.weights * residuals)[self.stratum] / totals
+        others = 1 - unit_weights / totals
+        # A class of one unit shows no spread of its own, so the spread between classes stands in.
+        within = (residuals - means) / np.sqrt(np.maximum(others, 1e-9))
+        return np.where(others > 1e-9, within, residuals)
+
+    @cached_property
+    def cluster_rows(self) -> Floats:
+        """Per class, how many of its rows a typical one of them shares a cluster with."""
+        rows = sums_by(self._pieces.of_entry, self.counts)
+        sums = [sums_by(self._pieces.stratum, x, len(self.heaviest)) for x in (rows**2, rows)]
+        return np.maximum(sums[0] / np.maximum(sums[1], 1), 1)
+
+    @cached_property
+    def freedom(self) -> float:
+        """One less than the equal clusters that these are worth."""
+        assert self.cluster is not None
+        shares = sums_by(self.cluster, self.weights) / self.total
+        return max(1 / float((shares**2).sum()) - 1, 1)
+
+
+def two_class_design(
+    sample: Sample, entries: Mass | Sample | None, is_negative: Bools, cluster: Ints | None
+) -> Design:
+    """For the sample's own cells, or for its rows. None stands for rows that each count once."""
+    stratum, heaviest = is_negative.view(np.uint8), np.ones(2)
+    counts = each = np.ones(len(stratum))
+    if entries is not None:
+        counts = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
+        if entries.squares is not None:
+            each = typical_weight(counts, entries.squares)
+            counts = counts / each
+            typical = sample.totals / np.maximum(sample.sizes, 1)
+            heaviest = np.maximum(expected_weights(sample.table)[1:3], typical)
+    if sample.prevalence is not None:
+        scales = np.array([sample.prevalence, 1 - sample.prevalence]) / sample.totals
+        each, heaviest = each * scales[stratum], heaviest * scales
+    return Design(counts, each, stratum, heaviest, sample.prevalence is not None, cluster)

@@ -1,1 +1,0 @@
-"""The verbs: evaluate, tally, merge and load."""
