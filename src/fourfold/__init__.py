@@ -12,8 +12,9 @@ from fourfold.comparison._cross_validate import cross_validate
 from fourfold.comparison._cross_validation import CrossValidation
 from fourfold.comparison._evaluate_folds import evaluate_folds
 from fourfold.comparison._scorer import scorer
-from fourfold.diagnostics._base_rate import BaseRate, SequenceOfTests, Strategy
+from fourfold.diagnostics._base_rate import BaseRate
 from fourfold.diagnostics._sample_size import SampleSize, sample_size_for_auc, sample_size_for_rates
+from fourfold.diagnostics._sequence import SequenceOfTests, Strategy
 from fourfold.diagnostics._verbs import base_rate, in_sequence, true_prevalence
 from fourfold.errors import InputError, NoThresholdError
 from fourfold.evaluation._accumulator import Accumulator

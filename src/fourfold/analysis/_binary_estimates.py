@@ -11,10 +11,10 @@ from fourfold.inputs._settings import whole
 from fourfold.measures._cells import Cells
 from fourfold.measures._multi import ANSWER_RATE
 from fourfold.measures._records import CountMeasure, ManyMeasure, Measure, ProbabilityMeasure
-from fourfold.measures._registry import MEASURES, Request
+from fourfold.measures._registry import MEASURES, Request, request
 from fourfold.tallies._moments import moments_of
 from fourfold.uncertainty._auc import of_moments
-from fourfold.uncertainty._estimate import Estimate, NoIntervalError
+from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
 
 FEW_ROWS = 30  # in a class
 _RESAMPLES = 2000
@@ -140,10 +140,6 @@ def _bootstrap_cautions(study: Study, measure: Measure) -> list[str]:
     return []
 
 
-def within(value: Any, least: float, most: float) -> float:
-    return float(min(max(value, least), most)) + 0.0
-
-
 def _require_evidence(study: Study, request: Request) -> None:
     if study.evidence.origin in NOT_EVIDENCE:
         raise NoIntervalError(NOT_EVIDENCE[study.evidence.origin])
@@ -170,3 +166,11 @@ def bounds(study: Study, request: Request) -> tuple[float, float]:
     if study.edges is None or request.measure.source != "scores" or math.isnan(value):
         return value, value
     return exact_bounds(study.question(request.completed()))
+
+
+def break_even(study: Study) -> Estimate:
+    """The prevalence at which precision is a half: 1 / (1 + LR+)."""
+    ratio = estimate(study, request("lr_positive"))
+    value, low, high = (1 / (1 + x) for x in (ratio.value, ratio.high, ratio.low))
+    note = None if math.isinf(ratio.value) and ratio.method else ratio.note
+    return Estimate(value, low, high, ratio.confidence_level, ratio.method, note)

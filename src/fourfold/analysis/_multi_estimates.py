@@ -14,7 +14,6 @@ from fourfold.analysis._binary_estimates import (
     check_method,
     checked_resamples,
     estimate,
-    within,
 )
 from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._multi_problem import ManyStudy
@@ -35,7 +34,7 @@ from fourfold.measures._records import (
 )
 from fourfold.measures._registry import MANY_BY_NAME, Request, request
 from fourfold.tallies._one_vs_rest import Many, ManyClasses
-from fourfold.uncertainty._estimate import Estimate, NoIntervalError
+from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
 from fourfold.uncertainty._multi_design import bootstrap_entries
 from fourfold.uncertainty._pooled import Pooled
 from fourfold.uncertainty._proportions import Interval

@@ -1,6 +1,7 @@
 """`--require`: conditions that decide the exit status."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -12,10 +13,9 @@ from fourfold.cli._options import limit_in
 from fourfold.cli._output import Shown, remark, show_evaluation, show_json
 from fourfold.comparison._cross_validation import CrossValidation
 from fourfold.comparison._model_sets import Rivals
-from fourfold.comparison._text import failure_text
 from fourfold.errors import InputError
 from fourfold.evaluation._multi import AnyEvaluation
-from fourfold.segments._segmentation import key_text
+from fourfold.inputs._keys import key_text
 from fourfold.segments._segments import Segments
 from fourfold.uncertainty._difference import judged
 
@@ -92,3 +92,15 @@ def finish(
         remark(
             f"Passed{' for ' + outcome['of'] if outcome['of'] else ''}: {outcome['requirement']}"
         )
+
+
+def failure_text(outcome: Mapping[str, Any]) -> str:
+    subject = f" for {outcome['of']}" if outcome["of"] else ""
+    start = f"Failed{subject}: {outcome['requirement']}."
+    if math.isnan(outcome["found"]):
+        return f"{start} It has no figure. {outcome['note'] or ''}".rstrip()
+    found, limit = outcome["found"], outcome["limit"]
+    if outcome["shortfall"] < 1e-12 * abs(limit) or found == limit:
+        return f"{start} It is just at the limit."
+    digits = next((x for x in range(4, 17) if f"{found:.{x}g}" != f"{limit:.{x}g}"), 4)
+    return f"{start} It is {found:.{digits}g}, which misses by {outcome['shortfall']:.3g}."

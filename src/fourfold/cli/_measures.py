@@ -6,9 +6,8 @@ import typer
 
 from fourfold.cli import _options as options
 from fourfold.cli._output import reporting, show, show_json
-from fourfold.display._glossary import glossary
+from fourfold.display._glossary import glossary, glossary_lines
 from fourfold.measures._registry import EVERY_MEASURE, request
-from fourfold.render._glossary import glossary_lines
 
 
 def measures(

@@ -5,10 +5,16 @@ from typing import Any, Generic, Self, TypeVar
 
 from fourfold.comparison._model_sets import Paired, Rivals, Unpaired
 from fourfold.comparison._page import rivals_page
-from fourfold.comparison._summary import DIFFERENCE_FIELDS, difference_entry, summarize_rivals
+from fourfold.comparison._summary import summarize_rivals
 from fourfold.comparison._text import rivals_lines
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import ESTIMATE_FIELDS, estimate_entry, strict
+from fourfold.display._entries import (
+    DIFFERENCE_FIELDS,
+    ESTIMATE_FIELDS,
+    difference_entry,
+    estimate_entry,
+    strict,
+)
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import Backend, frame_of_rows
 from fourfold.display._glossary import meanings

@@ -11,8 +11,8 @@ from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._finding import Finding
 from fourfold.comparison._comparison import RivalsResult
 from fourfold.comparison._folds import Folds, Learner
+from fourfold.comparison._plots import by_fold
 from fourfold.display._canvas import Drawing
-from fourfold.display._forest import by_fold
 from fourfold.display._frames import Backend, frame_of, key_cell
 from fourfold.display._names import title_of
 from fourfold.display._result import Pictures

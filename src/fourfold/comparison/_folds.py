@@ -10,7 +10,6 @@ import numpy as np
 
 from fourfold._arrays import Floats, Ints
 from fourfold._wording import amount, counted, listed, quoted
-from fourfold.analysis._binary_estimates import within
 from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_estimates import estimate_any
@@ -23,7 +22,7 @@ from fourfold.measures._registry import Request
 from fourfold.tallies._kernels import distinct_pairs, partition
 from fourfold.tallies._pairs import PairTally
 from fourfold.uncertainty._difference import Tested, two_sided
-from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._estimate import Estimate, within
 from fourfold.uncertainty._paired import wald
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 

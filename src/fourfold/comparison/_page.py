@@ -1,18 +1,11 @@
 """The pages of comparisons, cross-validations and segments."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from fourfold._wording import counted, joined, printable
-from fourfold.comparison._text import (
-    holm_note,
-    merged_findings,
-    rivals_facts,
-    segment_verdicts,
-    verdicts,
-)
+from fourfold._wording import joined, printable
+from fourfold.comparison._text import holm_note, merged_findings, rivals_facts, verdicts
+from fourfold.display._differences import TEST_COLUMNS, outcome_cells, spelt_out
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Cell,
@@ -24,7 +17,6 @@ from fourfold.display._page import (
     estimate_column,
     figure_cell,
     numbers,
-    p_cell,
     text_cell,
     words,
 )
@@ -36,26 +28,14 @@ from fourfold.display._page_parts import (
     methods_of,
     noted,
     reading_note,
-    rule_of,
-    sample_record,
     settings_record,
     titled,
 )
 from fourfold.display._text import figure
-from fourfold.evaluation.views._binary_text import Summary, interval
+from fourfold.display._text_parts import Summary, interval
+from fourfold.evaluation.views._page_parts import rule_of, sample_record
 
 _MOST_OPEN_ROWS = 40
-_TESTED = [numbers("p", "adjusted_p_value"), words("Outcome")]
-
-
-def _tested(entry: Entry) -> list[Cell]:
-    p_value = p_cell(entry["adjusted_p_value"])
-    outcome = entry["outcome"].replace("unclear", "cannot tell") if p_value.text else ""
-    return [p_value, Cell(outcome, (entry["outcome"],), tone=entry["outcome"])]
-
-
-def _spelt_out(verdict: str) -> str:
-    return re.sub(r"^On (\w+)", lambda found: f"On {title_of(found[1])}", verdict)
 
 
 def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None = None) -> Page:
@@ -73,7 +53,7 @@ def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None =
         answer += reading_note(first)
     else:
         tables = [_models_table(models, meanings), _differences_table(summary, tests)]
-        answer = [*map(_spelt_out, verdicts(differences) or _tallied(differences))]
+        answer = [*map(spelt_out, verdicts(differences) or _tallied(differences))]
         if holm_note(differences):
             answer.append("Each p allows for the number of pairs, and the intervals do not.")
         if any(entry["outcome"] == "unclear" for entry in differences):
@@ -131,13 +111,13 @@ def _differences_table(summary: Summary, tests: Sequence[tuple[str, Entry]]) -> 
                 printable(f"{x['first']} less {x['second']}"),
             ),
             estimate_cell(x),
-            *_tested(x),
+            *outcome_cells(x),
         ]
         for x in summary["differences"]
     ]
     level = summary["models"][0]["confidence_level"]
     notes = [beneath(level), *holm_note(summary["differences"]), *noted(tests)]
-    columns = [subject, estimate_column("Difference", "difference"), *_TESTED]
+    columns = [subject, estimate_column("Difference", "difference"), *TEST_COLUMNS]
     return Table("differences", "Differences", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
 
 
@@ -146,45 +126,3 @@ def _folds_table(columns: Summary) -> Table:
     heads = [(words if makers.get(x) is text_cell else numbers)(title_of(x), x) for x in columns]
     cells = [[*map(makers.get(name, figure_cell), column)] for name, column in columns.items()]
     return Table("folds", "Each fold", heads, [*zip(*cells, strict=True)], is_folded=True)
-
-
-def segments_page(summary: Summary, whole: Page, findings: Sequence[str]) -> Page:
-    segments, key, level = summary["segments"], summary["ranked_by"], summary["confidence_level"]
-    columns = [words("Segment"), numbers("Rows")]
-    columns += [estimate_column(title_of(name), name) for name in segments[0]["measures"]]
-    rows = [
-        [
-            *(text_cell(one["name"]), count_cell(one["rows"])),
-            *map(estimate_cell, one["measures"].values()),
-            figure_cell(one["rest"]["value"]),
-            *_tested(one["difference"]),
-        ]
-        for one in segments
-    ]
-    notes = [
-        f"The most surely weak comes first. {beneath(level)} Each p is for {title_of(key)} "
-        "against the rest, and allows for all the segments (Holm)."
-    ]
-    columns += [numbers("The rest", "rest"), *_TESTED]
-    table = Table("segments", "Each segment", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
-    overall = [f"Over all the segments: {text[0].lower()}{text[1:]}" for text in whole.answer[:1]]
-    tests = methods_of(("Each segment against the rest", one["difference"]) for one in segments)
-    own = methods_of((f"{x} by segment", y) for one in segments for x, y in titled(one["measures"]))
-    methods = {
-        name: [x for some in (whole.methods, own, tests) for x in some.get(name, ())]
-        for name in {**whole.methods, **own, **tests}
-    }
-    return replace(
-        whole,
-        title="Where is it weak?",
-        facts=[*whole.facts, counted(len(segments), "segment")],
-        answer=[
-            *(_spelt_out(text) for text, _ in segment_verdicts(summary)),
-            *overall,
-            *whole.answer[1:],
-        ],
-        tables=[table, *(replace(x, title=f"{x.title}, overall") for x in whole.tables)],
-        findings=findings,
-        methods=methods,
-        main="segments",
-    )

@@ -8,22 +8,18 @@ from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._predictions import AnyStudy
 from fourfold.comparison._folds import Folds
 from fourfold.comparison._model_sets import Rivals, Unpaired
-from fourfold.display._entries import ESTIMATE_FIELDS, FORMAT, estimate_entry, measure_entry
+from fourfold.display._entries import (
+    FORMAT,
+    difference_entry,
+    measure_entry,
+)
 from fourfold.evaluation.views._binary_summary import facts
 from fourfold.evaluation.views._multi_summary import many_facts
 from fourfold.measures._registry import Request
-from fourfold.segments._segmentation import Segmentation, key_text
-from fourfold.uncertainty._difference import Difference
-
-DIFFERENCE_FIELDS = (*ESTIMATE_FIELDS, "p_value", "adjusted_p_value", "outcome", "verdict")
 
 
 def facts_of(study: AnyStudy) -> dict[str, Any]:
     return facts(study) if isinstance(study, Study) else many_facts(study)
-
-
-def difference_entry(found: Difference) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in DIFFERENCE_FIELDS}
 
 
 def summarize_rivals(rivals: Rivals, requests: Sequence[Request]) -> dict[str, Any]:
@@ -53,24 +49,3 @@ def summarize_rivals(rivals: Rivals, requests: Sequence[Request]) -> dict[str, A
             (models[0] if len(models) == 1 else {}) | summary | {"kind": "folds", "folds": folds}
         )
     return summary | {"models": models, "differences": differences}
-
-
-def segment_entries(
-    segmentation: Segmentation, requests: Sequence[Request]
-) -> list[dict[str, Any]]:
-    """The most surely weak comes first."""
-    entries = []
-    for code, (rest, difference) in segmentation.ranking(segmentation.measure).items():
-        key, segment = segmentation.keys[code], segmentation.segments[code]
-        asked = (segmentation.measure, *requests)
-        entries.append(
-            {
-                "key": list(key) if isinstance(key, tuple) else key,
-                "name": key_text(key),
-                "rows": segment.rows.rows,
-                "measures": {one.key: estimate_entry(segment.estimate(one)) for one in asked},
-                "rest": estimate_entry(rest),
-                "difference": difference_entry(difference),
-            }
-        )
-    return entries

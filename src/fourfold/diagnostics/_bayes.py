@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold._wording import decimal, percent
-from fourfold.analysis._binary_estimates import estimate, within
+from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import Study
 from fourfold.errors import InputError
 from fourfold.measures._cells import Cells
 from fourfold.measures._registry import request
-from fourfold.probability._chances import proportion
-from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._proportions import Binomial, boundary, wilson_draws
+from fourfold.uncertainty._estimate import Estimate, within
+from fourfold.uncertainty._proportions import Binomial, boundary, proportion, wilson_draws
 
 STATED = "No interval: stated rates carry no sample size."
 _DRAWS = 20_000
@@ -40,14 +39,6 @@ class Accuracy(NamedTuple):
 def complement(found: Estimate) -> Estimate:
     rest = found.confidence_level, found.method, found.note
     return Estimate(1 - found.value, 1 - found.high, 1 - found.low, *rest)
-
-
-def break_even(study: Study) -> Estimate:
-    """The prevalence at which precision is a half: 1 / (1 + LR+)."""
-    ratio = estimate(study, request("lr_positive"))
-    value, low, high = (1 / (1 + x) for x in (ratio.value, ratio.high, ratio.low))
-    note = None if math.isinf(ratio.value) and ratio.method else ratio.note
-    return Estimate(value, low, high, ratio.confidence_level, ratio.method, note)
 
 
 def true_prevalence(counts: Binomial, test: Accuracy, level: float, method: str) -> Estimate:

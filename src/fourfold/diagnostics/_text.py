@@ -6,7 +6,8 @@ from typing import Any
 
 from fourfold._wording import amount, counted, in_so_many, percent
 from fourfold.display._text import Line, grid, paragraph
-from fourfold.evaluation.views._binary_text import Summary, matrix_lines
+from fourfold.display._text_parts import Summary
+from fourfold.evaluation.views._binary_text import matrix_lines
 
 PLAN_TITLES = {
     "confirm_positives": "confirm the positives",

@@ -8,8 +8,9 @@ from typing import Literal, TypeAlias
 from fourfold._wording import argument
 from fourfold.analysis._binary_problem import Study, population_size
 from fourfold.diagnostics import _bayes as analysis
-from fourfold.diagnostics._base_rate import BaseRate, SequenceOfTests
+from fourfold.diagnostics._base_rate import BaseRate
 from fourfold.diagnostics._bayes import Accuracy, Series
+from fourfold.diagnostics._sequence import SequenceOfTests
 from fourfold.errors import InputError
 from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._confusion import Confusion

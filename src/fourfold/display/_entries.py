@@ -6,10 +6,12 @@ from typing import Any
 from fourfold._wording import plural
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._registry import Request
+from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
 
 FORMAT = 1
 ESTIMATE_FIELDS = ("value", "low", "high", "method", "note")
+DIFFERENCE_FIELDS = (*ESTIMATE_FIELDS, "p_value", "adjusted_p_value", "outcome", "verdict")
 
 
 def estimate_entry(found: Estimate) -> dict[str, Any]:
@@ -30,3 +32,7 @@ def strict(data: Any) -> Any:
     if isinstance(data, float) and not math.isfinite(data):
         return None if math.isnan(data) else "Infinity" if data > 0 else "-Infinity"
     return data
+
+
+def difference_entry(found: Difference) -> dict[str, Any]:
+    return {name: getattr(found, name) for name in DIFFERENCE_FIELDS}

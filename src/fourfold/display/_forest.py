@@ -21,7 +21,7 @@ from fourfold.display._canvas import (
     name_ticks,
 )
 from fourfold.display._text import figure, shortened, told_apart
-from fourfold.evaluation.views._binary_text import interval
+from fourfold.display._text_parts import interval
 
 MOST_ROWS = 40
 _LOOKS = {
@@ -85,24 +85,3 @@ def forest(
     longest = max(len(shortened(row.name, 26)) for row in shown)
     size = max(4.8, 3.9 + 0.07 * longest), 1.6 + 0.27 * len(shown)
     return Drawing(paint, size, title, "Each line spans the values that the data leave plausible.")
-
-
-def by_fold(
-    series: Mapping[Any, tuple[Sequence[float], Mapping[str, Any]]], across: str
-) -> Drawing:
-    """For each model, its folds' values and its estimate over them all."""
-    level = next(iter(series.values()))[1]["confidence_level"]
-    rows = [Row(name, entry) for name, (_, entry) in series.items()]
-    estimates = forest(rows, "Each fold, and all together", across, level)
-
-    def paint(ax: Axes) -> None:
-        estimates.paint(ax)
-        for place, (values, _) in enumerate(list(series.values())[:MOST_ROWS]):
-            look = dict(color=QUIET, markersize=9, alpha=0.7, label="one fold" * (not place))
-            ax.plot(values, [place + 0.22] * len(values), "|", **look)
-        ax.autoscale(axis="x")
-        legend(ax, place="below")
-
-    caption = "The folds share training rows, so their spread understates the uncertainty."
-    size = estimates.size[0], 1.9 + 0.5 * len(rows)
-    return Drawing(paint, size, estimates.title, caption)

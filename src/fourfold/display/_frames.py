@@ -5,9 +5,8 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Key
+from fourfold.inputs._keys import Key, key_text
 from fourfold.inputs._settings import one_of
-from fourfold.segments._segmentation import key_text
 
 Backend: TypeAlias = Literal["polars", "pandas", "pyarrow"]
 

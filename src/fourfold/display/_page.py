@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fourfold._wording import amount, p_text, percent, printable
 from fourfold.display._text import figure
-from fourfold.evaluation.views._binary_text import interval
+from fourfold.display._text_parts import interval
 
 Entry = Mapping[str, Any]
 

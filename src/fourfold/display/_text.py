@@ -5,7 +5,7 @@ import os
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fourfold._wording import decimal, printable
 
@@ -88,3 +88,11 @@ def told_apart(values: Sequence[object], most: int) -> list[str]:
             short[place] = ".." * bool(start) + rest[: most - 4] + ".." * (len(rest) > most - 4)
     is_distinct = len(set(short)) == len(set(texts))
     return short if is_distinct else [f"{number}: {name}" for number, name in enumerate(short, 1)]
+
+
+def label_texts(labels: Sequence[Any], most: int) -> list[str]:
+    """Labels that would look alike, or blank, are quoted."""
+    return [
+        shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
+        for x in labels
+    ]

@@ -13,8 +13,8 @@ from fourfold.display._glossary import meanings
 from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted, Report
 from fourfold.display._text import Line, plain
-from fourfold.evaluation.views._binary_page import choice_page
-from fourfold.evaluation.views._binary_summary import summarize_choice
+from fourfold.evaluation.views._choice_page import choice_page
+from fourfold.evaluation.views._choice_summary import summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
 from fourfold.measures._registry import Request, request
 from fourfold.uncertainty._estimate import Estimate

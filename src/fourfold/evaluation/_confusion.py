@@ -11,15 +11,15 @@ from fourfold._wording import amount, counted, listed
 from fourfold.display._frames import Backend, frame_of
 from fourfold.display._html import notebook_html
 from fourfold.display._page import Page
-from fourfold.display._page_parts import matrix_table
 from fourfold.display._text import plain
 from fourfold.errors import InputError, _NotForThisResultError
 from fourfold.evaluation._tally import Tally
 from fourfold.evaluation.plots._catalogue import matrix_drawing
-from fourfold.evaluation.views._binary_page import WIDEST_MATRIX
 from fourfold.evaluation.views._binary_text import matrix_lines
+from fourfold.evaluation.views._multi_page import WIDEST_MATRIX
 from fourfold.evaluation.views._multi_text import WIDEST_MATRIX as WIDEST_IN_TEXT
 from fourfold.evaluation.views._multi_text import square_lines
+from fourfold.evaluation.views._page_parts import matrix_table
 from fourfold.inputs._arguments import Rows
 from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._saved_counts import matrix_rows

@@ -34,7 +34,7 @@ from fourfold.evaluation.plots._catalogue import (
     overlays,
     top_class_reliability,
 )
-from fourfold.evaluation.views._binary_page import many_page
+from fourfold.evaluation.views._multi_page import many_page
 from fourfold.evaluation.views._multi_summary import (
     MOST_LISTED,
     MOST_SHOWN,

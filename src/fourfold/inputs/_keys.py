@@ -85,3 +85,7 @@ def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     place = {key: code for code, key in enumerate(keys)}
     recode = np.array([place[key] for key in found], np.min_scalar_type(len(keys)))
     return recode[coded.values], keys
+
+
+def key_text(key: Key) -> str:
+    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)

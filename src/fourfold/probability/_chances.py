@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._arrays import Bools
 from fourfold._wording import argument, listed, quoted
-from fourfold.analysis._binary_estimates import NOT_EVIDENCE, within
+from fourfold.analysis._binary_estimates import NOT_EVIDENCE
 from fourfold.analysis._finding import Finding, settled, similar_names
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of
@@ -17,7 +17,7 @@ from fourfold.inputs.files._cells import MISSING_WORDS
 from fourfold.probability._events import Event, holds, strangers
 from fourfold.tallies._combinations import Combinations
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial
+from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial, proportion
 
 COUNT_HEADERS = ("count", "counts", "n", "freq", "frequency", "cases", "size", "len", "total")
 NOT_COUNTS = NOT_EVIDENCE | {
@@ -72,12 +72,6 @@ def share_of(
     if table.kind in NOT_COUNTS:
         return Estimate(counts.share, confidence_level=level, note=NOT_COUNTS[table.kind])
     return proportion(counts, level, method)
-
-
-def proportion(counts: Binomial, level: float, method: str) -> Estimate:
-    low, high = BINOMIAL_METHODS[method](counts, level)
-    value = counts.share
-    return Estimate(value, within(low, 0, value), within(high, value, 1), level, method)
 
 
 def table_findings(table: Combinations) -> tuple[Finding, ...]:

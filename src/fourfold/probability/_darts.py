@@ -15,13 +15,13 @@ from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
-from fourfold.evaluation.plots._lessons import area_ratio, dart_wall
 from fourfold.inputs._settings import one_of, whole
 from fourfold.inputs._variables import variable_names
 from fourfold.measures._registry import Request
 from fourfold.probability._chances import chance, overlap
 from fourfold.probability._events import Event, as_event, holds
 from fourfold.probability._page import darts_page
+from fourfold.probability._plots import area_ratio, dart_wall
 from fourfold.probability._regions import Rectangle, Region, pieces_of, rings_of, shapes_on
 from fourfold.probability._summary import question_entry, question_text, summarize_table
 from fourfold.probability._table import ProbabilityTable

@@ -4,10 +4,7 @@ import heapq
 from dataclasses import replace
 
 from fourfold._wording import percent
-from fourfold.diagnostics._text import PLAN_TITLES, series_heading, use_title
-from fourfold.display._names import title_of
 from fourfold.display._page import (
-    Cell,
     Page,
     Table,
     count_cell,
@@ -20,8 +17,8 @@ from fourfold.display._page import (
     text_cell,
     words,
 )
-from fourfold.display._page_parts import beneath, messages, methods_of, noted, settings_record
-from fourfold.evaluation.views._binary_text import Summary
+from fourfold.display._page_parts import beneath, messages, methods_of, noted
+from fourfold.display._text_parts import Summary
 from fourfold.probability._text import cross_sums, darts_facts, table_heading
 
 
@@ -93,45 +90,3 @@ def darts_page(summary: Summary) -> Page:
     tables, record = [table, *_cross_table(summary["table"])], [("Seed", str(summary["seed"]))]
     methods = methods_of(("Each probability", entry) for entry in questions)
     return Page("Darts", [heading], regions, tables, (), record, methods, "probabilities")
-
-
-def series_page(summary: Summary) -> Page:
-    plans, level = summary["plans"], summary["confidence_level"]
-    names = [name for name in plans["confirm_positives"] if name != "tests_given"]
-    steps = [
-        [text_cell(" ".join(one["results"])), *estimate_cells(one)] for one in summary["after"]
-    ]
-    rows = [
-        [Cell(title_of(name), (name,)), *(estimate_cell(plan[name]) for plan in plans.values())]
-        for name in names
-    ]
-    for place in range(1, len(summary["tests"])):
-        uses = [count_cell(plan["tests_given"][place]) for plan in plans.values()]
-        rows.append(
-            [
-                text_cell(use_title(place).capitalize()),
-                *(x._replace(raw=(*x.raw, None, None)) for x in uses),
-            ]
-        )
-    rates = [
-        [text_cell(number), *map(estimate_cell, test.values())]
-        for number, test in enumerate(summary["tests"], 1)
-    ]
-    heads = [estimate_column(title.capitalize(), plan) for plan, title in PLAN_TITLES.items()]
-    own = [estimate_column(name.capitalize(), name) for name in summary["tests"][0]]
-    after = [words("Results"), *estimate_columns(level, "Probability")]
-    entries = [(one["results"], one) for one in summary["after"]]
-    tables = [
-        Table("tests", "The tests", [words("Test"), *own], rates),
-        Table("after", "Probability of the condition", after, steps, noted(entries)),
-        Table(
-            "plans",
-            f"Two plans, for {summary['population']['size']:,.0f} cases",
-            [words("Measure"), *heads],
-            rows,
-        ),
-    ]
-    parts = [series_heading(summary)], (), tables, [summary["assumption"]], settings_record(summary)
-    return Page(
-        "Tests in sequence", *parts, methods_of(("The sequence", x) for _, x in entries), "after"
-    )

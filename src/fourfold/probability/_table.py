@@ -15,7 +15,6 @@ from fourfold.display._result import Pictures, Plotted
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
-from fourfold.evaluation.plots._lessons import mosaic
 from fourfold.inputs._settings import flattened, share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
 from fourfold.measures._registry import Request
@@ -23,6 +22,7 @@ from fourfold.probability._chances import chance, refuse_strangers, table_findin
 from fourfold.probability._events import Event, as_event, holds, require_variable
 from fourfold.probability._independence import Independence, independence
 from fourfold.probability._page import table_page
+from fourfold.probability._plots import mosaic
 from fourfold.probability._summary import mosaic_entry, summarize_table, working_entry
 from fourfold.probability._text import MOST_VALUES, table_lines, working_lines
 from fourfold.tallies._classes import Label

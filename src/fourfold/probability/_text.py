@@ -7,9 +7,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fourfold._wording import amount, counted, decimal, joined, percent
-from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, narrowed, paragraph
-from fourfold.evaluation.views._binary_text import Summary, finding_lines, interval, note_lines
-from fourfold.evaluation.views._multi_text import label_texts
+from fourfold.display._text import (
+    WIDTH,
+    Line,
+    columns_taken,
+    figure,
+    grid,
+    label_texts,
+    narrowed,
+    paragraph,
+)
+from fourfold.display._text_parts import Summary, finding_lines, interval, note_lines
 
 MOST_VALUES = 12  # of one variable, across a table or in its list of probabilities
 _MOST_ROWS = 40

@@ -14,17 +14,13 @@ from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._multi_estimates import estimate_any
 from fourfold.analysis._predictions import Model, meant
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Key, Parts, as_key
+from fourfold.inputs._keys import Key, Parts, as_key, key_text
 from fourfold.measures._records import ScoreMeasure
 from fourfold.measures._registry import Request, request
 from fourfold.tallies._kernels import partition
 from fourfold.uncertainty._difference import Contrast, Difference, judged, untestable
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._unpaired import unpaired
-
-
-def key_text(key: Key) -> str:
-    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
 @dataclass(frozen=True, eq=False)

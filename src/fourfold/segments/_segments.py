@@ -6,9 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from fourfold.analysis._finding import Finding, similar_names
-from fourfold.comparison._page import segments_page
-from fourfold.comparison._summary import segment_entries
-from fourfold.comparison._text import segment_lines
 from fourfold.display._canvas import Drawing
 from fourfold.display._entries import strict
 from fourfold.display._forest import Row, forest
@@ -17,13 +14,16 @@ from fourfold.display._names import title_of
 from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted
 from fourfold.display._text import Line, plain
+from fourfold.display._text_parts import finding_lines
 from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation.plots._catalogue import overlays, two_class
-from fourfold.evaluation.views._binary_text import finding_lines
-from fourfold.inputs._keys import Key, as_key
+from fourfold.inputs._keys import Key, as_key, key_text
 from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import Request, request
-from fourfold.segments._segmentation import Segmentation, key_text
+from fourfold.segments._page import segments_page
+from fourfold.segments._segmentation import Segmentation
+from fourfold.segments._summary import segment_entries
+from fourfold.segments._text import segment_lines
 from fourfold.uncertainty._difference import Difference
 
 _COLUMNS = (

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from fourfold._wording import decimal, percent
 
@@ -45,3 +46,7 @@ class Estimate:
 
 class NoIntervalError(Exception):
     """The evidence supports no interval. The message becomes the estimate's note."""
+
+
+def within(value: Any, least: float, most: float) -> float:
+    return float(min(max(value, least), most)) + 0.0

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._estimate import Estimate, within
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -131,3 +131,9 @@ def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> f
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if holds(middle) else (inside, middle)
     return inside
+
+
+def proportion(counts: Binomial, level: float, method: str) -> Estimate:
+    low, high = BINOMIAL_METHODS[method](counts, level)
+    value = counts.share
+    return Estimate(value, within(low, 0, value), within(high, value, 1), level, method)

@@ -8,10 +8,9 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.analysis._bands import band
-from fourfold.analysis._binary_estimates import estimate
+from fourfold.analysis._binary_estimates import break_even, estimate
 from fourfold.analysis._binary_problem import Study
 from fourfold.analysis._sweep import count_request, sweep, thinned_cuts
-from fourfold.diagnostics._bayes import break_even
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of
 from fourfold.measures._cells import Cells

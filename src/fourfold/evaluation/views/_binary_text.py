@@ -2,12 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from fourfold._wording import amount, counted, joined, listed, percent, quoted
+from fourfold._wording import amount, counted, listed, percent, quoted
 from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
-
-Summary = Mapping[str, Any]
+from fourfold.display._text_parts import (
+    Summary,
+    finding_lines,
+    headings,
+    interval,
+    measure_lines,
+    size_of_sample,
+    table_lines,
+)
 
 
 def evaluation_lines(summary: Summary) -> list[Line]:
@@ -49,13 +55,6 @@ def _baseline_lines(summary: Summary) -> list[Line]:
     return lines + paragraph("Give a threshold to see the confusion matrix.", "quiet")
 
 
-def size_of_sample(summary: Summary) -> str | None:
-    if not summary["rows"]:
-        return None
-    size = counted(summary["rows"]["used"], "weighted row" if summary["weighted"] else "row")
-    return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
-
-
 def two_class_facts(summary: Summary) -> list[str]:
     population, facts = summary["population"], list(filter(None, [size_of_sample(summary)]))
     if summary["labels"]["positive"] != "positive":
@@ -73,10 +72,6 @@ def two_class_facts(summary: Summary) -> list[str]:
         cases = f" in {amount(population['size'])} cases" if summary["confusion"] else ""
         paragraphs.append(f"Expected{cases} at a prevalence of {percent(population['prevalence'])}")
     return paragraphs
-
-
-def headings(texts: Sequence[str]) -> list[Line]:
-    return [line for text in texts for line in paragraph(text, "heading")]
 
 
 def heading_lines(summary: Summary) -> list[Line]:
@@ -131,43 +126,3 @@ def matrix_lines(
             break
     note = paragraph(no_answer_note(no_answer), "quiet") if no_answer else []
     return [Line(rows[0], "quiet"), *map(Line, rows[1:]), *note]
-
-
-def interval(entry: Mapping[str, Any]) -> str:
-    return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])} to {figure(entry['high'])}"
-
-
-def measure_lines(measures: Summary, level: float) -> list[Line]:
-    has_intervals = any(map(interval, measures.values()))
-    rows = [["", "value", f"{percent(level)} interval" if has_intervals else "", ""]]
-    rows += [
-        [key, figure(one["value"]), interval(one), one["meaning"]] for key, one in measures.items()
-    ]
-    return table_lines(rows, "<><<") + note_lines(measures)
-
-
-def table_lines(rows: Sequence[Sequence[str]], align: str) -> list[Line]:
-    """A grid with a header, less any last cell that would run off the screen."""
-    full, short = grid(rows, align), grid([row[:-1] for row in rows], align[:-1])
-    lines = []
-    for row, text, start in zip(rows, full, short, strict=True):
-        fits = columns_taken(text) <= WIDTH
-        lines += [Line(text)] if fits else [Line(start), *paragraph(row[-1], "quiet", "    ")]
-    return [lines[0]._replace(role="quiet"), *lines[1:]]
-
-
-def note_lines(measures: Summary) -> list[Line]:
-    noted: dict[str, list[str]] = {}
-    for key, entry in measures.items():
-        if entry["note"]:
-            noted.setdefault(entry["note"], []).append(key)
-    lines = []
-    for note, keys in noted.items():
-        subject = "" if len(keys) == len(measures) > 1 else f"{joined(keys)}. "
-        lines += paragraph(subject + note, "quiet")
-    return lines
-
-
-def finding_lines(findings: Sequence[Mapping[str, str]]) -> list[Line]:
-    lines = [line for one in findings for line in paragraph(one["message"], "warning", "! ")]
-    return [Line(), *lines] if lines else []

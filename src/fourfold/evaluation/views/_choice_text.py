@@ -5,12 +5,8 @@ from typing import Any
 
 from fourfold._wording import amount, argument, cautious, joined, percent
 from fourfold.display._text import Line, figure, grid, paragraph
-from fourfold.evaluation.views._binary_text import (
-    finding_lines,
-    heading_lines,
-    interval,
-    note_lines,
-)
+from fourfold.display._text_parts import finding_lines, interval, note_lines
+from fourfold.evaluation.views._binary_text import heading_lines
 
 Summary = Mapping[str, Any]
 APPARENT = "Apparent figures flatter, since the same rows chose the threshold."

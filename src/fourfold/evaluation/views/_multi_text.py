@@ -12,20 +12,18 @@ from fourfold.display._text import (
     columns_taken,
     figure,
     grid,
+    label_texts,
     narrowed,
     paragraph,
-    shortened,
 )
-from fourfold.evaluation.views._binary_text import (
+from fourfold.display._text_parts import (
     Summary,
-    answered_lines,
     finding_lines,
     headings,
     measure_lines,
-    no_answer_note,
-    reliability_lines,
     size_of_sample,
 )
+from fourfold.evaluation.views._binary_text import answered_lines, no_answer_note, reliability_lines
 
 WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
@@ -72,14 +70,6 @@ def many_facts(summary: Summary) -> list[str]:
         text = f"Expected in {amount(population['size'])} cases at the stated shares of the classes"
         texts.append(text)
     return texts
-
-
-def label_texts(labels: Sequence[Any], most: int) -> list[str]:
-    """Labels that would look alike, or blank, are quoted."""
-    return [
-        shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
-        for x in labels
-    ]
 
 
 def square_lines(labels: Sequence[Any], matrix: Sequence[Sequence[float]]) -> list[Line]:

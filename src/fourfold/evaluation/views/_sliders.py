@@ -6,15 +6,10 @@ from typing import Any
 
 from fourfold._wording import amount, quoted
 from fourfold.display._page import Page
-from fourfold.display._page_parts import (
-    Meanings,
-    measure_table,
-    methods_of,
-    prevalence_source,
-    titled,
-)
+from fourfold.display._page_parts import Meanings, measure_table, methods_of, titled
+from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_page import cells_table
-from fourfold.evaluation.views._binary_text import Summary
+from fourfold.evaluation.views._page_parts import prevalence_source
 
 
 def _sentence(positive: object) -> list[dict[str, str]]:

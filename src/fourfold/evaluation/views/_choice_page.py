@@ -1,0 +1,49 @@
+"""The page of a chosen threshold."""
+
+from fourfold.display._page import (
+    Cell,
+    Page,
+    Table,
+    estimate_cell,
+    estimate_column,
+    numbers,
+    text_cell,
+    words,
+)
+from fourfold.display._page_parts import Meanings, beneath, measure_cell, methods_of, noted, titled
+from fourfold.display._text_parts import Summary
+from fourfold.evaluation.views._choice_text import APPARENT, goal_text
+
+
+def choice_page(summary: Summary, meanings: Meanings, page: Page) -> Page:
+    rule, apparent, out_of_bag = summary["rule"], summary["apparent"], summary["out_of_bag"]
+    lead = f"{rule[0].upper()}{rule[1:]}. {goal_text(summary['goal'])}"
+    answer = [lead, *page.answer, APPARENT]
+    tables, methods = [*page.tables], dict(page.methods)
+    if out_of_bag:
+        found = out_of_bag["measures"]
+        columns = (
+            estimate_column("Apparent", "apparent"),
+            estimate_column("Out of bag", "out_of_bag"),
+        )
+        rows = [
+            [measure_cell(key, meanings), *map(estimate_cell, (apparent["measures"][key], entry))]
+            for key, entry in found.items()
+        ]
+        how = (
+            f"Out of bag, the threshold is chosen again in each of {out_of_bag['resamples']} "
+            "resamples, and judged on the rows that were left out."
+        )
+        notes = [how, beneath(apparent["confidence_level"]), *noted(titled(found))]
+        title = "What to expect on new cases"
+        tables.append(Table("out_of_bag", title, [words("Measure"), *columns], rows, notes))
+        methods |= methods_of(("Out-of-bag figures", entry) for entry in found.values())
+    cut = [[text_cell(rule), Cell(str(summary["threshold"]), (summary["threshold"],))]]
+    tables.append(
+        Table("choice", "The choice", [words("Rule"), numbers("Threshold")], cut, [APPARENT], True)
+    )
+    record = [*page.record, ("Threshold", "Chosen on these same rows")]
+    main = "out_of_bag" if out_of_bag else "measures"
+    return Page(
+        "Which threshold?", page.facts, answer, tables, page.findings, record, methods, main
+    )

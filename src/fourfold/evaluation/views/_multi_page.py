@@ -1,0 +1,123 @@
+"""The page of a result on many classes or labels."""
+
+from dataclasses import replace
+
+from fourfold._wording import amount, counted, percent, quoted
+from fourfold.display._names import title_of
+from fourfold.display._page import (
+    Page,
+    Table,
+    count_cell,
+    estimate_cell,
+    estimate_cells,
+    estimate_column,
+    estimate_columns,
+    numbers,
+    text_cell,
+    words,
+)
+from fourfold.display._page_parts import (
+    Meanings,
+    beneath,
+    bracketed,
+    measure_table,
+    messages,
+    methods_of,
+    reading_note,
+    settings_record,
+    titled,
+)
+from fourfold.display._text_parts import Summary
+from fourfold.evaluation.views._binary_text import no_answer_note
+from fourfold.evaluation.views._multi_text import dense_matrix, many_facts
+from fourfold.evaluation.views._page_parts import (
+    ANSWER_RATE_SENTENCE,
+    amounts_note,
+    answered_tables,
+    filled_sentences,
+    matrix_table,
+    sample_record,
+)
+
+WIDEST_MATRIX = 30  # classes
+_MOST_OPEN_ROWS = 30
+
+
+def _square_table(summary: Summary) -> Table:
+    table = matrix_table(summary["labels"], dense_matrix(summary), is_two=False)
+    notes = [no_answer_note(summary["no_answer"])] if summary["no_answer"] else []
+    return replace(table, notes=[*table.notes, *notes, *amounts_note(summary)])
+
+
+def _many_answer(summary: Summary) -> list[str]:
+    noun = "class" if summary["kind"] == "multiclass" else "label"
+    sentences = {
+        "accuracy": "It gets {} of the cases right.",
+        "balanced_accuracy": "With every class weighed alike, it gets {} right.",
+        "answer_rate": ANSWER_RATE_SENTENCE,
+        "hamming_loss": "Of its decisions on single labels, {} are wrong.",
+        "subset_accuracy": "It gets every label right in {} of the cases.",
+        "roc_auc_macro": "For the average label, a positive outranks a negative {} of the time.",
+    }
+    answer = [" ".join(filled_sentences(summary, sentences))]
+    if "accuracy" in (majority := summary["baselines"].get("majority", {})):
+        answer[0] += (
+            f" Always naming the commonest class would get {percent(majority['accuracy'])}."
+        )
+    recalls = [
+        (x["measures"].get("recall"), x["label"]) for x in summary["classes"] if x["support"]
+    ]
+    if len(recalls) > 1 and recalls[0][0]:
+        entry, label = min(recalls, key=lambda pair: pair[0]["value"])
+        among = "" if len(summary["classes"]) == len(summary["labels"]) else " of those listed"
+        answer.append(
+            f"The {noun}{among} that it finds least is {quoted(label)}, at {bracketed(entry)}."
+        )
+    for pair in (summary["most_confused"] or ())[:1]:
+        answer[-1] += (
+            f" Its commonest error is to take {quoted(pair['actual'])} for "
+            f"{quoted(pair['predicted'])}: {counted(pair['count'], 'case')}."
+        )
+    return [text for text in answer if text] + reading_note(summary)
+
+
+def many_page(summary: Summary, meanings: Meanings) -> Page:
+    level, classes, labels = summary["confidence_level"], summary["classes"], summary["labels"]
+    noun = "Class" if summary["kind"] == "multiclass" else "Label"
+    tables = [measure_table(summary["measures"], level, meanings)]
+    tables += answered_tables(summary, meanings)
+    if noun == "Class" and len(labels) <= WIDEST_MATRIX:
+        tables.insert(0, _square_table(summary))
+    columns = [estimate_column(title_of(key), key) for key in classes[0]["measures"]]
+    rows = [
+        [
+            text_cell(x["label"]),
+            count_cell(x["support"]),
+            *map(estimate_cell, x["measures"].values()),
+        ]
+        for x in classes
+    ]
+    notes = [beneath(level)]
+    if len(classes) < len(labels):
+        which = "weakest, by F1" if summary["confusion"] else "commonest"
+        notes.append(f"These are the {len(classes):,} {which}, of {amount(len(labels))}.")
+    heads = [words(noun, "label"), numbers("Cases", "support"), *columns]
+    is_long = len(rows) > _MOST_OPEN_ROWS
+    tables.append(Table("classes", f"Each {noun.lower()}", heads, rows, notes, is_long))
+    if pairs := summary["most_confused"]:
+        heads = [words("Actual"), words("Predicted"), numbers("Cases", "count")]
+        heads += estimate_columns(level, "Share of actual", "share_")
+        rows = [
+            [
+                *(text_cell(x["actual"]), text_cell(x["predicted"]), count_cell(x["count"])),
+                *estimate_cells(x | {"value": x["share"]}),
+            ]
+            for x in pairs
+        ]
+        tables.append(Table("most_confused", "The commonest errors", heads, rows))
+    methods = methods_of(titled(summary["measures"]))
+    for key, method in summary["class_methods"].items():
+        methods.setdefault(method, []).append(f"{title_of(key)} of each {noun.lower()}")
+    record = sample_record(summary) + settings_record(summary)
+    parts = many_facts(summary), _many_answer(summary), tables, messages(summary), record, methods
+    return Page("How good is it?", *parts)

@@ -1,0 +1,113 @@
+"""The parts that the pages of evaluations share."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from fourfold._wording import amount, listed, percent, quoted
+from fourfold.display._page import (
+    Cell,
+    Table,
+    count_cell,
+    numbers,
+    text_cell,
+    words,
+)
+from fourfold.display._page_parts import (
+    Meanings,
+    bracketed,
+    measure_table,
+)
+from fourfold.display._text_parts import Summary
+
+ANSWER_RATE_SENTENCE = "It gives an answer in {} of the cases, and the rest stay in these figures."
+
+
+def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_two: bool) -> Table:
+    """Any column after the classes' own is of no answer."""
+    names = ["other" if label is None else label for label in labels]
+    kinds = [["tp", "fn"], ["fp", "tn"]]
+    details = [["true positives", "false negatives"], ["false positives", "true negatives"]]
+
+    def cell(row: int, column: int) -> Cell:
+        look = {"tone": "right" if row == column else "wrong" if matrix[row][column] else "none"}
+        if is_two:
+            look |= {"live": kinds[row][column], "detail": details[row][column]}
+        return count_cell(matrix[row][column], **look)
+
+    def total(counts: Iterable[float], cells: Iterable[str]) -> Cell:
+        return count_cell(sum(counts), tone="total", live="+".join(cells) if is_two else "")
+
+    places = range(len(matrix[0]) if len(matrix) else 0)
+    rows = [
+        [
+            text_cell(f"Actual {name}" if is_two else name),
+            *(cell(row, column) for column in places),
+            total(matrix[row], kinds[row % 2]),
+        ]
+        for row, name in enumerate(names)
+    ]
+    sums = [total((row[x] for row in matrix), (row[x % 2] for row in kinds)) for x in places]
+    rows.append([text_cell("Total"), *sums, total(map(sum, matrix), kinds[0] + kinds[1])])
+    heads = [f"Predicted {name}" if is_two else str(name) for name in names]
+    heads = [*heads, "No answer"][: len(places)]
+    columns = [words("" if is_two else "Actual", "actual"), *map(numbers, heads, heads)]
+    notes = [] if is_two else ["Rows are actual, and columns are predicted."]
+    return Table("confusion", "Confusion matrix", [*columns, numbers("Total")], rows, notes)
+
+
+def answered_tables(summary: Summary, meanings: Meanings) -> list[Table]:
+    if not summary["answered"]:
+        return []
+    table = measure_table(summary["answered"]["measures"], summary["confidence_level"], meanings)
+    return [replace(table, name="answered", title="The answered cases alone")]
+
+
+def prevalence_source(summary: Summary) -> str:
+    if summary["population"]:
+        return "as stated"
+    return "as weighted" if summary["weighted"] else "as in this sample"
+
+
+def amounts_note(summary: Summary) -> list[str]:
+    if summary["population"]:
+        return ["These are the counts to expect at the stated prevalence, not observed ones."]
+    return ["These are sums of weights, not rows."] if summary["weighted"] else []
+
+
+def sample_record(summary: Summary) -> list[tuple[str, str]]:
+    rows, labels, population = summary["rows"], summary["labels"], summary["population"]
+    record = [("Rows", "None: the rates were stated")]
+    if rows:
+        record = [
+            ("Rows read", amount(rows["used"] + rows["dropped"])),
+            ("Rows dropped for a missing value", amount(rows["dropped"])),
+            ("Rows used", amount(rows["used"])),
+            ("Sampling weights", "Yes" if summary["weighted"] else "None"),
+            ("Clusters", amount(summary["clusters"]) if summary["clusters"] else "None"),
+        ]
+    if isinstance(labels, list):
+        record.append(("Labels", listed(labels, most=20)))
+    else:
+        record.append(("Positive class", quoted(labels["positive"])))
+    if population and "prevalence" in population:
+        record.append(("Prevalence", f"Stated as {percent(population['prevalence'])}"))
+    else:
+        record.append(("Prevalence", prevalence_source(summary).capitalize()))
+    return [*record, ("Rule", rule_of(summary))]
+
+
+def rule_of(summary: Summary) -> str:
+    if summary["rule"]:
+        return str(summary["rule"])
+    if summary["positive_when"]:
+        return f"no threshold; {summary['positive_when']} scores mean positive"
+    return "the predicted classes were taken as they are"
+
+
+def filled_sentences(summary: Summary, sentences: Mapping[str, str]) -> Iterator[str]:
+    for name, sentence in sentences.items():
+        entry = summary["measures"].get(name)
+        if entry and not math.isnan(entry["value"]):
+            yield sentence.replace("{}", bracketed(entry), 1)

@@ -1,1 +1,0 @@
-"""Draws plain data, and computes no statistic."""
