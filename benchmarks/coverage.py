@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from fourfold.measures._scores import SCORE_MEASURES
 from tests.coverage import bands, tables
 from tests.coverage.classes import (
@@ -62,7 +62,7 @@ LISTED = {
 
 def interval_row(name, runs, seed, **options):
     found = (SCENARIOS | SHORTFALLS)[name].coverage(runs, seed, **options)
-    held = {request(key).measure.name: 100 * share for key, (share, _) in found.items()}
+    held = {parse_measure(key).measure.name: 100 * share for key, (share, _) in found.items()}
     others = {measure: share for measure, share in held.items() if measure not in SHOWN}
     worst = min(others, key=others.get)
     return name, *(f"{held[measure]:.1f}" for measure in SHOWN), f"{others[worst]:.1f} `{worst}`"

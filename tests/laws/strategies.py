@@ -49,11 +49,11 @@ class Case(NamedTuple):
         return ff.evaluate(**self.arguments() | dict(threshold=self.threshold) | changes)
 
     def weighted_rows(self):
-        def mass(row):
+        def sums(row):
             count = row.count if "count" in self.design else 1
             return count * (row.weight if "sample_weight" in self.design else 1)
 
-        return [(row.actual, row.score, mass(row)) for row in self.rows]
+        return [(row.actual, row.score, sums(row)) for row in self.rows]
 
     @property
     def has_both_classes(self):
@@ -82,7 +82,7 @@ CASES = st.one_of(
 
 
 def figures(evaluation, names=None, **options):
-    names = names or (ALL_NAMES if evaluation._study.has_probabilities else NAMES)
+    names = names or (ALL_NAMES if evaluation._problem.has_probabilities else NAMES)
     found = {name: evaluation.estimate(name, **options) for name in names}
     return {
         (name, end): getattr(one, end)

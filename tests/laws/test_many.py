@@ -11,9 +11,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fourfold as ff
-from fourfold.measures._multi import MANY_MEASURES
+from fourfold.measures._multi import MULTI_MEASURES
 from fourfold.measures._pooling import AVERAGES
-from fourfold.measures._registry import MANY_BY_NAME, MEASURES, example, request
+from fourfold.measures._registry import MEASURES, MULTI_BY_NAME, example, parse_measure
 from tests.definitions import class_measures, label_measures
 from tests.laws.strategies import COUNT_NAMES, cases, figures, same
 
@@ -45,7 +45,7 @@ def evaluate(case, **changes):
 
 
 def every_name(case):
-    return [example(x).key for x in MANY_MEASURES if x.is_of_sets == is_of_sets(case)] + AVERAGED
+    return [example(x).key for x in MULTI_MEASURES if x.is_of_sets == is_of_sets(case)] + AVERAGED
 
 
 @st.composite
@@ -84,7 +84,9 @@ def test_an_interval_holds_its_value_or_a_note_says_why_not(pair, options):
     evaluation = evaluate(case)
     for name in names:
         found = evaluation.estimate(name, **options)
-        least, most = MANY_BY_NAME[name].bounds if name in MANY_BY_NAME else request(name).bounds
+        least, most = (
+            MULTI_BY_NAME[name].bounds if name in MULTI_BY_NAME else parse_measure(name).bounds
+        )
         if math.isnan(found.low):
             assert found.note
             assert math.isnan(found.high)
@@ -169,7 +171,7 @@ def test_predicted_labels_equal_scores(pair):
     case, names = pair
     stated = np.array([row.score for row in case.rows])
     predicted = stated >= 0.5 if is_of_sets(case) else stated.argmax(axis=1)
-    names = [name for name in names if request(name).measure.source == "counts"]
+    names = [name for name in names if parse_measure(name).measure.source == "counts"]
     labelled = evaluate(case, y_pred=predicted, y_proba=None)
     assert figures(labelled, names) == same(figures(evaluate(case), names))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import fourfold as ff
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from tests.definitions import (
     count_measures,
     probability_measures,
@@ -93,7 +93,7 @@ def test_an_interval_holds_its_value_or_a_note_says_why_not(case, prevalence, op
     if prevalence and case.has_both_classes:
         evaluation = evaluation.at_prevalence(prevalence)
     for name in case.names:
-        found, (least, most) = evaluation.estimate(name, **options), request(name).bounds
+        found, (least, most) = evaluation.estimate(name, **options), parse_measure(name).bounds
         if math.isnan(found.low):
             assert found.note
             assert math.isnan(found.high)

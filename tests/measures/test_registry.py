@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 
 import fourfold as ff
-from fourfold.measures._registry import MEASURES, example, request
-from fourfold.measures._roc_steps import Staircase
+from fourfold.measures._registry import MEASURES, example, parse_measure
+from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import SCORE_MEASURES
 from tests.helpers import counts
 
@@ -13,13 +13,15 @@ def test_no_name_is_used_twice_and_every_key_reads_back():
     names = [name for measure in MEASURES for name in (measure.name, *measure.aliases)]
     assert len(names) == len(set(names))
     for asked in map(example, MEASURES):
-        assert request(asked.key).arguments == asked.arguments
+        assert parse_measure(asked.key).arguments == asked.arguments
 
 
 def test_one_request_has_one_key():
     spellings = ["fbeta(beta=2)", " FBeta ( beta = 2.0 )", "fbeta_score(beta=2,)"]
-    assert {request(text).key for text in spellings} == {request("fbeta", {"beta": 2}).key}
-    assert request("True positive-rate").key == "recall"
+    assert {parse_measure(text).key for text in spellings} == {
+        parse_measure("fbeta", {"beta": 2}).key
+    }
+    assert parse_measure("True positive-rate").key == "recall"
 
 
 @pytest.mark.parametrize(
@@ -54,8 +56,8 @@ def test_a_bad_request_is_explained(name, options, message):
 def test_a_gradient_matches_finite_differences(rng, measure):
     asked, cells = example(measure), rng.uniform(0.5, 2, 3 * 12 + 1)
     steps = 1e-6 * np.eye(len(cells))
-    above, below = (asked.compute(Staircase.of(cells + side * steps)) for side in (1, -1))
-    gradient = measure.gradient(Staircase.of(cells), **asked.arguments)
+    above, below = (asked.compute(RocSteps.of(cells + side * steps)) for side in (1, -1))
+    gradient = measure.gradient(RocSteps.of(cells), **asked.arguments)
     if not measure.depends_on_prevalence:
         for side in (slice(12), slice(12, None)):
             gradient[side] -= np.average(gradient[side], weights=cells[side])

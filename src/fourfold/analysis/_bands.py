@@ -8,10 +8,10 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import sweep, thinned_cuts
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import parse_measure
 from fourfold.uncertainty._proportions import effective_trials, normal_quantile, wilson_limit
 
 _PROBES = 4  # per class, at which weights and clusters are allowed for
@@ -26,24 +26,24 @@ class Band(NamedTuple):
     high: Floats
 
 
-def band(study: Study, across: str, up: str, is_stepped: bool) -> Band | None:
+def band(problem: BinaryProblem, across: str, up: str, is_stepped: bool) -> Band | None:
     """The envelope of the curve when tpr, fpr and prevalence move to Wilson limits of one z."""
     names = "tpr", "fpr"
-    curve = sweep(study, names, thinned=True)
-    trials = _trials(study, curve["tpr"], curve["fpr"])
+    curve = sweep(problem, names, thinned=True)
+    trials = _trials(problem, curve["tpr"], curve["fpr"])
     if trials is None:
         return None
-    x_of, y_of = request(across), request(up)
-    prevalence = estimate(study, request("prevalence"))
+    x_of, y_of = parse_measure(across), parse_measure(up)
+    prevalence = estimate(problem, parse_measure("prevalence"))
     moves = x_of.measure.depends_on_prevalence or y_of.measure.depends_on_prevalence
     tilts = _TILTS if moves and not math.isnan(prevalence.low) else _TILTS[:1]
     cases = effective_trials(prevalence) if len(tilts) > 1 else 1
-    z, heights = normal_quantile(study.confidence_level), []
+    z, heights = normal_quantile(problem.confidence_level), []
     for reach, tilt, turn in [(0, 0, 0), *itertools.product([z], tilts, _TURNS)]:
         steps = reach * math.cos(tilt) * np.array([math.cos(turn), math.sin(turn)])
         tpr, fpr = map(wilson_limit, (curve[name] for name in names), trials, steps)
         ill = wilson_limit(prevalence.value, cases, reach * math.sin(tilt))
-        cells = Cells.at_rates(ill, tpr, fpr)
+        cells = ConfusionCounts.at_rates(ill, tpr, fpr)
         x, y = np.maximum.accumulate(x_of.compute(cells)), y_of.compute(cells)
         x, y = x[np.isfinite(y)], y[np.isfinite(y)]
         if is_stepped:
@@ -53,17 +53,19 @@ def band(study: Study, across: str, up: str, is_stepped: bool) -> Band | None:
     return Band(_PLACES, np.min(heights, axis=0), np.max(heights, axis=0))
 
 
-def _trials(study: Study, tpr: Floats, fpr: Floats) -> list[Floats | float] | None:
+def _trials(problem: BinaryProblem, tpr: Floats, fpr: Floats) -> list[Floats | float] | None:
     """What each class is worth in independent rows, at each point of the curve."""
-    evidence = study.evidence
+    evidence = problem.evidence
     if evidence.origin != "observed":
         return None
     if not (evidence.weighted or evidence.joint):
-        return [side.sorted.rows for side in study.ranking.sides]
-    views = [study.at_threshold(cut) for cut in thinned_cuts(study.ranking, _PROBES, 0).tolist()]
+        return [side.sorted.rows for side in problem.ranking.sides]
+    views = [
+        problem.at_threshold(cut) for cut in thinned_cuts(problem.ranking, _PROBES, 0).tolist()
+    ]
     trials: list[Floats | float] = []
     for name, rates in (("tpr", tpr), ("fpr", fpr)):
-        found = [estimate(view, request(name)) for view in views]
+        found = [estimate(view, parse_measure(name)) for view in views]
         if any(math.isnan(one.low) for one in found):
             return None
         trials.append(np.interp(rates, [x.value for x in found], [*map(effective_trials, found)]))

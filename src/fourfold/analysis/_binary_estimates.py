@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 from fourfold._wording import cautious, joined, quoted
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._binning import exact_bounds
 from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._multi import ANSWER_RATE
-from fourfold.measures._records import CountMeasure, ManyMeasure, Measure, ProbabilityMeasure
-from fourfold.measures._registry import MEASURES, Request, request
+from fourfold.measures._records import CountMeasure, Measure, MultiMeasure, ProbabilityMeasure
+from fourfold.measures._registry import MEASURES, MeasureSpec, parse_measure
 from fourfold.tallies._moments import moments_of
 from fourfold.uncertainty._auc import of_moments
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
@@ -25,46 +25,49 @@ NOT_EVIDENCE = {
 }
 
 
-def fallback_parameters(study: Study) -> dict[str, Any]:
+def fallback_parameters(problem: BinaryProblem) -> dict[str, Any]:
     """A threshold on probabilities is the risk at which one acts."""
-    ranking, threshold = study.evidence.ranking, study.threshold
+    ranking, threshold = problem.evidence.ranking, problem.threshold
     if ranking and ranking.scale.probabilities and threshold is not None and 0 <= threshold <= 1:
         return {"risk": threshold}
     return {}
 
 
-def applicable(study: Study) -> list[Request]:
+def applicable(problem: BinaryProblem) -> list[MeasureSpec]:
     """Every measure that this study supports and that needs no parameter."""
-    fallback = fallback_parameters(study).keys()
-    supported = [x for x in MEASURES if x.parameters.keys() <= fallback and _supports(study, x)]
-    if study.may_abstain:
+    fallback = fallback_parameters(problem).keys()
+    supported = [x for x in MEASURES if x.parameters.keys() <= fallback and _supports(problem, x)]
+    if problem.may_abstain:
         supported.append(ANSWER_RATE)
-    return [*map(Request, supported)]
+    return [*map(MeasureSpec, supported)]
 
 
-def _supports(study: Study, measure: Measure) -> bool:
+def _supports(problem: BinaryProblem, measure: Measure) -> bool:
     if isinstance(measure, CountMeasure):
-        return study.has_table or measure.name == "prevalence"
+        return problem.has_table or measure.name == "prevalence"
     if isinstance(measure, ProbabilityMeasure):
-        return study.has_probabilities
-    return study.evidence.ranking is not None
+        return problem.has_probabilities
+    return problem.evidence.ranking is not None
 
 
 def estimate(
-    study: Study, request: Request, method: str | None = None, resamples: int | None = None
+    problem: BinaryProblem,
+    spec: MeasureSpec,
+    method: str | None = None,
+    resamples: int | None = None,
 ) -> Estimate:
-    name = request.measure.name
-    if isinstance(request.measure, ProbabilityMeasure):
-        study.require_probabilities(name)
-    elif not isinstance(request.measure, CountMeasure):
-        study.require_scores(name)
+    name = spec.measure.name
+    if isinstance(spec.measure, ProbabilityMeasure):
+        problem.require_probabilities(name)
+    elif not isinstance(spec.measure, CountMeasure):
+        problem.require_scores(name)
     elif name != "prevalence":
-        study.require_table(name)
-    request = request.completed(**fallback_parameters(study))
-    key = request, method, checked_resamples(method, resamples)
-    if key not in study.estimates:
-        study.estimates[key] = _estimate(study, *key)
-    return study.estimates[key]
+        problem.require_table(name)
+    spec = spec.completed(**fallback_parameters(problem))
+    key = spec, method, checked_resamples(method, resamples)
+    if key not in problem.estimates:
+        problem.estimates[key] = _estimate(problem, *key)
+    return problem.estimates[key]
 
 
 def checked_resamples(method: object, resamples: object) -> int:
@@ -75,42 +78,44 @@ def checked_resamples(method: object, resamples: object) -> int:
     return _RESAMPLES if resamples is None else whole(resamples, "resamples", least=2)
 
 
-def _estimate(study: Study, request: Request, method: str | None, resamples: int) -> Estimate:
-    measure, level = request.measure, study.confidence_level
-    if request.key == "roc_auc" and method is None and (quick := _large_plain_auc(study)):
+def _estimate(
+    problem: BinaryProblem, spec: MeasureSpec, method: str | None, resamples: int
+) -> Estimate:
+    measure, level = spec.measure, problem.confidence_level
+    if spec.key == "roc_auc" and method is None and (quick := _large_plain_auc(problem)):
         return quick
-    question = study.question(request)
-    check_method(request, method, question.methods)
-    observed = Cells(*study.table.weights)
+    estimand = problem.estimand(spec)
+    check_method(spec, method, estimand.methods)
+    observed = ConfusionCounts(*problem.table.weights)
     if empty := [group for group in measure.needs if not observed.sum_of(group)]:
         return Estimate(math.nan, confidence_level=level, note=f"Undefined: {empty[0].when_empty}.")
 
-    remark = request.remark(question.observed)
-    if math.isnan(question.value):
+    remark = spec.remark(estimand.observed)
+    if math.isnan(estimand.value):
         return Estimate(math.nan, confidence_level=level, note=remark)
-    if remark and math.isinf(question.value):
-        return Estimate(question.value, confidence_level=level, note=remark)
+    if remark and math.isinf(estimand.value):
+        return Estimate(estimand.value, confidence_level=level, note=remark)
 
-    least, most = request.bounds
-    value = within(question.value, least, most)
+    least, most = spec.bounds
+    value = within(estimand.value, least, most)
     notes = ["Infinite: it divides by a count of 0."] if math.isinf(value) else []
     notes += [remark] if remark else []
-    risk = fallback_parameters(study).get("risk")
-    if risk is not None and request.arguments.get("risk", risk) != risk:
+    risk = fallback_parameters(problem).get("risk")
+    if risk is not None and spec.arguments.get("risk", risk) != risk:
         notes.append(f"Rows are flagged at the threshold, {risk:g}, not at this risk.")
     below = above = 0.0
-    if study.edges is not None and request.measure.source == "scores":
-        lowest, highest = exact_bounds(question)
+    if problem.edges is not None and spec.measure.source == "scores":
+        lowest, highest = exact_bounds(estimand)
         below, above = value - lowest, highest - value
         limits = cautious(lowest, downward=True), cautious(highest, downward=False)
         notes.append("Binned: the exact scores give {} to {}.".format(*limits))
     try:
-        _require_evidence(study, request)
+        _require_evidence(problem, spec)
         if method == "bootstrap":
-            low, high = question.bootstrap(level, resamples, study.seed)
-            notes += _bootstrap_cautions(study, measure)
+            low, high = estimand.bootstrap(level, resamples, problem.seed)
+            notes += _bootstrap_cautions(problem, measure)
         else:
-            method, (low, high) = question.closed_form(method, level)
+            method, (low, high) = estimand.closed_form(method, level)
         low, high = (
             within(min(low, value) - below, least, value),
             within(max(high, value) + above, value, most),
@@ -121,56 +126,56 @@ def _estimate(study: Study, request: Request, method: str | None, resamples: int
     return Estimate(value, low, high, level, method, " ".join(notes) or None)
 
 
-def _large_plain_auc(study: Study) -> Estimate | None:
+def _large_plain_auc(problem: BinaryProblem) -> Estimate | None:
     """The same estimate, without an array of every cell's gradient."""
-    evidence = study.evidence
+    evidence = problem.evidence
     is_plain = (
-        not (evidence.weighted or evidence.joint or study.edges) and evidence.origin == "observed"
+        not (evidence.weighted or evidence.joint or problem.edges) and evidence.origin == "observed"
     )
-    if not is_plain or min(side.sorted.rows for side in study.ranking.sides) < _WORTH_A_SHORTCUT:
+    if not is_plain or min(side.sorted.rows for side in problem.ranking.sides) < _WORTH_A_SHORTCUT:
         return None
-    return of_moments(moments_of(study.ranking), study.confidence_level)
+    return of_moments(moments_of(problem.ranking), problem.confidence_level)
 
 
-def _bootstrap_cautions(study: Study, measure: Measure) -> list[str]:
-    if isinstance(measure, CountMeasure) and not study.table.weights.all():
+def _bootstrap_cautions(problem: BinaryProblem, measure: Measure) -> list[str]:
+    if isinstance(measure, CountMeasure) and not problem.table.weights.all():
         return ["A cell is empty and no resample fills it, so this may be too narrow."]
-    if study.table.sizes.min() < FEW_ROWS:
+    if problem.table.sizes.min() < FEW_ROWS:
         return [f"A class is worth fewer than {FEW_ROWS} rows, so this may be too narrow."]
     return []
 
 
-def _require_evidence(study: Study, request: Request) -> None:
-    if study.evidence.origin in NOT_EVIDENCE:
-        raise NoIntervalError(NOT_EVIDENCE[study.evidence.origin])
-    if request.measure.name == "prevalence" and study.prevalence is not None:
+def _require_evidence(problem: BinaryProblem, spec: MeasureSpec) -> None:
+    if problem.evidence.origin in NOT_EVIDENCE:
+        raise NoIntervalError(NOT_EVIDENCE[problem.evidence.origin])
+    if spec.measure.name == "prevalence" and problem.prevalence is not None:
         raise NoIntervalError("No interval: this prevalence was stated, not estimated.")
 
 
-def check_method(request: Request, method: object, methods: tuple[str, ...]) -> None:
+def check_method(spec: MeasureSpec, method: object, methods: tuple[str, ...]) -> None:
     if method is None or method in (*methods, "bootstrap"):
         return
-    is_known = method in request.measure.intervals and not request.average
+    is_known = method in spec.measure.intervals and not spec.average
     reason = " with weights or at another prevalence"
-    if isinstance(request.measure, ManyMeasure):
+    if isinstance(spec.measure, MultiMeasure):
         reason = " with tied scores or at another prevalence"
     raise InputError(
-        f"{request.name} has no interval method {quoted(method)}{reason * is_known}. "
+        f"{spec.name} has no interval method {quoted(method)}{reason * is_known}. "
         f"Use {joined(map(quoted, (*methods, 'bootstrap')), 'or')}."
     )
 
 
-def bounds(study: Study, request: Request) -> tuple[float, float]:
+def bounds(problem: BinaryProblem, spec: MeasureSpec) -> tuple[float, float]:
     """On the sample's own value, were its scores not binned."""
-    value = estimate(study, request).value
-    if study.edges is None or request.measure.source != "scores" or math.isnan(value):
+    value = estimate(problem, spec).value
+    if problem.edges is None or spec.measure.source != "scores" or math.isnan(value):
         return value, value
-    return exact_bounds(study.question(request.completed()))
+    return exact_bounds(problem.estimand(spec.completed()))
 
 
-def break_even(study: Study) -> Estimate:
+def break_even(problem: BinaryProblem) -> Estimate:
     """The prevalence at which precision is a half: 1 / (1 + LR+)."""
-    ratio = estimate(study, request("lr_positive"))
+    ratio = estimate(problem, parse_measure("lr_positive"))
     value, low, high = (1 / (1 + x) for x in (ratio.value, ratio.high, ratio.low))
     note = None if math.isinf(ratio.value) and ratio.method else ratio.note
     return Estimate(value, low, high, ratio.confidence_level, ratio.method, note)

@@ -8,15 +8,15 @@ import numpy as np
 from fourfold._wording import amount, argument, counted, decimal, percent
 from fourfold.analysis._baselines import baselines
 from fourfold.analysis._binary_estimates import FEW_ROWS, estimate
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._calibration_findings import (
     calibration_findings,
     clipping_findings,
     confidence_findings,
 )
 from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
-from fourfold.measures._registry import request
-from fourfold.measures._roc_steps import Staircase
+from fourfold.measures._registry import parse_measure
+from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import step_precision
 from fourfold.uncertainty._estimate import Estimate
 
@@ -24,35 +24,35 @@ _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2
 _FEW_FALSE_ALARMS = 10
 
 
-def findings(study: Study) -> tuple[Finding, ...]:
+def findings(problem: BinaryProblem) -> tuple[Finding, ...]:
     """The gravest first."""
-    has_both = study.table.totals.all()
+    has_both = problem.table.totals.all()
     # Rows with no answer may lack scores, which are then judged on the others.
-    answered = study.evidence.answered
-    is_partly_scored = answered and answered.ranking and answered.rows and not study.population
-    scored = study.answered if is_partly_scored and not study.evidence.ranking else study
+    answered = problem.evidence.answered
+    is_partly_scored = answered and answered.ranking and answered.rows and not problem.population
+    scored = problem.answered if is_partly_scored and not problem.evidence.ranking else problem
     found: list[Finding] = []
     if scored.evidence.ranking and scored.table.totals.all():
         found += [*confidence_findings(scored), *_of_scores(scored)]
-    if study.has_table and has_both:
-        found += _of_table(study)
+    if problem.has_table and has_both:
+        found += _of_table(problem)
     if scored.has_probabilities:
         found += calibration_findings(scored)
     if scored.evidence.ranking:
         found += clipping_findings(scored.ranking.scale.is_clipped)
-    if study.evidence.origin == "observed":
-        found += [*_of_rare_positives(study), *_of_sample(study)]
-    return settled(found, study.evidence.rows, study.evidence.dropped)
+    if problem.evidence.origin == "observed":
+        found += [*_of_rare_positives(problem), *_of_sample(problem)]
+    return settled(found, problem.evidence.rows, problem.evidence.dropped)
 
 
-def _measure(study: Study, name: str) -> Estimate:
-    found = estimate(study, request(name))
+def _measure(problem: BinaryProblem, name: str) -> Estimate:
+    found = estimate(problem, parse_measure(name))
     # So that a share that is a half but for rounding does not cross a cut-off.
     return replace(found, value=float(f"{found.value:.12g}"))
 
 
-def _of_scores(study: Study) -> Iterator[Finding]:
-    ranking, auc = study.ranking, _measure(study, "roc_auc")
+def _of_scores(problem: BinaryProblem) -> Iterator[Finding]:
+    ranking, auc = problem.ranking, _measure(problem, "roc_auc")
     if auc.high < _HALF or auc.value <= _LOW:
         direction = "" if ranking.scale.probabilities else f" and {argument('positive_when')}"
         yield Finding(
@@ -66,7 +66,7 @@ def _of_scores(study: Study) -> Iterator[Finding]:
             f"These data do not show that the scores beat guessing: AUC is {span(auc)}, "
             "and guessing gets 0.5.",
         )
-    if study.edges is None and ranking.has_two_scores() and not ranking.scale.grades:
+    if problem.edges is None and ranking.has_two_scores() and not ranking.scale.grades:
         yield Finding(
             "scores_look_like_labels",
             f"The scores take only 2 values, so AUC ({decimal(auc.value)}) is just balanced "
@@ -74,10 +74,10 @@ def _of_scores(study: Study) -> Iterator[Finding]:
         )
 
 
-def _of_table(study: Study) -> Iterator[Finding]:
-    cells = study.cells
+def _of_table(problem: BinaryProblem) -> Iterator[Finding]:
+    cells = problem.cells
     accuracy, precision, recall = (
-        _measure(study, name).value for name in ("accuracy", "precision", "recall")
+        _measure(problem, name).value for name in ("accuracy", "precision", "recall")
     )
     if not cells.flagged:
         yield Finding(
@@ -91,7 +91,7 @@ def _of_table(study: Study) -> Iterator[Finding]:
             f"Everything is flagged, so every negative is a false alarm ({amount(cells.fp)}). "
             f"The precision of {percent(precision)} is only the prevalence.",
         )
-    gap = _measure(study, "youden_j")
+    gap = _measure(problem, "youden_j")
     if gap.value <= 1e-12 or gap.low <= 0:
         verdict = "These data do not show that it beats guessing"
         if gap.high < 0:
@@ -99,9 +99,9 @@ def _of_table(study: Study) -> Iterator[Finding]:
         yield Finding(
             "no_better_than_chance",
             f"{verdict}: it flags {percent(recall)} of "
-            f"positives and {percent(_measure(study, 'fpr').value)} of negatives.",
+            f"positives and {percent(_measure(problem, 'fpr').value)} of negatives.",
         )
-    name, best = max(baselines(study).items(), key=lambda item: item[1]["accuracy"])
+    name, best = max(baselines(problem).items(), key=lambda item: item[1]["accuracy"])
     if accuracy < best["accuracy"] - 1e-11:
         yield Finding(
             "accuracy_below_majority",
@@ -127,25 +127,25 @@ def _of_table(study: Study) -> Iterator[Finding]:
         )
 
 
-def _of_rare_positives(study: Study) -> Iterator[Finding]:
+def _of_rare_positives(problem: BinaryProblem) -> Iterator[Finding]:
     """Where each sampled negative stands for many, a handful of them can decide precision."""
-    rows = study.mass.rows
-    positives, negatives, cells = int(rows[:2].sum()), int(rows[2:].sum()), study.cells
+    rows = problem.sums.rows
+    positives, negatives, cells = int(rows[:2].sum()), int(rows[2:].sum()), problem.cells
     if not (positives and negatives):
         return
     stands_for = (cells.negatives / negatives) / (cells.positives / positives)
     if stands_for < 2 - 1e-9:
         return
     reason = f"Negatives count {amount(stands_for)} times as much here as in the sample"
-    if study.has_table and cells.flagged and rows[2] < _FEW_FALSE_ALARMS:
+    if problem.has_table and cells.flagged and rows[2] < _FEW_FALSE_ALARMS:
         yield Finding(
             "few_negatives",
             f"{reason}, and precision rests on {counted(int(rows[2]), 'observed false alarm')}: "
-            f"{span(_measure(study, 'precision'))}. Test more negatives.",
+            f"{span(_measure(problem, 'precision'))}. Test more negatives.",
         )
-    if study.evidence.ranking:
-        steps = study.steps
-        stairs = Staircase.of(steps.in_population(steps.weights))
+    if problem.evidence.ranking:
+        steps = problem.steps
+        stairs = RocSteps.of(steps.in_population(steps.weights))
         earned = np.cumsum(stairs.hits * step_precision(stairs))
         halfway = earned.searchsorted(earned[-1] / 2)
         alarms = round(stairs.through[halfway] / stairs.negatives[0] * negatives)
@@ -157,8 +157,8 @@ def _of_rare_positives(study: Study) -> Iterator[Finding]:
             )
 
 
-def _of_sample(study: Study) -> Iterator[Finding]:
-    rows, sizes = study.mass.rows.reshape(2, 2).sum(axis=1).tolist(), study.table.sizes
+def _of_sample(problem: BinaryProblem) -> Iterator[Finding]:
+    rows, sizes = problem.sums.rows.reshape(2, 2).sum(axis=1).tolist(), problem.table.sizes
     nouns = ("positive", "negative")
     if min(rows) < FEW_ROWS:
         outcome = "the intervals are wide" if all(rows) else "many measures are undefined"
@@ -173,13 +173,15 @@ def _of_sample(study: Study) -> Iterator[Finding]:
             f"A few heavy weights dominate: the {counted(rows[side], nouns[side])} tell only as "
             f"much as {amount(sizes[side])} equal rows would.",
         )
-    if study.clusters:
-        weights, worth = study.clusters.weights, study.clusters.worth
-        side = int(np.where(worth > 0, worth, np.inf).argmin())
-        if worth[side] < FEW_CLUSTERS - 1e-6:
+    if problem.clusters:
+        weights, effective_n = problem.clusters.weights, problem.clusters.effective_n
+        side = int(np.where(effective_n > 0, effective_n, np.inf).argmin())
+        if effective_n[side] < FEW_CLUSTERS - 1e-6:
             count = int(np.count_nonzero(weights[side]))
             uneven = (
-                f", worth {amount(worth[side])} of equal size" if worth[side] < count - 0.5 else ""
+                f", worth {amount(effective_n[side])} of equal size"
+                if effective_n[side] < count - 0.5
+                else ""
             )
             yield Finding(
                 "few_clusters",

@@ -12,18 +12,18 @@ from fourfold._arrays import Floats, Ints
 from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._records import CountMeasure, ProbabilityMeasure
-from fourfold.measures._registry import Request
-from fourfold.measures._roc_steps import Staircase
-from fourfold.tallies._binary import TwoClass, expected_tally, table_tally
+from fourfold.measures._registry import MeasureSpec
+from fourfold.measures._roc_steps import RocSteps
+from fourfold.tallies._binary import BinaryData, expected_tally, table_tally
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._ranking import Ranking
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._cell_sample import Clusters, Sample, rescaled, typical_weight
-from fourfold.uncertainty._estimand import Question
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import CellSample, Clusters, rescaled, typical_weight
+from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import Estimate
 
 _POPULATION = 10_000
@@ -91,8 +91,8 @@ def require_probabilities(has_them: bool, purpose: str) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    evidence: TwoClass
+class BinaryProblem:
+    evidence: BinaryData
     confidence_level: float = 0.95
     seed: int = 0
     score_name: str = "score"
@@ -106,7 +106,7 @@ class Study:
             clusters = Clusters(self.evidence.joint, self.evidence.row_is_positive)
             object.__setattr__(self, "clusters", clusters)
 
-    def at_threshold(self, threshold: object) -> "Study":
+    def at_threshold(self, threshold: object) -> "BinaryProblem":
         self.require_scores("A threshold")
         ranking = self.ranking
         if (
@@ -136,7 +136,7 @@ class Study:
             return True
         return threshold in edges[(place := bisect_left(edges, threshold)) : place + 1]
 
-    def at_prevalence(self, prevalence: object, population: object) -> "Study":
+    def at_prevalence(self, prevalence: object, population: object) -> "BinaryProblem":
         if hasattr(prevalence, "keys"):
             raise InputError(
                 f"There are two classes, so {argument('at_prevalence')} takes one number: the "
@@ -162,7 +162,7 @@ class Study:
         return self.evidence.answers is not None and self.threshold is None
 
     @cached_property
-    def answered(self) -> "Study":
+    def answered(self) -> "BinaryProblem":
         """Of the rows that have an answer."""
         if not self.may_abstain or (evidence := self.evidence.answered) is None:
             return self
@@ -218,43 +218,43 @@ class Study:
         return {}
 
     @cached_property
-    def mass(self) -> Mass:
+    def sums(self) -> WeightSums:
         """The cells tp, fn, fp and tn as they were observed."""
         return self.evidence.table_at(self.threshold)
 
     @cached_property
-    def table(self) -> Sample:
+    def table(self) -> CellSample:
         cells = self.evidence.row_cells_at(self.threshold) if self.evidence.joint else None
-        weights, squares = self.mass.amounts.astype(float), self.mass.squares
-        hint = self._weight_hint(self.mass)
-        return Sample(weights, squares, 2, hint, self.prevalence, self.clusters, cells)
+        weights, squares = self.sums.amounts.astype(float), self.sums.squares
+        hint = self._weight_hint(self.sums)
+        return CellSample(weights, squares, 2, hint, self.prevalence, self.clusters, cells)
 
-    def _weight_hint(self, table: Mass) -> Mass:
+    def _weight_hint(self, table: WeightSums) -> WeightSums:
         """The table from which to guess what an unseen row weighs."""
         if not self.evidence.is_weighed_by_class:
             return table
         sums = (cells.reshape(2, 2).sum(axis=1) for cells in table.arrays[1:])
-        return Mass.of_rows(4, None, np.repeat(typical_weight(*sums), 2))
+        return WeightSums.of_rows(4, None, np.repeat(typical_weight(*sums), 2))
 
     @cached_property
-    def cells(self) -> Cells:
+    def cells(self) -> ConfusionCounts:
         """The cells that are reported: those observed, or those expected in the population."""
         if self.prevalence is None:
-            return Cells(*self.mass.amounts.tolist())
-        return Cells(*map(float, self._in_population(*self.mass.amounts.reshape(2, 2))))
+            return ConfusionCounts(*self.sums.amounts.tolist())
+        return ConfusionCounts(*map(float, self._in_population(*self.sums.amounts.reshape(2, 2))))
 
-    def _in_population(self, positives: Any, negatives: Any) -> Cells:
+    def _in_population(self, positives: Any, negatives: Any) -> ConfusionCounts:
         """From each class's flagged and unflagged amounts, along the first axis."""
         sides = [np.array(side, float) for side in (positives, negatives)]
         if self.prevalence is not None:
             totals = [side.sum(axis=0) for side in sides]
             sides = [side * self.population for side in rescaled(sides, totals, self.prevalence)]
-        return Cells(*sides[0], *sides[1])
+        return ConfusionCounts(*sides[0], *sides[1])
 
     @property
-    def float_cells(self) -> Cells:
+    def float_cells(self) -> ConfusionCounts:
         """`cells` as NumPy floats, which divide by 0 without raising."""
-        return Cells(*np.array(self.cells, float))
+        return ConfusionCounts(*np.array(self.cells, float))
 
     def table_tally(self) -> PairTally:
         """`cells`, marked with what they can still be evidence for."""
@@ -268,9 +268,11 @@ class Study:
         origin = "clustered" if evidence.joint else evidence.origin
         is_intention = self.may_abstain and evidence.unanswered_negatives == "fp"
         if not (is_intention and evidence.answers and evidence.answered):
-            return table_tally(classes, self.mass, origin, evidence.dropped)
+            return table_tally(classes, self.sums, origin, evidence.dropped)
         # Rows of the answered table, each followed by its class's cell of no answer.
-        both = Mass.concatenate([x.table_at(None) for x in (evidence.answered, evidence.answers)])
+        both = WeightSums.concatenate(
+            [x.table_at(None) for x in (evidence.answered, evidence.answers)]
+        )
         actual, predicted = np.divmod(np.arange(len(labels) * (len(labels) + 1)), len(labels) + 1)
         cells = np.where(predicted == len(labels), 5 + 2 * actual, 2 * actual + predicted)
         classes = replace(classes, may_abstain=True)
@@ -278,38 +280,38 @@ class Study:
 
     def _of_scores(
         self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
-    ) -> Sample:
-        positives, halved = self.ranking.positives, self.mass
+    ) -> CellSample:
+        positives, halved = self.ranking.positives, self.sums
         if squares is not None:
             median = positives.scores[positives.size // 2].item() if positives.size else np.nan
-            halved = self._weight_hint(self.ranking.mass_at(median))
+            halved = self._weight_hint(self.ranking.sums_at(median))
         design = self.prevalence, self.clusters, cells
-        return Sample(weights, squares, positive_cells, halved, *design)
+        return CellSample(weights, squares, positive_cells, halved, *design)
 
     @property
-    def steps(self) -> Sample:
+    def steps(self) -> CellSample:
         cells = self.evidence.row_step_cells if self.clusters else None
         return self._of_scores(*self.ranking.steps, self.ranking.positives.size, cells)
 
     @property
-    def by_score(self) -> Sample:
+    def by_score(self) -> CellSample:
         """With a cell for each class and distinct score."""
-        _, positive_cells, mass = self.evidence.distinct_scores
+        _, positive_cells, sums = self.evidence.distinct_scores
         cells = self.evidence.row_score_cells if self.clusters else None
-        return self._of_scores(mass.amounts.astype(float), mass.squares, positive_cells, cells)
+        return self._of_scores(sums.amounts.astype(float), sums.squares, positive_cells, cells)
 
     def forecasts(self, weights: Floats) -> Forecasts:
         return Forecasts(*self.evidence.distinct_scores[:2], weights)
 
-    def question(self, request: Request) -> Question:
-        if isinstance(request.measure, CountMeasure):
-            return Question.of(request, self.table)
-        if isinstance(request.measure, ProbabilityMeasure):
-            return Question.of(request, self.by_score, self.forecasts)
+    def estimand(self, spec: MeasureSpec) -> Estimand:
+        if isinstance(spec.measure, CountMeasure):
+            return Estimand.of(spec, self.table)
+        if isinstance(spec.measure, ProbabilityMeasure):
+            return Estimand.of(spec, self.by_score, self.forecasts)
         cases = self.population or self.evidence.rows
-        return Question.of(request, self.steps, partial(Staircase.of, cases=cases))
+        return Estimand.of(spec, self.steps, partial(RocSteps.of, cases=cases))
 
-    def cells_at(self, hits: Ints, alarms: Ints) -> Cells:
+    def cells_at(self, hits: Ints, alarms: Ints) -> ConfusionCounts:
         """The cells when so many entries of the positives and of the negatives are flagged."""
         ranking = self.ranking
         return self._in_population(
@@ -328,9 +330,9 @@ class Study:
         if self.threshold != self.threshold or self.threshold == ranking.nothing_flagged:
             return "flag nothing"
         sign = "<=" if ranking.scale.lower_is_positive else ">="
-        return f"flag when {self.score_name} {sign} {self.spelt(self.threshold)}"
+        return f"flag when {self.score_name} {sign} {self.format_threshold(self.threshold)}"
 
-    def spelt(self, threshold: float) -> str:
+    def format_threshold(self, threshold: float) -> str:
         """The shortest text that gives this threshold in the scores' own precision."""
         cut, grades = self.ranking.scale.cut(threshold), self.ranking.scale.grades
         if grades is not None and threshold in range(1, len(grades) + 1):

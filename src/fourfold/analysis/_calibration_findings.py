@@ -9,12 +9,12 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold._wording import argument, counted, decimal, percent, quoted
 from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._probabilities import mean_loss
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from fourfold.tallies._scores import ROUNDING_PAST_ENDS
 
 _FALSE_ALARMS = 0.01  # for each of the three measures
@@ -36,9 +36,9 @@ def clipping_findings(is_clipped: bool) -> Iterator[Finding]:
         )
 
 
-def confidence_findings(study: Study) -> Iterator[Finding]:
+def confidence_findings(problem: BinaryProblem) -> Iterator[Finding]:
     """The probability of the predicted class is never below a half, and ranks nothing."""
-    evidence, ranking = study.evidence, study.ranking
+    evidence, ranking = problem.evidence, problem.ranking
     if not ranking.scale.probabilities or evidence.rows < _FEWEST_TO_SUSPECT:
         return
     is_always_predicted = evidence.table is not None and not evidence.table.rows[1::2].any()
@@ -52,26 +52,26 @@ def confidence_findings(study: Study) -> Iterator[Finding]:
         )
 
 
-def calibration_findings(study: Study) -> Iterator[Finding]:
-    mass = study.evidence.distinct_scores[2]
+def calibration_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    sums = problem.evidence.distinct_scores[2]
     yield from _certain_and_wrong(
-        int(mass.rows[study.forecasts(mass.rows.astype(float)).impossible].sum())
+        int(sums.rows[problem.forecasts(sums.rows.astype(float)).impossible].sum())
     )
-    yield from _miscalibrated(study, "The probabilities", "positive", _FALSE_ALARMS)
+    yield from _miscalibrated(problem, "The probabilities", "positive", _FALSE_ALARMS)
 
 
-def top_class_findings(study: ManyStudy) -> Iterator[Finding]:
-    subject = "The confidence scores" if study.has_confidence else "The top class's probabilities"
-    yield from _miscalibrated(study.top_class, subject, "right", _FALSE_ALARMS)
+def top_class_findings(problem: MultiProblem) -> Iterator[Finding]:
+    subject = "The confidence scores" if problem.has_confidence else "The top class's probabilities"
+    yield from _miscalibrated(problem.top_class, subject, "right", _FALSE_ALARMS)
 
 
-def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
-    rows, impossible, sums = study.rows, 0, np.zeros((4, study.evidence.size))
-    design = study.row_design
+def multi_calibration_findings(problem: MultiProblem) -> Iterator[Finding]:
+    rows, impossible, sums = problem.rows, 0, np.zeros((4, problem.evidence.size))
+    design = problem.row_design
     for some, stated, actual in rows.chunks():
         is_impossible = (stated == 0) & actual
-        is_impossible |= study.is_of_sets & (stated == 1) & ~actual
-        impossible += int(rows.mass.rows[some][is_impossible.any(axis=1)].sum())
+        is_impossible |= problem.is_of_sets & (stated == 1) & ~actual
+        impossible += int(rows.sums.rows[some][is_impossible.any(axis=1)].sum())
         # Two cheap tests, of level and of spread (Spiegelhalter 1986), pick the class to look at.
         shares = design.weights[some, None] / design.total
         gaps = shares * (actual - stated)
@@ -79,13 +79,15 @@ def many_calibration_findings(study: ManyStudy) -> Iterator[Finding]:
         lean = 2 * stated - 1
         sums += [term.sum(axis=0) for term in (gaps, gaps * lean, noise, noise * lean**2)]
     yield from _certain_and_wrong(impossible)
-    if not study.is_of_sets and (found := next(top_class_findings(study), None)):
+    if not problem.is_of_sets and (found := next(top_class_findings(problem), None)):
         yield found
         return
     squared_z = np.divide(sums[:2] ** 2, sums[2:], out=0 * sums[2:], where=sums[2:] > 1e-200)
     code = int(squared_z.max(axis=0).argmax())
     subject = f"The probabilities of {quoted(rows.labels[code])}"
-    yield from _miscalibrated(study.for_class(code), subject, "positive", _FALSE_ALARMS / rows.size)
+    yield from _miscalibrated(
+        problem.for_class(code), subject, "positive", _FALSE_ALARMS / rows.size
+    )
 
 
 def _certain_and_wrong(rows: int) -> Iterator[Finding]:
@@ -97,17 +99,19 @@ def _certain_and_wrong(rows: int) -> Iterator[Finding]:
         )
 
 
-def _miscalibrated(study: Study, subject: str, outcome: str, error: float) -> Iterator[Finding]:
-    sample, strict = study.by_score, replace(study, confidence_level=1 - error)
-    forecasts = study.forecasts(sample.in_population(sample.weights))
+def _miscalibrated(
+    problem: BinaryProblem, subject: str, outcome: str, error: float
+) -> Iterator[Finding]:
+    sample, strict = problem.by_score, replace(problem, confidence_level=1 - error)
+    forecasts = problem.forecasts(sample.in_population(sample.weights))
     rough = forecasts.rough
 
     def departure(name: str) -> float | None:
         """The measure's value, if it is clearly off and by enough to matter."""
-        (target, least), asked = _TARGETS[name], request(name)
-        if not abs(asked.compute(rough) - target) >= least:
+        (target, least), spec = _TARGETS[name], parse_measure(name)
+        if not abs(spec.compute(rough) - target) >= least:
             return None
-        found = estimate(strict, asked)
+        found = estimate(strict, spec)
         return found.value if found.low > target or found.high < target else None
 
     faults = []

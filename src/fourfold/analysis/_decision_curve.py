@@ -5,29 +5,29 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import given_thresholds, sweep
 from fourfold.inputs._settings import share
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import parse_measure
 
 
-def decision_curve(study: Study, risks: Any) -> dict[str, Array]:
+def decision_curve(problem: BinaryProblem, risks: Any) -> dict[str, Array]:
     """Probabilities are flagged at each risk. Any other test keeps its one table."""
     if risks is None:
-        risks = [*filter(study.can_cut_at, (np.arange(1, 100) / 100).tolist())] or [0.5]
+        risks = [*filter(problem.can_cut_at, (np.arange(1, 100) / 100).tolist())] or [0.5]
     risks = given_thresholds(risks, "risks")
     risks = np.array([share(risk, "A risk", ends=True) for risk in risks.tolist()])
-    net_benefit = request("net_benefit").completed(risk=risks).compute
-    ranking, cells = study.evidence.ranking, study.float_cells
+    net_benefit = parse_measure("net_benefit").completed(risk=risks).compute
+    ranking, cells = problem.evidence.ranking, problem.float_cells
     if ranking and ranking.scale.probabilities:
-        model = sweep(study, ["net_benefit"], risks)["net_benefit"]
+        model = sweep(problem, ["net_benefit"], risks)["net_benefit"]
     else:
-        study.require_table("The decision curve of scores that are not probabilities")
+        problem.require_table("The decision curve of scores that are not probabilities")
         model = net_benefit(cells)
     return {
         "threshold": risks,
         "net_benefit": model,
-        "treat_all": net_benefit(Cells(cells.positives, 0, cells.negatives, 0)),
-        "treat_none": net_benefit(Cells(0, cells.positives, 0, cells.negatives)),
+        "treat_all": net_benefit(ConfusionCounts(cells.positives, 0, cells.negatives, 0)),
+        "treat_none": net_benefit(ConfusionCounts(0, cells.positives, 0, cells.negatives)),
     }

@@ -7,18 +7,18 @@ import numpy as np
 from fourfold._wording import argument, counted, quoted
 from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.analysis._finding import Finding, similar_names
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.inputs._advice import for_marker, for_strays, is_marker
 
 _JOINERS = "|;,+"
 
 
-def label_findings(study: ManyStudy) -> Iterator[Finding]:
-    evidence = study.evidence
+def label_findings(problem: MultiProblem) -> Iterator[Finding]:
+    evidence = problem.evidence
     texts = [label for label in evidence.labels if isinstance(label, str)]
     yield from similar_names(texts, "labels", f", or give {argument('loose_labels', True)}")
-    if study.is_of_sets:
-        yield from _one_hot(study)
+    if problem.is_of_sets:
+        yield from _one_hot(problem)
     if evidence.is_declared:
         return
     for marker in filter(is_marker, evidence.labels):
@@ -28,17 +28,17 @@ def label_findings(study: ManyStudy) -> Iterator[Finding]:
             f"class, list it in {argument('labels')}.",
         )
     joined = next(_joined(texts), None)
-    yield from [joined] if joined else _strays(study)
+    yield from [joined] if joined else _strays(problem)
 
 
-def _strays(study: ManyStudy) -> Iterator[Finding]:
-    alarms = study.evidence.counted.tables.rows[:, 2]
-    is_stray = (study.support == 0) & (alarms > 0)
-    if is_stray.any() and study.evidence.scores is None:
+def _strays(problem: MultiProblem) -> Iterator[Finding]:
+    alarms = problem.evidence.counted.tables.rows[:, 2]
+    is_stray = (problem.support == 0) & (alarms > 0)
+    if is_stray.any() and problem.evidence.scores is None:
         yield Finding(
             "prediction_outside_classes",
             f"In {counted(int(alarms[is_stray].sum()), 'row')}, the prediction is no row's actual "
-            f"class: {study.named(is_stray)}. Each such value counts as a class, and lowers the "
+            f"class: {problem.named(is_stray)}. Each such value counts as a class, and lowers the "
             f"macro averages. {for_strays()}",
         )
 
@@ -58,8 +58,8 @@ def _joined(texts: list[str]) -> Iterator[Finding]:
                 )
 
 
-def _one_hot(study: ManyStudy) -> Iterator[Finding]:
-    evidence = study.evidence
+def _one_hot(problem: MultiProblem) -> Iterator[Finding]:
+    evidence = problem.evidence
 
     def has_one_each(labels: np.ndarray) -> bool:
         return np.array_equal(labels // evidence.size, np.arange(evidence.entries))
@@ -67,7 +67,7 @@ def _one_hot(study: ManyStudy) -> Iterator[Finding]:
     if not has_one_each(evidence.actual):
         return
     # A few rows may have one label each by chance, unless the predictions agree.
-    is_likely = evidence.mass.total_rows >= FEW_ROWS
+    is_likely = evidence.sums.total_rows >= FEW_ROWS
     is_likely |= evidence.is_as_predicted and has_one_each(evidence.predicted)
     if not is_likely and evidence.has_probabilities and evidence.scores is not None:
         is_likely = np.allclose(evidence.scores.sum(axis=1, dtype=float), 1, atol=0.02)

@@ -5,81 +5,81 @@ from collections.abc import Iterator
 import numpy as np
 
 from fourfold._wording import amount, counted, listed, percent, quoted
-from fourfold.analysis._baselines import many_baselines
+from fourfold.analysis._baselines import multi_baselines
 from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.analysis._calibration_findings import (
     clipping_findings,
-    many_calibration_findings,
+    multi_calibration_findings,
     top_class_findings,
 )
 from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
 from fourfold.analysis._label_findings import label_findings
-from fourfold.analysis._multi_estimates import estimate_many
-from fourfold.analysis._multi_problem import ManyStudy
-from fourfold.measures._registry import request
+from fourfold.analysis._multi_estimates import estimate_multi
+from fourfold.analysis._multi_problem import MultiProblem
+from fourfold.measures._registry import parse_measure
 from fourfold.tallies._kernels import distinct_pairs, sums_by
-from fourfold.tallies._one_vs_rest import ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._cell_sample import effective_count
 
 
-def many_findings(study: ManyStudy) -> tuple[Finding, ...]:
+def multi_findings(problem: MultiProblem) -> tuple[Finding, ...]:
     """The gravest first."""
-    evidence = study.evidence
-    found = [*label_findings(study), *(() if study.is_of_sets else _of_classes(study))]
-    if study.has_table:
-        cells = study.tables.amounts
-        if (unused := (study.support > 0) & (cells[:, 0] + cells[:, 2] == 0)).any():
+    evidence = problem.evidence
+    found = [*label_findings(problem), *(() if problem.is_of_sets else _of_classes(problem))]
+    if problem.has_table:
+        cells = problem.tables.amounts
+        if (unused := (problem.support > 0) & (cells[:, 0] + cells[:, 2] == 0)).any():
             message = (
-                f"There are rows, but no predictions, of {study.named(unused)}. Such a "
-                f"{study.noun} has no precision, so the averages of precision leave it out, and "
+                f"There are rows, but no predictions, of {problem.named(unused)}. Such a "
+                f"{problem.noun} has no precision, so the averages of precision leave it out, and "
                 "look the better."
             )
             found.append(Finding("never_predicted", message))
-    found += _of_numbers(study)
+    found += _of_numbers(problem)
     if evidence.origin == "observed":
-        found += _of_sample(study)
-    return settled(found, evidence.mass.total_rows, evidence.dropped)
+        found += _of_sample(problem)
+    return settled(found, evidence.sums.total_rows, evidence.dropped)
 
 
-def _of_numbers(study: ManyStudy) -> Iterator[Finding]:
+def _of_numbers(problem: MultiProblem) -> Iterator[Finding]:
     """Rows with no answer may lack probabilities, which are then judged on the others."""
-    evidence = study.evidence
-    is_partly_scored = isinstance(evidence, ManyClasses) and not evidence.has_numbers
-    if is_partly_scored and study.amounts is None and (evidence.predicted < evidence.size).any():
-        study, evidence = study.answered, study.answered.evidence
-    if isinstance(evidence, ManyClasses) and study.has_confidence:
-        yield from (*top_class_findings(study), *clipping_findings(evidence.is_clipped))
+    evidence = problem.evidence
+    is_partly_scored = isinstance(evidence, MulticlassData) and not evidence.has_numbers
+    if is_partly_scored and problem.amounts is None and (evidence.predicted < evidence.size).any():
+        problem, evidence = problem.answered, problem.answered.evidence
+    if isinstance(evidence, MulticlassData) and problem.has_confidence:
+        yield from (*top_class_findings(problem), *clipping_findings(evidence.is_clipped))
     elif evidence.scale and evidence.has_probabilities:
         yield from (
-            *many_calibration_findings(study),
+            *multi_calibration_findings(problem),
             *clipping_findings(evidence.scale.is_clipped),
         )
 
 
-def _of_classes(study: ManyStudy) -> Iterator[Finding]:
-    evidence = study.evidence
-    assert isinstance(evidence, ManyClasses)
-    kappa = estimate_many(study, request("kappa"))
-    if np.count_nonzero(study.support) > 1 and (kappa.value <= 1e-12 or kappa.low <= 0):
+def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
+    evidence = problem.evidence
+    assert isinstance(evidence, MulticlassData)
+    kappa = estimate_multi(problem, parse_measure("kappa"))
+    if np.count_nonzero(problem.support) > 1 and (kappa.value <= 1e-12 or kappa.low <= 0):
         hint = "" if evidence.is_as_predicted else " Check the order of the columns."
         yield Finding(
             "no_better_than_chance",
             f"These data do not show that it beats guessing: kappa is {span(kappa)}, and guessing "
             f"gets 0.{hint}",
         )
-    accuracy = estimate_many(study, request("accuracy")).value
-    best = many_baselines(study)["majority"]
+    accuracy = estimate_multi(problem, parse_measure("accuracy")).value
+    best = multi_baselines(problem)["majority"]
     if accuracy < best["accuracy"] - 1e-11:
         yield Finding(
             "accuracy_below_majority",
             f"Accuracy is {percent(accuracy)}, below the {percent(best['accuracy'])} of always "
-            f"predicting {quoted(evidence.labels[study.support.argmax()])}. Judge by what each "
+            f"predicting {quoted(evidence.labels[problem.support.argmax()])}. Judge by what each "
             "kind of error costs.",
         )
     if evidence.scores is not None and not evidence.is_as_predicted:
         top = evidence.of_class(evidence.predicted)[:, None]
         is_tied = np.count_nonzero(evidence.scores == top, axis=1) > 1
-        if tied := int(evidence.mass.rows[is_tied].sum()):
+        if tied := int(evidence.sums.rows[is_tied].sum()):
             yield Finding(
                 "tied_top_class",
                 f"In {counted(tied, 'row')}, classes tie for the top. The prediction is then the "
@@ -87,32 +87,33 @@ def _of_classes(study: ManyStudy) -> Iterator[Finding]:
             )
 
 
-def _of_sample(study: ManyStudy) -> Iterator[Finding]:
-    evidence, included = study.evidence, study.included
+def _of_sample(problem: MultiProblem) -> Iterator[Finding]:
+    evidence, included = problem.evidence, problem.included
     tables = evidence.counted.tables.apply(lambda cells: cells[:, :2].sum(axis=1))
     if (small := included & (tables.rows < FEW_ROWS)).any():
         yield Finding(
             "small_sample",
-            f"There are fewer than {FEW_ROWS} rows of {study.named(small)}. Such a {study.noun} "
-            "has wide intervals, and counts in full in a macro average.",
+            f"There are fewer than {FEW_ROWS} rows of {problem.named(small)}. "
+            f"Such a {problem.noun} has wide intervals, and counts in full in a macro average.",
         )
     elif tables.weights is not None and tables.squares is not None:
-        worth = effective_count(tables.weights, tables.squares)
-        if (uneven := included & (worth < FEW_ROWS - 1e-6)).any():
+        effective_n = effective_count(tables.weights, tables.squares)
+        if (uneven := included & (effective_n < FEW_ROWS - 1e-6)).any():
             yield Finding(
                 "small_effective_sample",
-                f"A few heavy weights dominate: the rows of {study.named(uneven)} tell less "
+                f"A few heavy weights dominate: the rows of {problem.named(uneven)} tell less "
                 f"than {FEW_ROWS} equal rows would.",
             )
     if evidence.cluster is not None:
-        entry, label, _ = (array[evidence.marks.cell < 2] for array in evidence.marks)
+        entry, label, _ = (array[evidence.sparse_cells.cell < 2] for array in evidence.sparse_cells)
         _, label, piece = distinct_pairs(evidence.cluster[entry], label, evidence.size)
         weights = sums_by(piece, evidence.weights[entry])
-        worth = effective_count(*(sums_by(label, weights**x, evidence.size) for x in (1, 2)))
-        code = int(np.where(worth > 0, worth, np.inf).argmin())
-        if 0 < worth[code] < FEW_CLUSTERS - 1e-6:
+        effective_n = effective_count(*(sums_by(label, weights**x, evidence.size) for x in (1, 2)))
+        code = int(np.where(effective_n > 0, effective_n, np.inf).argmin())
+        if 0 < effective_n[code] < FEW_CLUSTERS - 1e-6:
             yield Finding(
                 "few_clusters",
-                f"The rows of {quoted(evidence.labels[code])} are worth {amount(worth[code])} "
-                "clusters of equal size, so the intervals are wide and only approximate.",
+                f"The rows of {quoted(evidence.labels[code])} are worth "
+                f"{amount(effective_n[code])} clusters of equal size, so the intervals are wide "
+                "and only approximate.",
             )

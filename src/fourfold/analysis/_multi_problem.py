@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._arrays import Bools, Floats
 from fourfold._wording import argument, listed, plural, quoted, suggestion
 from fourfold.analysis._binary_problem import (
-    Study,
+    BinaryProblem,
     checked_threshold,
     population_size,
     refuse_unanswered,
@@ -23,40 +23,40 @@ from fourfold.errors import InputError
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._settings import share
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._one_vs_rest import Many, ManyClasses, ManyLabels
+from fourfold.tallies._one_vs_rest import MulticlassData, MultilabelData, OneVsRestData
 from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 from fourfold.uncertainty._cell_sample import effective_count
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._multi_design import design_of, with_caution
-from fourfold.uncertainty._sampling_design import Design
+from fourfold.uncertainty._sampling_design import SamplingDesign
 
 _ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
 
 
 @dataclass(frozen=True, eq=False)
-class ManyStudy:
-    evidence: Many
+class MultiProblem:
+    evidence: OneVsRestData
     confidence_level: float = 0.95
     seed: int = 0
     threshold: float | None = None  # for labels
     amounts: Floats | None = None  # for classes: the cases of each in a stated population
 
     @classmethod
-    def of_two(cls, study: Study, for_answer_rate: bool = False) -> "ManyStudy":
+    def of_two(cls, problem: BinaryProblem, for_answer_rate: bool = False) -> "MultiProblem":
         """Two classes as many, so that a count measure can be averaged over both."""
-        if for_answer_rate and study.may_abstain and study.evidence.answers:
-            evidence = ManyClasses.of_answers(study.evidence.answers)
+        if for_answer_rate and problem.may_abstain and problem.evidence.answers:
+            evidence = MulticlassData.of_answers(problem.evidence.answers)
         else:
-            evidence = ManyClasses.of_two(study.evidence, study.threshold)
+            evidence = MulticlassData.of_two(problem.evidence, problem.threshold)
         amounts = None
-        if study.prevalence is not None:
-            amounts = study.population * np.array([study.prevalence, 1 - study.prevalence])
-        return cls(evidence, study.confidence_level, study.seed, amounts=amounts)
+        if problem.prevalence is not None:
+            amounts = problem.population * np.array([problem.prevalence, 1 - problem.prevalence])
+        return cls(evidence, problem.confidence_level, problem.seed, amounts=amounts)
 
     @property
     def is_of_sets(self) -> bool:
-        return isinstance(self.evidence, ManyLabels)
+        return isinstance(self.evidence, MultilabelData)
 
     @property
     def noun(self) -> str:
@@ -68,26 +68,26 @@ class ManyStudy:
 
     @property
     def may_abstain(self) -> bool:
-        return isinstance(self.evidence, ManyClasses) and self.evidence.classes.may_abstain
+        return isinstance(self.evidence, MulticlassData) and self.evidence.classes.may_abstain
 
     @cached_property
-    def answered(self) -> "ManyStudy":
+    def answered(self) -> "MultiProblem":
         """Of the rows that have an answer."""
-        if not isinstance(self.evidence, ManyClasses) or self.evidence.answered is None:
+        if not isinstance(self.evidence, MulticlassData) or self.evidence.answered is None:
             return self
         require_answers(self.evidence.answered.entries, self.amounts is None)
         return replace(self, evidence=self.evidence.answered)
 
     @property
     def has_confidence(self) -> bool:
-        return isinstance(self.evidence, ManyClasses) and self.evidence.confidence is not None
+        return isinstance(self.evidence, MulticlassData) and self.evidence.confidence is not None
 
     def require_source(self, source: str, purpose: str) -> None:
         """Refuse unless there is what a measure is computed from."""
         evidence = self.evidence
         if source == "counts":
             return self.require_table(purpose)
-        answered = evidence.answered if isinstance(evidence, ManyClasses) else None
+        answered = evidence.answered if isinstance(evidence, MulticlassData) else None
         if answered and answered.has_numbers and not evidence.has_numbers:
             refuse_unanswered(purpose)
         if source == "confidence" and self.has_confidence:
@@ -102,11 +102,11 @@ class ManyStudy:
         return require_probabilities(evidence.has_probabilities, purpose)
 
     @cached_property
-    def top_class(self) -> Study:
+    def top_class(self) -> BinaryProblem:
         """Whether the likeliest class is the right one, as a question of two classes."""
         self.require_source("confidence", "Calibration")
-        assert isinstance(self.rows, ManyClasses)
-        return Study(self.rows.top_class(), self.confidence_level, self.seed, "probability")
+        assert isinstance(self.rows, MulticlassData)
+        return BinaryProblem(self.rows.top_class(), self.confidence_level, self.seed, "probability")
 
     def require_table(self, purpose: str) -> None:
         if not self.has_table:
@@ -115,9 +115,9 @@ class ManyStudy:
                 f"Give {argument('threshold')}."
             )
 
-    def at_threshold(self, threshold: object) -> "ManyStudy":
+    def at_threshold(self, threshold: object) -> "MultiProblem":
         evidence = self.evidence
-        if not isinstance(evidence, ManyLabels):
+        if not isinstance(evidence, MultilabelData):
             raise InputError(
                 f"{argument('threshold')} cannot apply: the labels, {listed(evidence.labels)}, are "
                 "evaluated as classes, and the top class is the prediction. For one class against "
@@ -127,7 +127,7 @@ class ManyStudy:
         checked = checked_threshold(threshold, evidence.has_probabilities)
         return replace(self, evidence=evidence.at_threshold(checked), threshold=checked)
 
-    def at_prevalence(self, shares: Any, population: object) -> "ManyStudy":
+    def at_prevalence(self, shares: Any, population: object) -> "MultiProblem":
         name, labels = argument("at_prevalence"), self.evidence.labels
         if self.is_of_sets:
             raise InputError(
@@ -158,12 +158,12 @@ class ManyStudy:
         return replace(self, amounts=stated / stated.sum() * population_size(population))
 
     @cached_property
-    def at_equal_shares(self) -> "ManyStudy":
+    def at_equal_shares(self) -> "MultiProblem":
         is_seen = self._support > 0
         return replace(self, amounts=is_seen / is_seen.sum() * population_size(None))
 
     @cached_property
-    def as_sampled(self) -> "ManyStudy":
+    def as_sampled(self) -> "MultiProblem":
         return self if self.amounts is None else replace(self, amounts=None)
 
     @cached_property
@@ -200,24 +200,24 @@ class ManyStudy:
         return np.divide(self.amounts, self._support, out=0 * self.amounts, where=self.amounts > 0)
 
     @cached_property
-    def rows(self) -> Many:
+    def rows(self) -> OneVsRestData:
         """The evidence, with each class weighed as in the population."""
         if self._factors is None:
             return self.evidence
-        assert isinstance(self.evidence, ManyClasses)
+        assert isinstance(self.evidence, MulticlassData)
         return self.evidence.reweighed(self._factors)
 
     @cached_property
-    def row_design(self) -> Design:
+    def row_design(self) -> SamplingDesign:
         return design_of(self.evidence, self._factors)
 
     @cached_property
-    def count_design(self) -> Design:
+    def count_design(self) -> SamplingDesign:
         design = design_of(self.evidence.counted, self._factors)
         is_cells = not self.is_of_sets and self.evidence.cluster is None
         return with_caution(design) if is_cells else design
 
-    def in_population(self, evidence: Many, weights: Floats) -> Floats:
+    def in_population(self, evidence: OneVsRestData, weights: Floats) -> Floats:
         """Other weights for these entries, with each class rescaled to its share."""
         if self.amounts is None:
             return weights
@@ -225,7 +225,7 @@ class ManyStudy:
         return weights * (self.amounts / np.where(totals > 0, totals, math.inf))[evidence.actual]
 
     @property
-    def tables(self) -> Mass:
+    def tables(self) -> WeightSums:
         """Per class, the four cells that are reported."""
         return self.rows.counted.tables
 
@@ -243,37 +243,37 @@ class ManyStudy:
         """Those that have been asked for so far."""
         return {}
 
-    def for_class(self, code: int, rows: Many | None = None) -> Study:
+    def for_class(self, code: int, rows: OneVsRestData | None = None) -> BinaryProblem:
         """One class against the rest, in `rows` if these are given in place of the study's own."""
         evidence = (rows or self.rows).one_against_rest(code)
         name = "probability" if self.evidence.has_probabilities else "score"
-        study = Study(evidence, self.confidence_level, self.seed, name, self.threshold)
+        problem = BinaryProblem(evidence, self.confidence_level, self.seed, name, self.threshold)
         if self.amounts is None:
-            return study
+            return problem
         if self._is_even_within_classes:
-            study = replace(study, evidence=replace(evidence, is_weighed_by_class=True))
+            problem = replace(problem, evidence=replace(evidence, is_weighed_by_class=True))
         total = float(self.amounts.sum())
         prevalence = float(self.amounts[code] / total)
         return replace(
-            study, prevalence=prevalence if 0 < prevalence < 1 else None, population=total
+            problem, prevalence=prevalence if 0 < prevalence < 1 else None, population=total
         )
 
-    def for_class_with_answers(self, code: int) -> Study:
+    def for_class_with_answers(self, code: int) -> BinaryProblem:
         """`for_class`, which also knows the rows that have no answer."""
-        study, rows = self.for_class(code), self.rows
-        if not isinstance(rows, ManyClasses) or rows.answered is None:
-            return study
+        problem, rows = self.for_class(code), self.rows
+        if not isinstance(rows, MulticlassData) or rows.answered is None:
+            return problem
         evidence = replace(
-            study.evidence,
+            problem.evidence,
             answered=rows.answered.one_against_rest(code),
             answers=rows.two_class(rows.actual == code, rows.has_answer),
             unanswered_negatives="tn",
         )
-        return replace(study, evidence=evidence)
+        return replace(problem, evidence=evidence)
 
     def confusion(self) -> PairTally:
         """The cells that are reported, marked with what they can still be evidence for."""
-        assert isinstance(self.rows, ManyClasses)
+        assert isinstance(self.rows, MulticlassData)
         return self.rows.confusion(is_expected=self.amounts is not None)
 
     @property

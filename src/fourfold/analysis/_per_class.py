@@ -8,13 +8,13 @@ import numpy as np
 
 from fourfold._arrays import Floats, Ints
 from fourfold.analysis._binary_estimates import NOT_EVIDENCE, estimate
-from fourfold.analysis._binary_problem import Study
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import Request, request
-from fourfold.tallies._one_vs_rest import ManyClasses
+from fourfold.measures._registry import MeasureSpec, parse_measure
+from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._tables import wilson_for_each
 
@@ -26,47 +26,55 @@ class Confused(NamedTuple):
     share: Estimate  # of the actual class
 
 
-def usual_per_class(study: ManyStudy) -> list[Request]:
-    names = ("recall", "precision", "f1") if study.has_table else ("roc_auc", "average_precision")
-    return [request(name) for name in names]
+def usual_per_class(problem: MultiProblem) -> list[MeasureSpec]:
+    names = ("recall", "precision", "f1") if problem.has_table else ("roc_auc", "average_precision")
+    return [parse_measure(name) for name in names]
 
 
-def class_values(study: ManyStudy, asked: Request) -> Floats:
+def class_values(problem: MultiProblem, spec: MeasureSpec) -> Floats:
     """Of a count measure."""
-    return np.asarray(asked.compute(Cells.along_last_axis(study.tables.amounts.astype(float))))
+    return np.asarray(
+        spec.compute(ConfusionCounts.along_last_axis(problem.tables.amounts.astype(float)))
+    )
 
 
-def per_class(study: ManyStudy, asked: Request, codes: Ints) -> tuple[Floats, Floats, Floats]:
+def per_class(
+    problem: MultiProblem, spec: MeasureSpec, codes: Ints
+) -> tuple[Floats, Floats, Floats]:
     """The values, and the lower and upper limits, that `for_class` gives for these classes."""
-    measure, evidence = asked.measure, study.evidence
-    if asked.is_for_many:
-        raise InputError(f"{asked.name} sums up all the classes, so it has no value for any one.")
-    is_plain = evidence.cluster is None and study.amounts is None
+    measure, evidence = spec.measure, problem.evidence
+    if spec.is_multi:
+        raise InputError(f"{spec.name} sums up all the classes, so it has no value for any one.")
+    is_plain = evidence.cluster is None and problem.amounts is None
     if isinstance(measure, CountMeasure) and measure.intervals[0] == "wilson" and is_plain:
-        study.require_table(measure.name)
-        values = class_values(study, asked)[codes]
-        low, high = wilson_for_each(measure, study.tables.take(codes), study.confidence_level)
+        problem.require_table(measure.name)
+        values = class_values(problem, spec)[codes]
+        low, high = wilson_for_each(measure, problem.tables.take(codes), problem.confidence_level)
         blank = np.where(np.isnan(values) | (evidence.origin in NOT_EVIDENCE), math.nan, 0)
         return values, np.minimum(low, values) + blank, np.maximum(high, values) + blank
-    rows = study.rows
-    if isinstance(measure, CountMeasure) and measure.name != "net_benefit" and not study.is_of_sets:
+    rows = problem.rows
+    if (
+        isinstance(measure, CountMeasure)
+        and measure.name != "net_benefit"
+        and not problem.is_of_sets
+    ):
         rows = replace(rows.counted, scores=None, scale=None)  # which spares sorting them
-    found = [estimate(study.for_class(code, rows), asked) for code in codes.tolist()]
+    found = [estimate(problem.for_class(code, rows), spec) for code in codes.tolist()]
     values, low, high = np.array([(one.value, one.low, one.high) for one in found]).reshape(-1, 3).T
     return values, low, high
 
 
-def most_confused(study: ManyStudy, most: int) -> list[Confused]:
+def most_confused(problem: MultiProblem, most: int) -> list[Confused]:
     """The largest cells off the diagonal, in the order of the labels where they tie."""
-    rows, sampled = study.rows, study.evidence.counted
-    assert isinstance(rows, ManyClasses)
+    rows, sampled = problem.rows, problem.evidence.counted
+    assert isinstance(rows, MulticlassData)
     pairs = rows.pairs
     is_confusion = (pairs.actual != pairs.predicted) & (pairs.predicted < rows.size)
-    amounts: Any = np.where(is_confusion, pairs.mass.amounts, 0)
+    amounts: Any = np.where(is_confusion, pairs.sums.amounts, 0)
     found = []
     for cell in np.argsort(-amounts, kind="stable")[: min(most, np.count_nonzero(amounts))]:
         actual, predicted = int(pairs.actual[cell]), int(pairs.predicted[cell])
         evidence = sampled.two_class(sampled.actual == actual, sampled.predicted == predicted)
-        share = estimate(Study(evidence, study.confidence_level), request("recall"))
+        share = estimate(BinaryProblem(evidence, problem.confidence_level), parse_measure("recall"))
         found.append(Confused(actual, predicted, amounts[cell].item(), share))
     return found

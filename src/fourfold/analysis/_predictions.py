@@ -9,27 +9,27 @@ from fourfold._arrays import Ints
 from fourfold._wording import quoted
 from fourfold.analysis._binary_estimates import applicable
 from fourfold.analysis._binary_findings import findings
-from fourfold.analysis._binary_problem import Study, as_rank
+from fourfold.analysis._binary_problem import BinaryProblem, as_rank
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_any, many_applicable, resolved
-from fourfold.analysis._multi_findings import many_findings
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._multi_estimates import estimate_any, multi_applicable, resolved
+from fourfold.analysis._multi_findings import multi_findings
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.errors import InputError
-from fourfold.measures._registry import Request
-from fourfold.tallies._binary import TwoClass
+from fourfold.measures._registry import MeasureSpec
+from fourfold.tallies._binary import BinaryData
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Label
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
-from fourfold.tallies._one_vs_rest import ManyClasses, ManyLabels
+from fourfold.tallies._one_vs_rest import MulticlassData, MultilabelData
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
 from fourfold.uncertainty._estimate import Estimate
 
-AnyStudy: TypeAlias = Study | ManyStudy
+AnyProblem: TypeAlias = BinaryProblem | MultiProblem
 
 
 @dataclass(frozen=True)
-class View:
+class EvaluationSettings:
     confidence_level: float = 0.95
     seed: int = 0
     threshold: Any = None
@@ -37,24 +37,24 @@ class View:
     prevalence: Any = None  # or the shares of many classes
     population: Any = None
 
-    def of(self, tally: AnyTally, pos_label: Label | None = None) -> AnyStudy:
+    def of(self, tally: AnyTally, pos_label: Label | None = None) -> AnyProblem:
         scale = None if isinstance(tally, PairTally) else tally.scale
         given = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
         default = scale.default_threshold if scale and given is None else None
         settings = self.confidence_level, self.seed
-        study: AnyStudy
+        problem: AnyProblem
         if isinstance(tally, LabelSetTally):
-            study = ManyStudy(ManyLabels.of(tally), *settings)
+            problem = MultiProblem(MultilabelData.of(tally), *settings)
         elif not isinstance(tally, ScoreTally) and _is_of_classes(tally, pos_label):
-            study, default = ManyStudy(ManyClasses.of(tally), *settings), None
+            problem, default = MultiProblem(MulticlassData.of(tally), *settings), None
         else:
-            study = Study(_two_class(tally, pos_label), *settings, self._name(scale))
+            problem = BinaryProblem(_two_class(tally, pos_label), *settings, self._name(scale))
         threshold = default if self.threshold is None else self.threshold
         if threshold is not None:
-            study = study.at_threshold(as_rank(threshold, scale.grades if scale else None))
+            problem = problem.at_threshold(as_rank(threshold, scale.grades if scale else None))
         if self.prevalence is None:
-            return study
-        return study.at_prevalence(self.prevalence, self.population)
+            return problem
+        return problem.at_prevalence(self.prevalence, self.population)
 
     def _name(self, scale: Scale | None) -> str:
         if scale and scale.is_difference:
@@ -70,8 +70,8 @@ def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bo
     return is_labels and not tally.classes.with_positive(pos_label).is_two_class
 
 
-def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | None) -> TwoClass:
-    evidence, recorded = TwoClass.of(tally, pos_label), tally.classes.pos_label
+def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | None) -> BinaryData:
+    evidence, recorded = BinaryData.of(tally, pos_label), tally.classes.pos_label
     if pos_label is None or recorded is None or evidence.ranking is None:
         return evidence
     if not evidence.sides.side_of(recorded):
@@ -82,51 +82,51 @@ def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | No
     return evidence
 
 
-def meant(study: AnyStudy, asked: Request) -> Request:
+def meant(problem: AnyProblem, spec: MeasureSpec) -> MeasureSpec:
     """With the record that its name has in this kind of problem, whose range may differ."""
-    return asked if isinstance(study, Study) else resolved(study, asked)
+    return spec if isinstance(problem, BinaryProblem) else resolved(problem, spec)
 
 
-def applicable_any(study: AnyStudy) -> list[Request]:
-    return applicable(study) if isinstance(study, Study) else many_applicable(study)
+def applicable_any(problem: AnyProblem) -> list[MeasureSpec]:
+    return applicable(problem) if isinstance(problem, BinaryProblem) else multi_applicable(problem)
 
 
-def findings_any(study: AnyStudy) -> tuple[Finding, ...]:
-    return findings(study) if isinstance(study, Study) else many_findings(study)
+def findings_any(problem: AnyProblem) -> tuple[Finding, ...]:
+    return findings(problem) if isinstance(problem, BinaryProblem) else multi_findings(problem)
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Predictions:
     """A model's rows, kept whole so that they can be paired or divided."""
 
     rows: CheckedRows
-    view: View
+    settings: EvaluationSettings
 
     @cached_property
-    def study(self) -> AnyStudy:
-        return self.view.of(self.rows.tally())
+    def problem(self) -> AnyProblem:
+        return self.settings.of(self.rows.tally())
 
     @cached_property
-    def example(self) -> "Model":
+    def example(self) -> "Predictions":
         """A single row, which is enough to show what suits this kind of problem."""
-        return self.take(slice(1)).viewed(prevalence=None)
+        return self.take(slice(1)).with_settings(prevalence=None)
 
-    def checked(self) -> "Model":
+    def checked(self) -> "Predictions":
         """Itself, unless its view does not suit it."""
-        _ = (self.example if self.view.prevalence is None else self).study
+        _ = (self.example if self.settings.prevalence is None else self).problem
         return self
 
-    def take(self, index: Ints | slice) -> "Model":
-        return Model(self.rows.take(index), self.view)
+    def take(self, index: Ints | slice) -> "Predictions":
+        return Predictions(self.rows.take(index), self.settings)
 
-    def viewed(self, **changes: Any) -> "Model":
-        return Model(self.rows, replace(self.view, **changes))
+    def with_settings(self, **changes: Any) -> "Predictions":
+        return Predictions(self.rows, replace(self.settings, **changes))
 
-    def estimate(self, asked: Request) -> Estimate:
+    def estimate(self, spec: MeasureSpec) -> Estimate:
         """A part of the rows may lack a class that the stated population has."""
         try:
-            study = self.study
+            problem = self.problem
         except InputError:
             note = "Undefined: these rows lack a class of the population."
-            return Estimate(math.nan, confidence_level=self.view.confidence_level, note=note)
-        return estimate_any(study, asked)
+            return Estimate(math.nan, confidence_level=self.settings.confidence_level, note=note)
+        return estimate_any(problem, spec)

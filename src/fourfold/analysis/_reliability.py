@@ -5,48 +5,48 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of, whole
 from fourfold.measures._forecasts import Forecasts, even_edges
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._estimand import Question
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import NoIntervalError
 
 _MOST_BINS = 1000
 
 
-def reliability(study: Study, bins: object, binning: object) -> dict[str, Array]:
-    study.require_probabilities("The reliability curve")
+def reliability(problem: BinaryProblem, bins: object, binning: object) -> dict[str, Array]:
+    problem.require_probabilities("The reliability curve")
     count = whole(bins, "bins", least=1)
     if count > _MOST_BINS:
         raise InputError(f"bins must be at most {_MOST_BINS:,}; it is {count:,}.")
-    sample = study.by_score
-    forecasts = study.forecasts(sample.in_population(sample.weights))
+    sample = problem.by_score
+    forecasts = problem.forecasts(sample.in_population(sample.weights))
     is_even = one_of(binning, "binning", ("equal_width", "equal_count")) == "equal_width"
     edges = even_edges(count) if is_even else _quantile_edges(forecasts, count)
     count, bin_of = len(edges) - 1, forecasts.bins(edges)
 
-    def sums(per_cell: Array) -> Floats:
+    def per_bin(per_cell: Array) -> Floats:
         return sums_by(bin_of, forecasts.weights * per_cell, count)
 
     is_negative = np.arange(len(bin_of)) >= forecasts.positive_cells
     cell_of = bin_of + count * is_negative
-    mass = study.evidence.distinct_scores[2].gather(cell_of, 2 * count)
+    sums = problem.evidence.distinct_scores[2].gather(cell_of, 2 * count)
     row_cells = None if sample.row_cells is None else cell_of[sample.row_cells]
     totals = sums_by(bin_of, forecasts.weights, count)
     with np.errstate(invalid="ignore"):
-        predicted = sums(forecasts.probabilities) / totals
-        observed = sums(1.0 - is_negative) / totals
+        predicted = per_bin(forecasts.probabilities) / totals
+        observed = per_bin(1.0 - is_negative) / totals
     band = np.full((count, 2), np.nan)
     for filled in np.flatnonzero(totals).tolist():
-        band[filled] = _band(study, mass, row_cells, filled)
+        band[filled] = _band(problem, sums, row_cells, filled)
     return {
         "bin_start": edges[:-1],
         "bin_end": edges[1:],
-        "rows": mass.rows.reshape(2, -1).sum(axis=0),
+        "rows": sums.rows.reshape(2, -1).sum(axis=0),
         "share": totals / forecasts.total,
         "predicted": predicted,
         "observed": observed,
@@ -64,21 +64,23 @@ def _quantile_edges(forecasts: Forecasts, bins: int) -> Floats:
     return np.concatenate([[0], distinct[1:][nearest[nearest < len(below)]], [1]])
 
 
-def _band(study: Study, mass: Mass, row_cells: Ints | None, number: int) -> tuple[float, float]:
+def _band(
+    problem: BinaryProblem, sums: WeightSums, row_cells: Ints | None, number: int
+) -> tuple[float, float]:
     """The share of positives in a bin is the precision of flagging that bin."""
-    side, bin_of = np.divmod(np.arange(len(mass.rows)), len(mass.rows) // 2)
+    side, bin_of = np.divmod(np.arange(len(sums.rows)), len(sums.rows) // 2)
     cell_of = 2 * side + (bin_of != number)
-    table = mass.gather(cell_of, 4)
+    table = sums.gather(cell_of, 4)
     sample = replace(
-        study.table,
+        problem.table,
         weights=table.amounts.astype(float),
         squares=table.squares,
         table=table,
         row_cells=None if row_cells is None else cell_of[row_cells],
     )
     try:
-        return Question.of(request("precision"), sample).closed_form(None, study.confidence_level)[
-            1
-        ]
+        return Estimand.of(parse_measure("precision"), sample).closed_form(
+            None, problem.confidence_level
+        )[1]
     except NoIntervalError:
         return np.nan, np.nan

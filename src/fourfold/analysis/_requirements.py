@@ -9,8 +9,8 @@ from typing import Any
 from fourfold._wording import argument, quoted
 from fourfold.analysis.thresholds._goal import reaches
 from fourfold.errors import InputError
-from fourfold.measures._multi import MANY_MEASURES
-from fourfold.measures._registry import Request, request
+from fourfold.measures._multi import MULTI_MEASURES
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 _FORM = re.compile(r"(?:(?P<pair>.*):)?(?P<subject>[^<>:]+)(?P<sign>[<>]=?)(?P<limit>[^<>=:]+)")
@@ -21,7 +21,7 @@ _FIELD = re.compile(r"(?P<measure>.*?)(?:\.(?P<field>[A-Za-z_]\w*))?")
 class Requirement:
     text: str
     pair: str | None  # as in "new - old"
-    asked: Request
+    spec: MeasureSpec
     field: str
     sign: str
     limit: float
@@ -46,8 +46,8 @@ class Requirement:
             )
         if not math.isfinite(limit):
             raise InputError(f"The limit in {quoted(text)} must be a finite number.")
-        asked = request(subject["measure"])
-        bounds = [asked.bounds, *(x.bounds for x in MANY_MEASURES if x.name == asked.name)]
+        spec = parse_measure(subject["measure"])
+        bounds = [spec.bounds, *(x.bounds for x in MULTI_MEASURES if x.name == spec.name)]
         least, most = min(x for x, _ in bounds), max(x for _, x in bounds)
         if is_of_difference:
             least, most = (0, 1) if field == "p_value" else (least - most, most - least)
@@ -56,7 +56,7 @@ class Requirement:
                 f"The limit in {quoted(text)} must be from {least:g} to {most:g}. "
                 f"For {limit:g}%, write {limit:g}% or {limit / 100:g}."
             )
-        return cls(text.strip(), form["pair"], asked, field, form["sign"], limit)
+        return cls(text.strip(), form["pair"], spec, field, form["sign"], limit)
 
     def outcome(self, found: Estimate, subject: str | None = None) -> dict[str, Any]:
         """As plain data. A figure that is undefined fails."""

@@ -10,31 +10,31 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._gradients import cell_gradient, row_cells
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._pooling import mean_terms
 from fourfold.measures._records import ProbabilityMeasure
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._one_vs_rest import Many
-from fourfold.uncertainty._estimand import Question
+from fourfold.tallies._one_vs_rest import OneVsRestData
+from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sampling_design import Design
+from fourfold.uncertainty._sampling_design import SamplingDesign
 
 
 class _Part(NamedTuple):
     """A class against the rest, or all the classes pooled, with a column for each."""
 
-    study: Study
+    problem: BinaryProblem
     is_positive: Bools
     scores: Array
 
-    def cells(self, question: Question) -> Ints:
+    def cells(self, estimand: Estimand) -> Ints:
         cells = row_cells(
-            self.study, question.request, self.is_positive.ravel(), self.scores.ravel()
+            self.problem, estimand.spec, self.is_positive.ravel(), self.scores.ravel()
         )
         return cells.reshape(len(self.scores), -1)
 
@@ -48,38 +48,42 @@ class _Sums(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoreAverage:
-    study: ManyStudy
-    request: Request  # of the two-class measure
+    problem: MultiProblem
+    spec: MeasureSpec  # of the two-class measure
     average: str
 
     @cached_property
-    def _rows(self) -> Many:
+    def _rows(self) -> OneVsRestData:
         """As if independent. Clusters are allowed for once, on the sum."""
-        rows = self.study.rows
+        rows = self.problem.rows
         return rows if rows.cluster is None else replace(rows, cluster=None)
 
     @cached_property
     def included(self) -> Bools:
         """The probabilities of a class can be judged even if it is in no row."""
-        return self.study.included | isinstance(self.request.measure, ProbabilityMeasure)
+        return self.problem.included | isinstance(self.spec.measure, ProbabilityMeasure)
 
     def _parts(self) -> Iterator[_Part]:
-        study, rows = self.study, self._rows
+        problem, rows = self.problem, self._rows
         assert rows.scores is not None
         if self.average != "micro":
             for code in np.flatnonzero(self.included).tolist():
                 yield _Part(
-                    study.for_class(code, rows), rows.holds(rows.actual, code), rows.scores[:, code]
+                    problem.for_class(code, rows),
+                    rows.holds(rows.actual, code),
+                    rows.scores[:, code],
                 )
             return
         is_positive, scores = rows.indicators(slice(0, rows.entries)), rows.scores
         if not self.included.all():
             is_positive, scores = is_positive[:, self.included], scores[:, self.included]
         columns = scores.shape[1]
-        each = replace(rows, mass=rows.mass.apply(lambda array: np.repeat(array, columns)))
+        each = replace(rows, sums=rows.sums.apply(lambda array: np.repeat(array, columns)))
         evidence = each.two_class(is_positive.ravel(), scores.ravel())
-        cases = 0 if study.amounts is None else columns * study.amounts.sum()
-        yield _Part(Study(evidence, study.confidence_level, population=cases), is_positive, scores)
+        cases = 0 if problem.amounts is None else columns * problem.amounts.sum()
+        yield _Part(
+            BinaryProblem(evidence, problem.confidence_level, population=cases), is_positive, scores
+        )
 
     def _mean(self, values: Floats, support: Floats) -> tuple[float, Floats]:
         """The average, and each part's weight in it before they are scaled to add up to 1."""
@@ -88,16 +92,16 @@ class ScoreAverage:
 
     @cached_property
     def _support(self) -> Floats:
-        return np.ones(1) if self.average == "micro" else self.study.support[self.included]
+        return np.ones(1) if self.average == "micro" else self.problem.support[self.included]
 
     @cached_property
     def _sums(self) -> _Sums:
         """One pass, which keeps no class's study."""
-        design, z = self.study.row_design, normal_quantile(self.study.confidence_level)
+        design, z = self.problem.row_design, normal_quantile(self.problem.confidence_level)
         values, gradients = [], np.zeros((3, self._rows.entries))
         unexplained, widest = np.zeros((2, 2))
         for part, support in zip(self._parts(), self._support, strict=True):
-            found = estimate(part.study, self.request)
+            found = estimate(part.problem, self.spec)
             values.append(found.value)
             weight = support if self.average == "weighted" else 1
             if not (math.isfinite(found.value) and weight):
@@ -112,9 +116,9 @@ class ScoreAverage:
         return _Sums(np.array(values), gradients, unexplained, widest)
 
     def _gradient(self, part: _Part) -> Floats:
-        question = part.study.question(self.request)
-        scale = 1 if question.sample.prevalence is None else 1 / question.sample.totals.sum()
-        return np.asarray(scale * cell_gradient(question)[part.cells(question)])
+        estimand = part.problem.estimand(self.spec)
+        scale = 1 if estimand.sample.prevalence is None else 1 / estimand.sample.totals.sum()
+        return np.asarray(scale * cell_gradient(estimand)[part.cells(estimand)])
 
     @property
     def values(self) -> Floats:
@@ -124,16 +128,16 @@ class ScoreAverage:
     def value(self) -> float:
         return self._mean(self.values, self._support)[0]
 
-    def _influences(self, design: Design) -> list[Influence]:
+    def _influences(self, design: SamplingDesign) -> list[Influence]:
         """Of the three gradients of `_Sums`."""
         rows, (values, gradients, unexplained, _) = self._rows, self._sums
         if not np.isfinite(gradients).all() or not np.isfinite(unexplained).all():
-            raise NoIntervalError(f"No interval: a {self.study.noun} has none.")
+            raise NoIntervalError(f"No interval: a {self.problem.noun} has none.")
         weights = self._mean(values, self._support)[1]
         if self.average == "weighted":  # a row also adds to its class's weight
             excess = np.zeros(rows.size)
             excess[self.included] = np.where(weights > 0, values - self.value, 0)
-            entry, label, cell = rows.marks
+            entry, label, cell = rows.sparse_cells
             gradients = gradients + sums_by(entry, excess[label] * (cell < 2), rows.entries)
         gradients = gradients / weights.sum()
         largest = abs(gradients[0]).max()
@@ -141,7 +145,7 @@ class ScoreAverage:
         reach = linear_reach(design, np.array([[-largest, largest]]))
         return [Influence(design, gradient, reach) for gradient in gradients]
 
-    def influence(self, design: Design) -> Influence:
+    def influence(self, design: SamplingDesign) -> Influence:
         return self._influences(design)[0]
 
     def margins(self, level: float) -> Interval:
@@ -149,7 +153,7 @@ class ScoreAverage:
 
         Those margins are lopsided and a mean of many is not, so neither is let below z errors.
         """
-        plain, *sides = self._influences(self.study.row_design)
+        plain, *sides = self._influences(self.problem.row_design)
         values, _, unexplained, widest = self._sums
         weights = self._mean(values, self._support)[1]
         unit = (weights.sum() * normal_quantile(level)) ** 2
@@ -159,16 +163,16 @@ class ScoreAverage:
         return below, above
 
     @cached_property
-    def _placed(self) -> list[tuple[Question, Ints]]:
-        questions = ((part, part.study.question(self.request)) for part in self._parts())
-        return [(question, part.cells(question)) for part, question in questions]
+    def _placed(self) -> list[tuple[Estimand, Ints]]:
+        questions = ((part, part.problem.estimand(self.spec)) for part in self._parts())
+        return [(estimand, part.cells(estimand)) for part, estimand in questions]
 
     def statistic(self, weights: Floats) -> float:
         """The value for other weights of the entries."""
         values, support = [], []
-        for (question, cells), observed in zip(self._placed, self.values, strict=True):
-            sample = question.sample
+        for (estimand, cells), observed in zip(self._placed, self.values, strict=True):
+            sample = estimand.sample
             sums = sums_by(cells.ravel(), np.repeat(weights, cells.shape[1]), len(sample.weights))
-            values.append(math.nan if math.isnan(observed) else question.statistic(sums))
+            values.append(math.nan if math.isnan(observed) else estimand.statistic(sums))
             support.append(sums[: sample.positive_cells].sum())
         return self._mean(np.array(values), np.array(support))[0]

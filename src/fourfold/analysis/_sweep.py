@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array, Ints
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given
+from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._numbers import one_dimensional, read_numbers
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._ranking import Ranking
 
 
-def count_request(name: object) -> Request:
-    asked = request(name)
-    if asked.is_for_many:
+def parse_count_measure(name: object) -> MeasureSpec:
+    spec = parse_measure(name)
+    if spec.is_multi:
         raise InputError(
-            f"{asked.name} is a measure of many classes, and thresholds are searched with those "
+            f"{spec.name} is a measure of many classes, and thresholds are searched with those "
             "of two, such as recall, f1 or balanced_accuracy."
         )
-    if not isinstance(asked.measure, CountMeasure):
+    if not isinstance(spec.measure, CountMeasure):
         raise InputError(
-            f"{asked.measure.name} sums up all thresholds, so it has no value at any one. "
+            f"{spec.measure.name} sums up all thresholds, so it has no value at any one. "
             "Use a count measure, such as recall or precision."
         )
-    return asked
+    return spec
 
 
 def thinned_cuts(ranking: Ranking, even: int = 400, ends: int = 60) -> Array:
@@ -37,16 +37,23 @@ def thinned_cuts(ranking: Ranking, even: int = 400, ends: int = 60) -> Array:
 
 
 def sweep(
-    study: Study, names: Sequence[object], thresholds: Any = None, *, thinned: bool = False
+    problem: BinaryProblem,
+    names: Sequence[object],
+    thresholds: Any = None,
+    *,
+    thinned: bool = False,
 ) -> dict[str, Array]:
     """A column of thresholds, and one for each named measure or cell.
 
     Without `thresholds` it covers every operating point, from flagging nothing to everything, or
     if it is `thinned`, as many as a picture can show.
     """
-    study.require_scores("A curve")
-    ranking = study.ranking
-    asked = [name if str(name) in Cells._fields else count_request(name) for name in names]
+    problem.require_scores("A curve")
+    ranking = problem.ranking
+    spec = [
+        name if str(name) in ConfusionCounts._fields else parse_count_measure(name)
+        for name in names
+    ]
     if thresholds is None:
         scores = (side.scores for side in ranking.sides)
         cuts = thinned_cuts(ranking) if thinned else ranking.distinct(*scores)
@@ -54,16 +61,16 @@ def sweep(
         thresholds = from_nothing(ranking, cuts)
     else:
         thresholds = given_thresholds(thresholds, "thresholds")
-        checked = [study.at_threshold(one).threshold for one in thresholds.tolist()]
+        checked = [problem.at_threshold(one).threshold for one in thresholds.tolist()]
         hits, alarms = np.array([ranking.ranks_at(one) for one in checked if one is not None]).T
-    cells = study.cells_at(hits, alarms)
+    cells = problem.cells_at(hits, alarms)
     fallback = (
         {"risk": np.clip(thresholds, 0, 1).astype(float)} if ranking.scale.probabilities else {}
     )
-    is_counted = study.prevalence is None and not study.evidence.weighted
+    is_counted = problem.prevalence is None and not problem.evidence.weighted
     columns = {"threshold": thresholds}
-    for name, one in zip(names, asked, strict=True):
-        if isinstance(one, Request):
+    for name, one in zip(names, spec, strict=True):
+        if isinstance(one, MeasureSpec):
             columns[str(name)] = one.completed(**fallback).compute(cells)
         else:
             columns[str(name)] = getattr(cells, str(name)).astype(np.int64 if is_counted else float)
@@ -86,7 +93,7 @@ def from_nothing(ranking: Ranking, cuts: Array) -> Array:
 
 
 def given_thresholds(thresholds: Any, name: str) -> Array:
-    column = read_numbers(Given(name, thresholds))
+    column = read_numbers(RawColumn(name, thresholds))
     if not len(column.values):
         raise InputError(f"{name} must hold at least one number.")
     values = one_dimensional(column)

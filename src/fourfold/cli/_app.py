@@ -44,8 +44,8 @@ for command in (
     app.command(cls=_Command)(command)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(spec: bool) -> None:
+    if spec:
         typer.echo(f"fourfold {__version__}")
         raise typer.Exit
 

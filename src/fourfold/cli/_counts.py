@@ -30,7 +30,7 @@ Counts = Annotated[
         show_default=False,
     ),
 ]
-Rows = Annotated[
+DataArguments = Annotated[
     str | None, option("rows", "actual|predicted", "Which classes a saved matrix has in its rows.")
 ]
 By = Annotated[
@@ -44,7 +44,7 @@ def counts(
     fn: Annotated[str | None, option("fn", "N", "Positives that were missed.")] = None,
     fp: Annotated[str | None, option("fp", "N", "Negatives that were flagged.")] = None,
     tn: Annotated[str | None, option("tn", "N", "Negatives that were not flagged.")] = None,
-    rows: Rows = None,
+    rows: DataArguments = None,
     by: By = None,
     positive: options.Positive = None,
     labels: options.Labels = None,

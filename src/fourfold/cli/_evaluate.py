@@ -24,7 +24,7 @@ from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.evaluation._tallies import load
 from fourfold.evaluation._tally import Tally
-from fourfold.inputs._arguments import Rows
+from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._join import Join
 from fourfold.inputs.files._options import File
 from fourfold.segments._evaluate_by import evaluate_by
@@ -205,7 +205,7 @@ def file_arguments(
     if not all(map(is_tally, paths)) or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Give saved tallies alone, and each of them once.")
     given = {**columns, **{role: x for role, x in (prefixes or {}).items() if x}, **settings}
-    if extra := Rows.among(given).given_besides("pos_label"):
+    if extra := DataArguments.among(given).given_besides("pos_label"):
         raise InputError(
             f"A tally already holds its rows, so {joined(extra)} cannot apply. "
             "Give such flags to `fourfold tally`."

@@ -12,12 +12,12 @@ from fourfold.analysis._requirements import Requirement
 from fourfold.cli._options import limit_in
 from fourfold.cli._output import Shown, remark, show_evaluation, show_json
 from fourfold.comparison._cross_validation import CrossValidation
-from fourfold.comparison._model_sets import Rivals
+from fourfold.comparison._model_sets import ModelSet
 from fourfold.errors import InputError
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._keys import key_text
 from fourfold.segments._segments import Segments
-from fourfold.uncertainty._difference import judged
+from fourfold.uncertainty._difference import holm_adjust
 
 FAILED = 1
 _MOST_FAILURES = 20
@@ -32,22 +32,22 @@ def check_measures(
 ) -> list[dict[str, Any]]:
     """Of segments, the whole and every one of them must pass."""
     if not isinstance(result, Segments):
-        return [one.outcome(result.estimate(one.asked.key)) for one in requirements]
+        return [one.outcome(result.estimate(one.spec.key)) for one in requirements]
     parts = list(zip(result._segmentation.keys, result._segmentation.segments, strict=True))
     return check_measures(result.overall, requirements) + [
-        one.outcome(segment.estimate(one.asked), f"the segment {quoted(key_text(key))}")
+        one.outcome(segment.estimate(one.spec), f"the segment {quoted(key_text(key))}")
         for one in requirements
         for key, segment in parts
     ]
 
 
 def check_differences(
-    rivals: Rivals, requirements: Sequence[Requirement], is_as_typed: bool
+    model_set: ModelSet, requirements: Sequence[Requirement], is_as_typed: bool
 ) -> list[dict[str, Any]]:
     outcomes = []
     for one in requirements:
-        first, second = _pair(one, rivals.names, is_as_typed)
-        [found] = judged([rivals.contrast(one.asked, first, second)])
+        first, second = _pair(one, model_set.names, is_as_typed)
+        [found] = holm_adjust([model_set.contrast(one.spec, first, second)])
         outcomes.append(one.outcome(found, f"{quoted(first)} less {quoted(second)}"))
     return outcomes
 
@@ -77,7 +77,7 @@ def finish(
 ) -> None:
     """Show the result, and then fail if it does not meet the requirements."""
     if as_json and requirements:
-        extra = [*(measures or ()), *(one.asked.key for one in requirements)]
+        extra = [*(measures or ()), *(one.spec.key for one in requirements)]
         show_json(result.to_dict(*extra) | {"requirements": outcomes})
     else:
         show_evaluation(result, everything, measures, as_json)

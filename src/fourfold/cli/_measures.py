@@ -7,7 +7,7 @@ import typer
 from fourfold.cli import _options as options
 from fourfold.cli._output import reporting, show, show_json
 from fourfold.display._glossary import glossary, glossary_lines
-from fourfold.measures._registry import EVERY_MEASURE, request
+from fourfold.measures._registry import EVERY_MEASURE, parse_measure
 
 
 def measures(
@@ -18,8 +18,8 @@ def measures(
 ) -> None:
     """Explain the cells and the measures, and their other names."""
     with reporting():
-        asked = [request(name).measure.name for name in names or ()]
-        chosen = [one for name in asked for one in EVERY_MEASURE if one.name == name]
+        spec = [parse_measure(name).measure.name for name in names or ()]
+        chosen = [one for name in spec for one in EVERY_MEASURE if one.name == name]
         entries = glossary(chosen or EVERY_MEASURE)
         if as_json:
             show_json(entries)

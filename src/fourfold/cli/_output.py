@@ -14,19 +14,19 @@ import typer
 
 from fourfold._wording import listed, printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
-from fourfold.comparison._comparison import RivalsResult
+from fourfold.comparison._comparison import ModelSetResult
 from fourfold.display._entries import strict
 from fourfold.display._text import Line
 from fourfold.errors import InputError, NoThresholdError
-from fourfold.evaluation._base import Result
+from fourfold.evaluation._base import BaseEvaluation
 from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._sources import watching
 from fourfold.inputs.files._table import log
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from fourfold.segments._segments import Segments
 
-Shown: TypeAlias = Result | Segments | RivalsResult[Any]
+Shown: TypeAlias = BaseEvaluation | Segments | ModelSetResult[Any]
 BAD_INPUT = 2
 _PATIENCE = 0.3  # seconds
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
@@ -140,7 +140,7 @@ def show_evaluation(
     if as_json:
         show_json(evaluation.to_dict(*measures or ()))
         return
-    named = [request(name) for name in measures or ()]
+    named = [parse_measure(name) for name in measures or ()]
     show(
         evaluation._lines([*evaluation._applicable(), *named] if everything else named, everything)
     )

@@ -13,7 +13,7 @@ from fourfold.cli._output import remark
 from fourfold.display._canvas import plot_format
 from fourfold.display._result import Reported, is_markdown
 from fourfold.errors import InputError
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 Report = Annotated[str | None, option("report", "OUT.html", "Write a report that works offline.")]
 Plots = Annotated[
@@ -69,7 +69,7 @@ class Saving:
     def save(self, result: Reported, measures: list[str] | None = None) -> None:
         drawings = [(result._drawing(kind, {}), path) for kind, path in self._plots]
         for name, path in self._tables:
-            result._save_table(path, name, [*map(request, measures or ())])
+            result._save_table(path, name, [*map(parse_measure, measures or ())])
             remark(f"Wrote {path}")
         for drawing, path in drawings:
             with warnings.catch_warnings(record=True) as caught:

@@ -36,5 +36,5 @@ def sequence(
             population=size_in(population),
             confidence_level=rate_in(confidence_level, "confidence_level"),
         )
-        asked = [] if results is None else [results]
-        show_json(result.to_dict(*asked)) if as_json else show(result._lines(*asked))
+        spec = [] if results is None else [results]
+        show_json(result.to_dict(*spec)) if as_json else show(result._lines(*spec))

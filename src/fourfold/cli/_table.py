@@ -93,11 +93,11 @@ def table(
             extra["independence"] = asdict(test)
             lines += [Line(), *paragraph(str(test))]
         if event:
-            asked = reduce(operator.or_, map(_event_in, alternative or ()), _all_of(event))
-            extra["probability"] = question_entry(whole._data, asked, condition, level)
+            spec = reduce(operator.or_, map(_event_in, alternative or ()), _all_of(event))
+            extra["probability"] = question_entry(whole._data, spec, condition, level)
             lines += [Line(), *answer_lines(extra["probability"], level)]
             if explain:
-                extra["working"] = working_entry(whole._data, asked, condition)
+                extra["working"] = working_entry(whole._data, spec, condition)
                 lines += [Line(), *working_lines(extra["working"])]
         files_out.save(shown)
         show_json(shown.to_dict() | extra) if as_json else show(lines)

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from fourfold._wording import argument, joined, listed, quoted
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.comparison._comparison import Comparison
-from fourfold.comparison._model_sets import Paired, Unpaired
+from fourfold.comparison._model_sets import PairedModels, UnpairedModels
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
 from fourfold.evaluation._multi import AnyEvaluation
-from fourfold.inputs._arguments import Rows, named_outputs
+from fourfold.inputs._arguments import DataArguments, named_outputs
 
 
 def compare(
@@ -57,12 +57,12 @@ def compare(
     0.5
     """
     given = locals()
-    rows = Rows.among(given).with_join_opened()
+    rows = DataArguments.among(given).with_join_opened()
     if isinstance(y_true, Mapping):
         return Comparison(_unpaired(y_true, rows, given))
     outputs = named_outputs(rows)
     require_two([output.model for output in outputs])
-    return Comparison(Paired(models_of(rows, outputs, given)[0]))
+    return Comparison(PairedModels(models_of(rows, outputs, given)[0]))
 
 
 def require_two(names: list[Any]) -> None:
@@ -73,7 +73,9 @@ def require_two(names: list[Any]) -> None:
         )
 
 
-def _unpaired(results: Mapping[Any, Any], rows: Rows, given: Mapping[str, Any]) -> Unpaired:
+def _unpaired(
+    results: Mapping[Any, Any], rows: DataArguments, given: Mapping[str, Any]
+) -> UnpairedModels:
     require_two(list(results))
     for name, result in results.items():
         if not isinstance(result, AnyEvaluation):
@@ -81,8 +83,8 @@ def _unpaired(results: Mapping[Any, Any], rows: Rows, given: Mapping[str, Any]) 
                 f"{quoted(name)} is not an evaluation. Give compare a dict of what evaluate "
                 "returns, or the actual classes and a dict of predictions."
             )
-    studies = {name: result._study for name, result in results.items()}
-    levels = {study.confidence_level for study in studies.values()}
+    problems = {name: result._problem for name, result in results.items()}
+    levels = {problem.confidence_level for problem in problems.values()}
     extra = rows.given_besides("y_true") + ["threshold"] * (given["threshold"] is not None)
     if extra or given["confidence_level"] not in (None, 0.95, *levels):
         raise InputError(
@@ -91,20 +93,22 @@ def _unpaired(results: Mapping[Any, Any], rows: Rows, given: Mapping[str, Any]) 
         )
     if len(levels) > 1 or len({type(result) for result in results.values()}) > 1:
         raise InputError("The evaluations must have one confidence level and one kind of classes.")
-    if len({id(x.evidence) for x in studies.values()}) < len(studies):
+    if len({id(x.evidence) for x in problems.values()}) < len(problems):
         raise InputError(
             "These evaluations are of the same rows, so they are not separate samples. Give "
             "compare the actual classes and a dict of predictions, which pairs them."
         )
     populations: list[Any] = [
-        x.prevalence if isinstance(x, Study) else x.amounts for x in studies.values()
+        x.prevalence if isinstance(x, BinaryProblem) else x.amounts for x in problems.values()
     ]
     if not all(np.array_equal(one, populations[0]) for one in populations):
         raise InputError(
             "The evaluations are for different populations. Give them as they were sampled, and "
             "use the comparison's at_prevalence."
         )
-    positives = {x.evidence.sides.positive for x in studies.values() if isinstance(x, Study)}
+    positives = {
+        x.evidence.sides.positive for x in problems.values() if isinstance(x, BinaryProblem)
+    }
     if len(positives - {"positive"}) > 1:
         raise InputError(f"The evaluations have different positive classes: {listed(positives)}.")
-    return Unpaired(studies)
+    return UnpairedModels(problems)

@@ -11,17 +11,17 @@ import numpy as np
 
 from fourfold._wording import listed, quoted
 from fourfold.analysis._binary_problem import checked_threshold
-from fourfold.analysis._predictions import Model
+from fourfold.analysis._predictions import Predictions
 from fourfold.analysis.thresholds._goal import Goal, read_goal
 from fourfold.comparison._cross_validation import CrossValidation
 from fourfold.comparison._evaluate_folds import UNNAMED
-from fourfold.comparison._fits import Fit, Job
+from fourfold.comparison._fits import Fit, FitJob
 from fourfold.comparison._folds import Folds
 from fourfold.comparison._splits import plan_of, splits_of
 from fourfold.errors import InputError
 from fourfold.evaluation._estimators import actual_classes, score_role
-from fourfold.evaluation._evaluate import view_of
-from fourfold.inputs._columns import Given
+from fourfold.evaluation._evaluate import settings_of
+from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._fetching import require_one_index
 from fourfold.tallies._checked import CheckedRows
 
@@ -83,16 +83,16 @@ def cross_validate(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
         raise InputError(f"n_jobs must be a whole number other than 0; it is {quoted(n_jobs)}.")
     columns = dict(X=X, y=y, groups=groups, sample_weight=sample_weight)
-    require_one_index([Given(*pair) for pair in columns.items()])
+    require_one_index([RawColumn(*pair) for pair in columns.items()])
     truth = actual_classes(
         y_true=y, pos_label=pos_label, labels=labels, sample_weight=sample_weight, cluster=groups
     )
-    view = replace(view_of(confidence_level, 0, None, None), prevalence=prevalence)
-    Model(truth, view).checked()
+    settings = replace(settings_of(confidence_level, 0, None, None), prevalence=prevalence)
+    Predictions(truth, settings).checked()
     rule, splits = _rule(threshold, named, truth), splits_of(cv, X, y, groups)
     plan = plan_of(splits, np.ones(truth.size, bool) if truth.kept is None else truth.kept)
 
-    job = Job(X, y, groups, truth, view, rule, plan.scheme == "time_series")
+    job = FitJob(X, y, groups, truth, settings, rule, plan.scheme == "time_series")
     tasks = [
         (estimator, train, plan.origin[entries], f"{quoted(name)} in fold {fold} of {len(splits)}")
         for name, estimator in named.items()

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fourfold._wording import listed, quoted
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.comparison._comparison import RivalsResult
-from fourfold.comparison._folds import Folds, Learner
+from fourfold.comparison._comparison import ModelSetResult
+from fourfold.comparison._folds import Folds, OutOfFold
 from fourfold.comparison._plots import by_fold
 from fourfold.display._canvas import Drawing
 from fourfold.display._frames import Backend, frame_of, key_cell
@@ -19,13 +19,13 @@ from fourfold.display._result import Pictures
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 _MOST_FOLDS_SHOWN = 100
 
 
-class CrossValidation(RivalsResult[Folds]):
+class CrossValidation(ModelSetResult[Folds]):
     """What `cross_validate` and `evaluate_folds` return.
 
     `result["f1"]` is an `Estimate`. Of several models it is a dict of them by name, and
@@ -39,15 +39,15 @@ class CrossValidation(RivalsResult[Folds]):
     """
 
     def __getitem__(self, name: Any) -> Any:
-        learners = self._rivals.learners
+        learners = self._model_set.learners
         if name in self.models:
-            return CrossValidation(replace(self._rivals, learners={name: learners[name]}))
+            return CrossValidation(replace(self._model_set, learners={name: learners[name]}))
         return self.estimate(name)
 
     def estimate(self, measure: str, **parameters: Any) -> Any:
         """A measure with its parameters, as `result[measure]` gives it."""
-        asked = request(measure, parameters)
-        found: dict[Any, Estimate] = {x: self._rivals.estimate(x, asked) for x in self.models}
+        spec = parse_measure(measure, parameters)
+        found: dict[Any, Estimate] = {x: self._model_set.estimate(x, spec) for x in self.models}
         return found if len(found) > 1 else found[self.models[0]]
 
     def _only(self, what: str) -> Any:
@@ -60,21 +60,21 @@ class CrossValidation(RivalsResult[Folds]):
     @property
     def confusion(self) -> Confusion:
         """The folds' counts, added up. With repeats, they are those of a mean repeat."""
-        return Confusion._holding(self._rivals.confusion(self._only("confusion matrix")))
+        return Confusion._holding(self._model_set.confusion(self._only("confusion matrix")))
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead."""
-        return self._rivals.findings(self._only("findings"))
+        return self._model_set.findings(self._only("findings"))
 
     def per_fold(self, *measures: str, backend: Backend = "polars") -> Any:
         """A frame of `model`, `fold`, `rows`, any chosen `threshold`, and each measure's value."""
-        return frame_of(self._fold_columns(self._requests(measures)), backend)
+        return frame_of(self._fold_columns(self._specs(measures)), backend)
 
-    def _fold_columns(self, requests: Sequence[Request]) -> dict[str, list[Any]]:
-        folds, keys = self._rivals, self._rivals.plan.folds.keys
+    def _fold_columns(self, specs: Sequence[MeasureSpec]) -> dict[str, list[Any]]:
+        folds, keys = self._model_set, self._model_set.plan.folds.keys
         names = [key_cell(key) for key in keys]
-        rows = folds.learners[self.models[0]].decided.rows.each_mass.rows
+        rows = folds.learners[self.models[0]].decided.rows.row_sums.rows
         columns: dict[str, list[Any]] = {
             "model": [name for name in self.models for _ in keys],
             "fold": names * len(self.models),
@@ -84,38 +84,38 @@ class CrossValidation(RivalsResult[Folds]):
             columns["threshold"] = [
                 x for one in folds.learners.values() for x in one.thresholds or ()
             ]
-        for asked in requests:
-            columns[asked.key] = [
-                x.value for name in self.models for x in folds.per_fold(name, asked)
+        for spec in specs:
+            columns[spec.key] = [
+                x.value for name in self.models for x in folds.per_fold(name, spec)
             ]
         return columns
 
     @property
     def _has_few_folds(self) -> bool:
-        return len(self._rivals.plan.folds.keys) <= _MOST_FOLDS_SHOWN
+        return len(self._model_set.plan.folds.keys) <= _MOST_FOLDS_SHOWN
 
-    def _per_fold(self, requests: Sequence[Request]) -> dict[str, list[Any]] | None:
-        return self._fold_columns(requests) if self._has_few_folds else None
+    def _per_fold(self, specs: Sequence[MeasureSpec]) -> dict[str, list[Any]] | None:
+        return self._fold_columns(specs) if self._has_few_folds else None
 
     def _pictures(self) -> Pictures:
-        folds = self._rivals
+        folds = self._model_set
         names = [f"fold {key_cell(key)}" for key in folds.plan.folds.keys]
 
         def values(measure: str | None = None) -> Drawing:
-            asked = self._requests(() if measure is None else [measure])[0]
+            spec = self._specs(() if measure is None else [measure])[0]
             series = {
                 name: (
-                    [x.value for x in folds.per_fold(name, asked)],
-                    vars(folds.estimate(name, asked)),
+                    [x.value for x in folds.per_fold(name, spec)],
+                    vars(folds.estimate(name, spec)),
                 )
                 for name in self.models
             }
-            return by_fold(series, title_of(asked.key))
+            return by_fold(series, title_of(spec.key))
 
-        def fold(name: Any) -> Study:
+        def fold(name: Any) -> BinaryProblem:
             if (text := name if name in names else f"fold {name}") not in names:
                 raise InputError(f"There is no {quoted(text)}, only {listed(names)}.")
-            return two_class(folds.scored_folds(self._only("curves"))[names.index(text)].study)
+            return two_class(folds.scored_folds(self._only("curves"))[names.index(text)].problem)
 
         return {**self._forests(), "folds": values, **overlays(names, fold, "fold")}
 
@@ -124,7 +124,7 @@ class CrossValidation(RivalsResult[Folds]):
         if self.models[1:] or not self._has_few_folds:
             return kinds
         try:
-            first = [fold.study for fold in self._rivals.scored_folds(self.models[0])]
+            first = [fold.problem for fold in self._model_set.scored_folds(self.models[0])]
         except InputError:  # a fold lacks a class of the stated population
             return kinds
         return kinds + [kind for kind in curve_kinds(first) if kind != "reliability"]
@@ -135,7 +135,7 @@ class CrossValidation(RivalsResult[Folds]):
         That is `predicted`, and `probability` or `score`, with a column for each of many classes.
         Repeated k-fold splits add `repeat`.
         """
-        plan, learner = self._rivals.plan, self._rivals.learners[self._only("predictions")]
+        plan, learner = self._model_set.plan, self._model_set.learners[self._only("predictions")]
         if learner.decided.rows.is_sets:
             raise InputError(
                 "Sets of labels are not listed again. Use the columns that were given."
@@ -147,7 +147,7 @@ class CrossValidation(RivalsResult[Folds]):
         return frame_of(columns | _outputs(learner), backend)
 
 
-def _outputs(learner: Learner) -> dict[str, Any]:
+def _outputs(learner: OutOfFold) -> dict[str, Any]:
     decided, scored = learner.decided.rows, learner.scored.rows
     labels = np.array(decided.classes.labels, object)
     columns: dict[str, Any] = {"actual": labels[decided.actual].tolist()}

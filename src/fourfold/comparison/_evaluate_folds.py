@@ -7,10 +7,10 @@ import numpy as np
 
 from fourfold._wording import argument, quoted
 from fourfold.comparison._cross_validation import CrossValidation
-from fourfold.comparison._folds import Folds, Learner, Plan, Scheme
+from fourfold.comparison._folds import FoldPlan, Folds, OutOfFold, Scheme
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
-from fourfold.inputs._arguments import Rows, named_outputs, only_output
+from fourfold.inputs._arguments import DataArguments, named_outputs, only_output
 from fourfold.inputs._keys import encode_keys
 from fourfold.inputs._settings import boolean
 from fourfold.tallies._kernels import sums_by
@@ -63,7 +63,7 @@ def evaluate_folds(
     (0.5, 1.0)
     """
     given = locals()
-    rows, in_time = Rows.among(given), boolean(time_series or False, "time_series")
+    rows, in_time = DataArguments.among(given), boolean(time_series or False, "time_series")
     is_named = any(isinstance(x, Mapping) and x for x in (y_pred, y_score, y_proba, y_confidence))
     outputs = named_outputs(rows) if is_named else [only_output(rows)]
     keys = {"fold": fold} if repeat is None else {"repeat": repeat, "fold": fold}
@@ -80,8 +80,8 @@ def evaluate_folds(
             f"{argument('fold')} must have two or more folds{' in each repeat' * (times > 1)}; "
             f"the first is {quoted(folds.keys[0])}. One test set needs no {argument('fold')}."
         )
-    is_single = sums_by(folds.of_row, checked.each_mass.rows).max() == 1
+    is_single = sums_by(folds.of_row, checked.row_sums.rows).max() == 1
     scheme: Scheme = "time_series" if in_time else "leave_one_out" if is_single else "k_fold"
-    plan = Plan(folds, scheme, 1 / (len(folds.keys) / times - 1), checked.origin, repeats)
-    learners = {UNNAMED if x is None else x: Learner(y, y) for x, y in models.items()}
+    plan = FoldPlan(folds, scheme, 1 / (len(folds.keys) / times - 1), checked.origin, repeats)
+    learners = {UNNAMED if x is None else x: OutOfFold(y, y) for x, y in models.items()}
     return CrossValidation(Folds(learners, plan))

@@ -7,14 +7,14 @@ import numpy as np
 
 from fourfold._arrays import Array, Ints
 from fourfold._wording import printable
-from fourfold.analysis._binary_problem import Study
-from fourfold.analysis._predictions import Model, View
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis._predictions import EvaluationSettings, Predictions
 from fourfold.analysis.thresholds._choice import choose
 from fourfold.analysis.thresholds._goal import Goal
-from fourfold.comparison._folds import Learner
+from fourfold.comparison._folds import OutOfFold
 from fourfold.comparison._splits import splits_of
 from fourfold.errors import InputError, NoThresholdError
-from fourfold.evaluation._estimators import Reader, score_role
+from fourfold.evaluation._estimators import EstimatorReader, score_role
 from fourfold.tallies._checked import CheckedRows
 
 _INNER_FOLDS = 5
@@ -27,20 +27,20 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class FitJob:
     """All that a worker needs."""
 
     features: Any
     y: Any
     groups: Any
     truth: CheckedRows
-    view: View
+    settings: EvaluationSettings
     rule: Goal | float | None
     is_in_time: bool
 
     def run(self, estimator: Any, train: Ints, test: Ints, place: str) -> Fit:
         try:
-            fitted, reader = self._fitted(estimator, train), Reader(self.truth.classes)
+            fitted, reader = self._fitted(estimator, train), EstimatorReader(self.truth.classes)
             role = score_role(fitted)
             scored = self._scored(role, test, self._scores(fitted, test)) if role else None
             if self.rule is None:
@@ -68,14 +68,14 @@ class Job:
         return fresh
 
     def _scores(self, fitted: Any, test: Ints) -> Array:
-        return Reader(self.truth.classes).scores(fitted, _some(self.features, test))
+        return EstimatorReader(self.truth.classes).scores(fitted, _some(self.features, test))
 
     def truth_of(self, tested: Ints) -> CheckedRows:
         """For rows of the user's that count."""
         return self.truth.take(self.truth.origin.searchsorted(tested))
 
     def _scored(self, role: str, tested: Ints, scores: Array) -> CheckedRows:
-        return Reader(self.truth.classes).scored(self.truth_of(tested), scores, role)
+        return EstimatorReader(self.truth.classes).scored(self.truth_of(tested), scores, role)
 
     def _chosen(self, estimator: Any, train: Ints) -> float:
         """On out-of-fold scores, as a model's scores on the rows that it learnt from flatter it."""
@@ -89,26 +89,30 @@ class Job:
             tests.append(train[test][np.isin(train[test], self.truth.origin)])
             scores.append(self._scores(fitted, tests[-1]))
         role = score_role(fitted) or ""
-        study = Model(
-            self._scored(role, np.concatenate(tests), np.concatenate(scores)), self.view
-        ).study
-        assert isinstance(study, Study)
+        problem = Predictions(
+            self._scored(role, np.concatenate(tests), np.concatenate(scores)), self.settings
+        ).problem
+        assert isinstance(problem, BinaryProblem)
         assert isinstance(self.rule, Goal)
-        threshold = choose(study, self.rule).study.threshold
+        threshold = choose(problem, self.rule).problem.threshold
         assert threshold is not None
         return threshold
 
-    def learner(self, fits: list[Fit], tested: Ints) -> Learner:
+    def learner(self, fits: list[Fit], tested: Ints) -> OutOfFold:
         rows = self.truth_of(tested)
         decided = scored = replace(rows, output=np.concatenate([fit.predicted for fit in fits]))
         if parts := [fit.scored for fit in fits if fit.scored is not None]:
             scores = np.concatenate([part.output for part in parts])
             scored = replace(rows, scale=parts[0].scale, output=scores)
         if self.rule is not None and not isinstance(self.rule, Goal):
-            model = Model(scored, replace(self.view, threshold=self.rule))
-            return Learner(model, model)
+            model = Predictions(scored, replace(self.settings, threshold=self.rule))
+            return OutOfFold(model, model)
         thresholds = [fit.threshold for fit in fits if fit.threshold is not None]
-        return Learner(Model(decided, self.view), Model(scored, self.view), thresholds or None)
+        return OutOfFold(
+            Predictions(decided, self.settings),
+            Predictions(scored, self.settings),
+            thresholds or None,
+        )
 
 
 def _some(values: Any, rows: Ints) -> Any:

@@ -10,18 +10,18 @@ import numpy as np
 
 from fourfold._arrays import Floats, Ints
 from fourfold._wording import amount, counted, listed, quoted
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import AnyStudy, Model, applicable_any, meant
-from fourfold.comparison._model_sets import Rivals, about_model
+from fourfold.analysis._predictions import AnyProblem, Predictions, applicable_any, meant
+from fourfold.comparison._model_sets import ModelSet, about_model
 from fourfold.comparison._paired_tests import paired_test, paired_variance, pick_method
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Parts
-from fourfold.measures._registry import Request
+from fourfold.inputs._keys import Grouping
+from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._kernels import distinct_pairs, partition
 from fourfold.tallies._pairs import PairTally
-from fourfold.uncertainty._difference import Tested, two_sided
+from fourfold.uncertainty._difference import HypothesisTest, two_sided
 from fourfold.uncertainty._estimate import Estimate, within
 from fourfold.uncertainty._paired import wald
 from fourfold.uncertainty._proportions import Interval, normal_quantile
@@ -38,22 +38,22 @@ _CAUTIONS = {
 }
 
 
-class Learner(NamedTuple):
+class OutOfFold(NamedTuple):
     """A model's out-of-fold rows: for the count measures, and for the others."""
 
-    decided: Model
-    scored: Model
+    decided: Predictions
+    scored: Predictions
     thresholds: Sequence[float] | None = None  # per fold, if they were chosen
 
-    def model(self, asked: Request) -> Model:
-        return self.decided if asked.measure.source == "counts" else self.scored
+    def model(self, spec: MeasureSpec) -> Predictions:
+        return self.decided if spec.measure.source == "counts" else self.scored
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class FoldPlan:
     """How the rows were split. A row that was tested again in a repeat is another entry."""
 
-    folds: Parts
+    folds: Grouping
     scheme: Scheme
     ratio: float  # of a fold's test rows to its training rows
     origin: Ints  # each entry's row in the user's data
@@ -75,110 +75,112 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Folds(Rivals):
-    learners: Mapping[Any, Learner]
-    plan: Plan
-    _by_fold: dict[Model, list[Model]] = field(default_factory=dict)
-    _unrepeated: dict[Model, Model] = field(default_factory=dict)
+class Folds(ModelSet):
+    learners: Mapping[Any, OutOfFold]
+    plan: FoldPlan
+    _by_fold: dict[Predictions, list[Predictions]] = field(default_factory=dict)
+    _unrepeated: dict[Predictions, Predictions] = field(default_factory=dict)
 
     @property
     def names(self) -> list[Any]:
         return list(self.learners)
 
-    def _each_fold(self, model: Model) -> list[Model]:
+    def _each_fold(self, model: Predictions) -> list[Predictions]:
         if model not in self._by_fold:
             self._by_fold[model] = [model.take(entries) for entries in self.plan.entries]
         return self._by_fold[model]
 
-    def scored_folds(self, name: Any) -> list[Model]:
+    def scored_folds(self, name: Any) -> list[Predictions]:
         return self._each_fold(self.learners[name].scored)
 
-    def _once(self, model: Model) -> Model:
+    def _once(self, model: Predictions) -> Predictions:
         """With each row once, so that repeats do not pass for more data."""
         if self.plan.once is None:
             return model
         if model not in self._unrepeated:
             rows = replace(model.rows.take(self.plan.once), dropped=model.rows.dropped)
-            self._unrepeated[model] = Model(rows, model.view)
+            self._unrepeated[model] = Predictions(rows, model.settings)
         return self._unrepeated[model]
 
-    def study(self, name: Any) -> AnyStudy:
-        return self._once(self.learners[name].decided).study
+    def problem(self, name: Any) -> AnyProblem:
+        return self._once(self.learners[name].decided).problem
 
-    def _applicable(self, name: Any) -> list[Request]:
-        scored = applicable_any(self.learners[name].scored.study)
+    def _applicable(self, name: Any) -> list[MeasureSpec]:
+        scored = applicable_any(self.learners[name].scored.problem)
         counted = [one for one in super()._applicable(name) if one.measure.source == "counts"]
         return counted + [one for one in scored if one.measure.source != "counts"]
 
     def at_prevalence(self, prevalence: Any, population: Any) -> Self:
-        def viewed(model: Model) -> Model:
-            return model.viewed(prevalence=prevalence, population=population).checked()
+        def with_settings(model: Predictions) -> Predictions:
+            return model.with_settings(prevalence=prevalence, population=population).checked()
 
         learners = {
-            name: one._replace(decided=viewed(one.decided), scored=viewed(one.scored))
+            name: one._replace(decided=with_settings(one.decided), scored=with_settings(one.scored))
             for name, one in self.learners.items()
         }
         return type(self)(learners, self.plan)
 
-    def _model(self, name: Any, asked: Request) -> Model:
-        model, source = self.learners[name].model(asked), asked.measure.source
+    def _model(self, name: Any, spec: MeasureSpec) -> Predictions:
+        model, source = self.learners[name].model(spec), spec.measure.source
         scale = model.rows.scale
         if source != "counts" and not (scale and (scale.probabilities or source == "scores")):
-            raise InputError(f"{asked.name} needs {source}, and {quoted(name)} gives none.")
+            raise InputError(f"{spec.name} needs {source}, and {quoted(name)} gives none.")
         with about_model(name):  # a measure that does not apply is refused at once
-            estimate_any(model.example.study, asked)
+            estimate_any(model.example.problem, spec)
         return model
 
-    def per_fold(self, name: Any, asked: Request) -> list[Estimate]:
-        return [fold.estimate(asked) for fold in self._each_fold(self._model(name, asked))]
+    def per_fold(self, name: Any, spec: MeasureSpec) -> list[Estimate]:
+        return [fold.estimate(spec) for fold in self._each_fold(self._model(name, spec))]
 
-    def _values(self, models: list[Model], asked: Request) -> list[Floats]:
+    def _values(self, models: list[Predictions], spec: MeasureSpec) -> list[Floats]:
         """Each model's value in each fold.
 
         A fold counts in a pooled measure even if its own is undefined. The values are then the
         jackknife's, from leaving each fold out.
         """
 
-        def values(parts: Iterable[Model]) -> Floats:
-            return np.array([part.estimate(asked).value for part in parts])
+        def values(parts: Iterable[Predictions]) -> Floats:
+            return np.array([part.estimate(spec).value for part in parts])
 
         found = [values(self._each_fold(model)) for model in models]
-        if asked.measure.source == "scores" or np.isfinite(found).all():
+        if spec.measure.source == "scores" or np.isfinite(found).all():
             return found
         count, fold = len(self.plan.entries), self.plan.folds.of_row
         return [
-            count * model.estimate(asked).value
+            count * model.estimate(spec).value
             - (count - 1) * values(model.take(np.flatnonzero(fold != x)) for x in range(count))
             for model in models
         ]
 
-    def estimate(self, name: Any, asked: Request) -> Estimate:
-        model, scheme = self._model(name, asked), self.plan.scheme
-        level = model.view.confidence_level
-        if asked.measure.source == "scores":
-            found = self._mean_of_folds(model, asked)
+    def estimate(self, name: Any, spec: MeasureSpec) -> Estimate:
+        model, scheme = self._model(name, spec), self.plan.scheme
+        level = model.settings.confidence_level
+        if spec.measure.source == "scores":
+            found = self._mean_of_folds(model, spec)
         else:
-            pooled, once = (x.estimate(asked) for x in (model, self._once(model)))
+            pooled, once = (x.estimate(spec) for x in (model, self._once(model)))
             shift = pooled.value - once.value
             found = replace(pooled, low=once.low + shift, high=once.high + shift)
         if not math.isfinite(found.value):
             return Estimate(found.value, confidence_level=level, note=found.note)
-        tested = Tested(found.low, found.high, method=found.method, note=_CAUTIONS.get(scheme))
+        tested = HypothesisTest(
+            found.low, found.high, method=found.method, note=_CAUTIONS.get(scheme)
+        )
         if scheme == "k_fold":
             margins = found.value - found.low, found.high - found.value
-            tested = self._corrected(found.value, self._values([model], asked)[0], margins, level)
+            tested = self._corrected(found.value, self._values([model], spec)[0], margins, level)
         note = " ".join(filter(None, (found.note, tested.note))) or None
         if scheme == "time_series" or math.isnan(tested.low):
             return Estimate(found.value, confidence_level=level, note=note)
-        least, most = meant(model.example.study, asked).bounds
+        least, most = meant(model.example.problem, spec).bounds
         low, high = within(tested.low, least, found.value), within(tested.high, found.value, most)
         return Estimate(found.value, low, high, level, tested.method, note)
 
-    def _mean_of_folds(self, model: Model, asked: Request) -> Estimate:
+    def _mean_of_folds(self, model: Predictions, spec: MeasureSpec) -> Estimate:
         """Each fold has a model of its own, whose scores cannot be ranked among the others'."""
         if self.plan.scheme == "leave_one_out":
             return Estimate(math.nan, note="Undefined: a ranking needs several rows in a fold.")
-        found = [fold.estimate(asked) for fold in self._each_fold(model)]
+        found = [fold.estimate(spec) for fold in self._each_fold(model)]
         defined = [one for one in found if not math.isnan(one.value)]
         if not defined:
             return Estimate(math.nan, note=f"In every fold: {found[0].note}")
@@ -196,52 +198,54 @@ class Folds(Rivals):
         below, above = np.mean(known, axis=0) / max(len(known) / self.plan.repeats, 1)
         return below, above
 
-    def _corrected(self, value: float, by_fold: Floats, least: Interval, level: float) -> Tested:
+    def _corrected(
+        self, value: float, by_fold: Floats, least: Interval, level: float
+    ) -> HypothesisTest:
         """Nadeau and Bengio (2003): the folds share training rows, so they vary too little.
 
         They can also agree by chance, so the margins are at `least` those of the rows themselves.
         """
         usable = by_fold[np.isfinite(by_fold)]
         if len(usable) < 2:
-            return Tested(note="No interval: it is defined in fewer than two folds.")
+            return HypothesisTest(note="No interval: it is defined in fewer than two folds.")
         variance = (1 / len(usable) + self.plan.ratio) * float(usable.var(ddof=1))
         if variance < 1e-28 and math.isnan(least[0]):
-            return Tested(note="No interval: every fold gives the same figure.")
+            return HypothesisTest(note="No interval: every fold gives the same figure.")
         tested = wald(value, max(variance, 1e-300), level, _CORRECTED, len(usable) - 1)
         below, above = np.fmax(least, 1e-150).tolist()
         of_rows = two_sided(normal_quantile(level) * value / (below if value > 0 else above))
         low, high = min(tested.low, value - below), max(tested.high, value + above)
-        return Tested(low, high, max(tested.p_value, of_rows), _CORRECTED)
+        return HypothesisTest(low, high, max(tested.p_value, of_rows), _CORRECTED)
 
     def _test(
-        self, asked: Request, first: Any, second: Any, value: float, method: object
-    ) -> Tested:
-        models, scheme = [self._model(name, asked) for name in (first, second)], self.plan.scheme
+        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+    ) -> HypothesisTest:
+        models, scheme = [self._model(name, spec) for name in (first, second)], self.plan.scheme
         if scheme in ("leave_one_out", "holdout"):
-            tested = paired_test(asked, models[0], models[1], value, method)
+            tested = paired_test(spec, models[0], models[1], value, method)
             return tested._replace(note=tested.note or _CAUTIONS[scheme])
-        pick_method(asked, method, (_CORRECTED,))
+        pick_method(spec, method, (_CORRECTED,))
         if scheme == "time_series":
-            return Tested(note=_CAUTIONS[scheme])
-        if asked.measure.source == "scores":
-            least = self._within_folds(asked, models)
+            return HypothesisTest(note=_CAUTIONS[scheme])
+        if spec.measure.source == "scores":
+            least = self._within_folds(spec, models)
         else:
-            least = _paired_margins(asked, self._once(models[0]), self._once(models[1]))
+            least = _paired_margins(spec, self._once(models[0]), self._once(models[1]))
         with np.errstate(invalid="ignore"):
-            by_fold = np.subtract(*self._values(models, asked))
-        return self._corrected(value, by_fold, least, models[0].view.confidence_level)
+            by_fold = np.subtract(*self._values(models, spec))
+        return self._corrected(value, by_fold, least, models[0].settings.confidence_level)
 
-    def _within_folds(self, asked: Request, models: list[Model]) -> Interval:
+    def _within_folds(self, spec: MeasureSpec, models: list[Predictions]) -> Interval:
         """The margins that the rows alone give a mean of the folds' differences."""
         pairs = [
             (first, second)
             for first, second in zip(*map(self._each_fold, models), strict=True)
-            if math.isfinite(first.estimate(asked).value - second.estimate(asked).value)
+            if math.isfinite(first.estimate(spec).value - second.estimate(spec).value)
         ]
-        variance = sum(paired_variance(asked, *pair) for pair in pairs) * self.plan.repeats
+        variance = sum(paired_variance(spec, *pair) for pair in pairs) * self.plan.repeats
         if variance < 1e-28:
-            return self._shared([_paired_margins(asked, *pair) for pair in pairs])
-        margin = normal_quantile(models[0].view.confidence_level) * variance**0.5 / len(pairs)
+            return self._shared([_paired_margins(spec, *pair) for pair in pairs])
+        margin = normal_quantile(models[0].settings.confidence_level) * variance**0.5 / len(pairs)
         return margin, margin
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
@@ -262,17 +266,19 @@ class Folds(Rivals):
         """The pooled cells. The folds share training rows, so these can support no interval."""
         model = self.learners[name].decided
         if self.plan.once is not None:
-            mass = model.rows.each_mass.reweighed(1 / self.plan.repeats)
-            model = Model(replace(model.rows, mass=mass), model.view)
-        study = model.study
-        study.require_table("The confusion matrix")
-        if not isinstance(study, Study) and study.is_of_sets:
+            sums = model.rows.row_sums.reweighed(1 / self.plan.repeats)
+            model = Predictions(replace(model.rows, sums=sums), model.settings)
+        problem = model.problem
+        problem.require_table("The confusion matrix")
+        if not isinstance(problem, BinaryProblem) and problem.is_of_sets:
             raise InputError("Sets of labels have a confusion matrix each, and none together.")
-        pairs = study.table_tally() if isinstance(study, Study) else study.confusion()
+        pairs = problem.table_tally() if isinstance(problem, BinaryProblem) else problem.confusion()
         return pairs if pairs.origin == "expected" else replace(pairs, origin="clustered")
 
 
-def _paired_margins(asked: Request, first: Model, second: Model) -> Interval:
-    value = first.estimate(asked).value - second.estimate(asked).value
-    tested = paired_test(asked, first, second, value, None) if math.isfinite(value) else Tested()
+def _paired_margins(spec: MeasureSpec, first: Predictions, second: Predictions) -> Interval:
+    value = first.estimate(spec).value - second.estimate(spec).value
+    tested = (
+        paired_test(spec, first, second, value, None) if math.isfinite(value) else HypothesisTest()
+    )
     return value - tested.low, tested.high - value

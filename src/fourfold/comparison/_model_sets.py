@@ -9,16 +9,28 @@ from itertools import combinations
 from typing import Any, Self
 
 from fourfold._wording import argument, decimal, listed, naming, quoted, suggestion
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._gradients import cell_gradient
 from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import AnyStudy, Model, applicable_any, findings_any, meant
+from fourfold.analysis._predictions import (
+    AnyProblem,
+    Predictions,
+    applicable_any,
+    findings_any,
+    meant,
+)
 from fourfold.comparison._paired_tests import paired_test, pick_method
 from fourfold.errors import InputError
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._auc import delong_variance
-from fourfold.uncertainty._difference import Contrast, Difference, Tested, judged, untestable
+from fourfold.uncertainty._difference import (
+    Contrast,
+    Difference,
+    HypothesisTest,
+    holm_adjust,
+    untestable,
+)
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._paired import wald
 from fourfold.uncertainty._unpaired import unpaired
@@ -36,13 +48,13 @@ def about_model(name: Any) -> Iterator[None]:
         raise InputError(f"For {quoted(name)}: {error}") from None
 
 
-class Rivals(ABC):
+class ModelSet(ABC):
     @property
     @abstractmethod
     def names(self) -> list[Any]: ...
 
     @abstractmethod
-    def study(self, name: Any) -> AnyStudy:
+    def problem(self, name: Any) -> AnyProblem:
         """The one that describes this model's sample and rule."""
 
     @abstractmethod
@@ -50,30 +62,30 @@ class Rivals(ABC):
 
     @abstractmethod
     def _test(
-        self, asked: Request, first: Any, second: Any, value: float, method: object
-    ) -> Tested: ...
+        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+    ) -> HypothesisTest: ...
 
-    def estimate(self, name: Any, asked: Request) -> Estimate:
+    def estimate(self, name: Any, spec: MeasureSpec) -> Estimate:
         with about_model(name):
-            return estimate_any(self.study(name), asked)
+            return estimate_any(self.problem(name), spec)
 
-    def _applicable(self, name: Any) -> list[Request]:
-        return applicable_any(self.study(name))
+    def _applicable(self, name: Any) -> list[MeasureSpec]:
+        return applicable_any(self.problem(name))
 
-    def applicable(self) -> list[Request]:
+    def applicable(self) -> list[MeasureSpec]:
         """The measures that all the models have, and that need no parameter."""
         first, *others = (
             [x for x in self._applicable(name) if x.is_complete] for name in self.names
         )
         return [one for one in first if all(one in other for other in others)]
 
-    def headline(self) -> list[Request]:
+    def headline(self) -> list[MeasureSpec]:
         applicable = {one.key: one for one in self.applicable()}
-        names = _OF_TWO if isinstance(self.study(self.names[0]), Study) else _OF_MANY
+        names = _OF_TWO if isinstance(self.problem(self.names[0]), BinaryProblem) else _OF_MANY
         return [applicable[name] for name in (*names, "answer_rate") if name in applicable]
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
-        return findings_any(self.study(name))
+        return findings_any(self.problem(name))
 
     def known(self, name: Any) -> Any:
         if name not in self.names:
@@ -83,103 +95,105 @@ class Rivals(ABC):
             )
         return name
 
-    def contrast(self, asked: Request, first: Any, second: Any, method: object = None) -> Contrast:
+    def contrast(
+        self, spec: MeasureSpec, first: Any, second: Any, method: object = None
+    ) -> Contrast:
         names = str(self.known(first)), str(self.known(second))
         if first == second:
             raise InputError(f"A difference needs two models, and {quoted(first)} is named twice.")
-        ours, theirs = (self.estimate(name, asked) for name in (first, second))
+        ours, theirs = (self.estimate(name, spec) for name in (first, second))
         values, tested = (ours.value, theirs.value), untestable(names, (ours, theirs))
-        asked = meant(self.study(first), asked)
-        contrast = Contrast(asked, names, values, ours.confidence_level, tested or Tested())
+        spec = meant(self.problem(first), spec)
+        contrast = Contrast(spec, names, values, ours.confidence_level, tested or HypothesisTest())
         if tested:
             return contrast
-        return contrast._replace(tested=self._test(asked, first, second, contrast.value, method))
+        return contrast._replace(tested=self._test(spec, first, second, contrast.value, method))
 
-    def pairs(self, asked: Request) -> dict[tuple[Any, Any], Difference]:
+    def pairs(self, spec: MeasureSpec) -> dict[tuple[Any, Any], Difference]:
         """Each model less each earlier one."""
         pairs = [(later, earlier) for earlier, later in combinations(self.names, 2)]
-        found = judged([self.contrast(asked, *pair) for pair in pairs])
+        found = holm_adjust([self.contrast(spec, *pair) for pair in pairs])
         return dict(zip(pairs, found, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
-class Paired(Rivals):
-    models: Mapping[Any, Model]
+class PairedModels(ModelSet):
+    models: Mapping[Any, Predictions]
 
     @property
     def names(self) -> list[Any]:
         return list(self.models)
 
-    def study(self, name: Any) -> AnyStudy:
-        return self.models[name].study
+    def problem(self, name: Any) -> AnyProblem:
+        return self.models[name].problem
 
     def at_prevalence(self, prevalence: Any, population: Any) -> Self:
-        view = dict(prevalence=prevalence, population=population)
-        return replace(self, models={x: y.viewed(**view).checked() for x, y in self.models.items()})
+        settings = dict(prevalence=prevalence, population=population)
+        return replace(
+            self, models={x: y.with_settings(**settings).checked() for x, y in self.models.items()}
+        )
 
     def _test(
-        self, asked: Request, first: Any, second: Any, value: float, method: object
-    ) -> Tested:
-        return paired_test(asked, self.models[first], self.models[second], value, method)
+        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+    ) -> HypothesisTest:
+        return paired_test(spec, self.models[first], self.models[second], value, method)
 
 
 @dataclass(frozen=True, eq=False)
-class Unpaired(Rivals):
-    studies: Mapping[Any, AnyStudy]
+class UnpairedModels(ModelSet):
+    problems: Mapping[Any, AnyProblem]
 
     @property
     def names(self) -> list[Any]:
-        return list(self.studies)
+        return list(self.problems)
 
-    def study(self, name: Any) -> AnyStudy:
-        return self.studies[name]
+    def problem(self, name: Any) -> AnyProblem:
+        return self.problems[name]
 
     def at_prevalence(self, prevalence: Any, population: Any) -> Self:
-        studies = {x: y.at_prevalence(prevalence, population) for x, y in self.studies.items()}
-        return replace(self, studies=studies)
+        problems = {x: y.at_prevalence(prevalence, population) for x, y in self.problems.items()}
+        return replace(self, problems=problems)
 
     def _test(
-        self, asked: Request, first: Any, second: Any, value: float, method: object
-    ) -> Tested:
-        is_binned = any(getattr(self.study(name), "edges", None) for name in (first, second))
-        methods = ("mover", "delong") if asked.key == "roc_auc" and not is_binned else ("mover",)
-        if pick_method(asked, method, methods) == "mover":
-            tested = unpaired(
-                self.estimate(first, asked), self.estimate(second, asked), asked.bounds
-            )
-            return tested._replace(note=tested.note or self._caution(asked, first, second))
+        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+    ) -> HypothesisTest:
+        is_binned = any(getattr(self.problem(name), "edges", None) for name in (first, second))
+        methods = ("mover", "delong") if spec.key == "roc_auc" and not is_binned else ("mover",)
+        if pick_method(spec, method, methods) == "mover":
+            tested = unpaired(self.estimate(first, spec), self.estimate(second, spec), spec.bounds)
+            return tested._replace(note=tested.note or self._caution(spec, first, second))
         variances, units = [], []
-        for study in map(self.study, (first, second)):
-            assert isinstance(study, Study)
-            question = study.question(asked)
+        for problem in map(self.problem, (first, second)):
+            assert isinstance(problem, BinaryProblem)
+            estimand = problem.estimand(spec)
             try:
-                variances.append(delong_variance(question.sample, cell_gradient(question)))
+                variances.append(delong_variance(estimand.sample, cell_gradient(estimand)))
             except NoIntervalError as reason:
-                return Tested(note=str(reason))
-            units.append(study.clusters.size if study.clusters else question.sample.sizes.sum())
+                return HypothesisTest(note=str(reason))
+            units.append(problem.clusters.size if problem.clusters else estimand.sample.sizes.sum())
         if sum(variances) < 1e-30:
-            return Tested(
+            return HypothesisTest(
                 p_value=math.nan if value else 1.0, note="No test: DeLong's variance is 0."
             )
         # Welch and Satterthwaite's degrees of freedom, as pROC takes them.
-        freedom = sum(variances) ** 2 / sum(
+        df = sum(variances) ** 2 / sum(
             x**2 / (n - 1) for x, n in zip(variances, units, strict=True)
         )
-        return wald(value, sum(variances), self.study(first).confidence_level, "delong", freedom)
+        return wald(value, sum(variances), self.problem(first).confidence_level, "delong", df)
 
-    def _caution(self, asked: Request, first: Any, second: Any) -> str | None:
-        ours, theirs = self.study(first), self.study(second)
-        if not (isinstance(ours, Study) and isinstance(theirs, Study)):
+    def _caution(self, spec: MeasureSpec, first: Any, second: Any) -> str | None:
+        ours, theirs = self.problem(first), self.problem(second)
+        if not (isinstance(ours, BinaryProblem) and isinstance(theirs, BinaryProblem)):
             return None
-        sizes = [study.mass.rows.reshape(2, 2).sum(axis=1).tolist() for study in (ours, theirs)]
+        sizes = [problem.sums.rows.reshape(2, 2).sum(axis=1).tolist() for problem in (ours, theirs)]
         if sizes[0] == sizes[1]:
             return (
                 "The samples are of just the same sizes. If they are the same rows, pair them: "
                 "give compare the actual classes and a dict of predictions."
             )
-        shares = [estimate_any(study, request("prevalence")) for study in (ours, theirs)]
+        shares = [estimate_any(problem, parse_measure("prevalence")) for problem in (ours, theirs)]
         if (
-            asked.measure.depends_on_prevalence
+            spec.measure.depends_on_prevalence
             and unpaired(shares[0], shares[1], (0, 1)).p_value < 0.05
         ):
             return (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fourfold._wording import joined, printable
-from fourfold.comparison._text import holm_note, merged_findings, rivals_facts, verdicts
+from fourfold.comparison._text import comparison_facts, holm_note, merged_findings, verdicts
 from fourfold.display._differences import TEST_COLUMNS, outcome_cells, spelt_out
 from fourfold.display._names import title_of
 from fourfold.display._page import (
@@ -38,7 +38,7 @@ from fourfold.evaluation.views._page_parts import rule_of, sample_record
 _MOST_OPEN_ROWS = 40
 
 
-def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None = None) -> Page:
+def comparison_page(summary: Summary, meanings: Meanings, per_fold: Summary | None = None) -> Page:
     models, differences = summary["models"], summary["differences"]
     first, level = models[0], models[0]["confidence_level"]
     estimates = [pair for model in models for pair in titled(model["measures"])]
@@ -71,7 +71,7 @@ def rivals_page(summary: Summary, meanings: Meanings, per_fold: Summary | None =
         record.append(("Folds", f"{folds['count']} ({folds['scheme'].replace('_', ' ')})"))
     return Page(
         "Which model is better?" if models[1:] else "How good is it, over the folds?",
-        rivals_facts(summary)[:1],
+        comparison_facts(summary)[:1],
         answer,
         tables,
         [finding["message"] for finding in merged_findings(models)],

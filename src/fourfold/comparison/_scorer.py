@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from fourfold._wording import quoted
-from fourfold.analysis._predictions import Model, View
-from fourfold.analysis.thresholds._goal import cost_request
+from fourfold.analysis._predictions import EvaluationSettings, Predictions
+from fourfold.analysis.thresholds._goal import cost_measure
 from fourfold.errors import InputError
-from fourfold.evaluation._estimators import Reader, actual_classes, score_role
+from fourfold.evaluation._estimators import EstimatorReader, actual_classes, score_role
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._settings import number, share
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._classes import Label, sorted_labels
 
 
 @dataclass(frozen=True)
 class _Scorer:
-    asked: Request
-    view: View
+    spec: MeasureSpec
+    settings: EvaluationSettings
     pos_label: Label | None
     labels: tuple[Label, ...] | None
 
@@ -32,21 +32,21 @@ class _Scorer:
         classes = replace(truth.classes, labels=labels, pos_label=self.pos_label)
         classes.check()
         actual = classes.codes_of(truth.classes.labels)[truth.actual]
-        rows, reader = replace(truth, classes=classes, actual=actual), Reader(classes)
+        rows, reader = replace(truth, classes=classes, actual=actual), EstimatorReader(classes)
         role = score_role(estimator)
-        if role and (self.asked.measure.source != "counts" or self.view.threshold is not None):
+        if role and (self.spec.measure.source != "counts" or self.settings.threshold is not None):
             rows = reader.scored(rows, reader.scores(estimator, X)[rows.origin], role)
         else:
             rows = replace(rows, output=reader.codes(estimator.predict(X))[rows.origin])
-        model = Model(rows, self.view)
+        model = Predictions(rows, self.settings)
         # A view that does not suit the problem is an error, and a fold that lacks a class is NaN.
         has_every_class = len(np.unique(actual)) == len(labels)
         (model if has_every_class else model.example).checked()
-        value = model.estimate(self.asked).value
-        return -value if self.asked.measure.better == "lower" else value
+        value = model.estimate(self.spec).value
+        return -value if self.spec.measure.better == "lower" else value
 
     def __repr__(self) -> str:
-        return f"fourfold.scorer({self.asked.key!r})"
+        return f"fourfold.scorer({self.spec.key!r})"
 
 
 def scorer(
@@ -78,21 +78,23 @@ def scorer(
     -0.2
     """
     if costs is None:
-        asked = request(measure, parameters)
-    elif parameters or (measure is not None and request(measure).key != "expected_cost"):
+        spec = parse_measure(measure, parameters)
+    elif parameters or (measure is not None and parse_measure(measure).key != "expected_cost"):
         raise InputError(
             f"costs give the measure expected_cost, so it cannot be {quoted(measure)}."
         )
     else:
-        asked = cost_request(costs)
-    if asked.measure.better is None:
-        raise InputError(f"Neither end of {asked.name} is the better, so it cannot be a scorer.")
-    asked.completed(risk=0.5)
-    view = View(threshold=None if threshold is None else number(threshold, "threshold"))
+        spec = cost_measure(costs)
+    if spec.measure.better is None:
+        raise InputError(f"Neither end of {spec.name} is the better, so it cannot be a scorer.")
+    spec.completed(risk=0.5)
+    settings = EvaluationSettings(
+        threshold=None if threshold is None else number(threshold, "threshold")
+    )
     if prevalence is not None:
         stated = (
             dict(prevalence) if hasattr(prevalence, "keys") else share(prevalence, "prevalence")
         )
-        view = replace(view, prevalence=stated)
+        settings = replace(settings, prevalence=stated)
     positive = None if pos_label is None else as_label(pos_label, "pos_label")
-    return _Scorer(asked, view, positive, None if labels is None else declared_labels(labels))
+    return _Scorer(spec, settings, positive, None if labels is None else declared_labels(labels))

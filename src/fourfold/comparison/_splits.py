@@ -7,9 +7,9 @@ import numpy as np
 
 from fourfold._arrays import Bools, Ints
 from fourfold._wording import printable
-from fourfold.comparison._folds import Plan, Scheme
+from fourfold.comparison._folds import FoldPlan, Scheme
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Parts
+from fourfold.inputs._keys import Grouping
 
 
 def splits_of(cv: Any, features: Any, y: Any, groups: Any) -> list[tuple[Ints, Ints]]:
@@ -45,7 +45,7 @@ def scheme_of(splits: list[tuple[Ints, Ints]]) -> Scheme:
     return "leave_one_out" if all(len(test) == 1 for _, test in splits) else "k_fold"
 
 
-def plan_of(splits: list[tuple[Ints, Ints]], counts: Bools) -> Plan:
+def plan_of(splits: list[tuple[Ints, Ints]], counts: Bools) -> FoldPlan:
     """`counts` says which rows are judged."""
     tests = [test[counts[test]] for _, test in splits]
     if empty := [place for place, test in enumerate(tests, 1) if not len(test)]:
@@ -54,4 +54,6 @@ def plan_of(splits: list[tuple[Ints, Ints]], counts: Bools) -> Plan:
     order, repeat = np.argsort(tested, kind="stable"), np.empty(len(tested), np.intp)
     repeat[order] = np.arange(len(order)) - tested[order].searchsorted(tested[order])
     ratio = sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
-    return Plan(Parts(fold, [*range(1, len(tests) + 1)]), scheme_of(splits), ratio, tested, repeat)
+    return FoldPlan(
+        Grouping(fold, [*range(1, len(tests) + 1)]), scheme_of(splits), ratio, tested, repeat
+    )

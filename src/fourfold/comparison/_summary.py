@@ -4,45 +4,51 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from fourfold.analysis._binary_problem import Study
-from fourfold.analysis._predictions import AnyStudy
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis._predictions import AnyProblem
 from fourfold.comparison._folds import Folds
-from fourfold.comparison._model_sets import Rivals, Unpaired
+from fourfold.comparison._model_sets import ModelSet, UnpairedModels
 from fourfold.display._entries import (
     FORMAT,
     difference_entry,
     measure_entry,
 )
 from fourfold.evaluation.views._binary_summary import facts
-from fourfold.evaluation.views._multi_summary import many_facts
-from fourfold.measures._registry import Request
+from fourfold.evaluation.views._multi_summary import multi_facts
+from fourfold.measures._registry import MeasureSpec
 
 
-def facts_of(study: AnyStudy) -> dict[str, Any]:
-    return facts(study) if isinstance(study, Study) else many_facts(study)
+def facts_of(problem: AnyProblem) -> dict[str, Any]:
+    return facts(problem) if isinstance(problem, BinaryProblem) else multi_facts(problem)
 
 
-def summarize_rivals(rivals: Rivals, requests: Sequence[Request]) -> dict[str, Any]:
-    asked = list({one.key: one for one in requests}.values())
+def summarize_comparison(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
+    spec = list({one.key: one for one in specs}.values())
     models = [
         {"name": name}
-        | facts_of(rivals.study(name))
+        | facts_of(model_set.problem(name))
         | {
-            "measures": {one.key: measure_entry(one, rivals.estimate(name, one)) for one in asked},
-            "findings": [asdict(finding) for finding in rivals.findings(name)],
+            "measures": {
+                one.key: measure_entry(one, model_set.estimate(name, one)) for one in spec
+            },
+            "findings": [asdict(finding) for finding in model_set.findings(name)],
         }
-        for name in rivals.names
+        for name in model_set.names
     ]
     differences = [
         {"measure": one.key, "first": first, "second": second} | difference_entry(found)
-        for one in asked
-        for (first, second), found in rivals.pairs(one).items()
+        for one in spec
+        for (first, second), found in model_set.pairs(one).items()
     ]
-    summary = {"format": FORMAT, "kind": "comparison", "paired": not isinstance(rivals, Unpaired)}
-    if isinstance(rivals, Folds):
+    summary = {
+        "format": FORMAT,
+        "kind": "comparison",
+        "paired": not isinstance(model_set, UnpairedModels),
+    }
+    if isinstance(model_set, Folds):
         for model in models:
             model["confusion"] = None  # that of one repeat is not the pooled one
-        plan = rivals.plan
+        plan = model_set.plan
         folds = {"count": len(plan.folds.keys), "scheme": plan.scheme, "repeats": plan.repeats}
         # One model's measures stand where they do for any evaluation.
         summary = (

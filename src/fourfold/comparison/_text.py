@@ -24,9 +24,9 @@ _SCHEMES = {
 }
 
 
-def rivals_lines(summary: Summary) -> list[Line]:
+def comparison_lines(summary: Summary) -> list[Line]:
     models, level = summary["models"], summary["models"][0]["confidence_level"]
-    heading, rules = rivals_facts(summary)
+    heading, rules = comparison_facts(summary)
     lines = [*paragraph(heading, "heading"), *paragraph(rules, "quiet"), Line()]
     if len(models) == 1:
         return (
@@ -69,7 +69,7 @@ def verdicts(differences: Sequence[Summary]) -> list[str]:
     return chosen if len(pairs) <= _MOST_VERDICTS else []
 
 
-def rivals_facts(summary: Summary) -> list[str]:
+def comparison_facts(summary: Summary) -> list[str]:
     """What was compared, and then by which rules."""
     models, first = summary["models"], summary["models"][0]
     size = size_of_sample(first) if summary["paired"] else "separate samples"

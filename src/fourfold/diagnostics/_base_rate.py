@@ -14,7 +14,7 @@ from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted, Report
 from fourfold.display._text import Line, plain
 from fourfold.evaluation._binary import Evaluation
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
 
@@ -48,7 +48,7 @@ class BaseRate(Plotted):
     @property
     def break_even_prevalence(self) -> Estimate:
         """Above this, 1 / (1 + LR+), a positive result is more likely right than wrong."""
-        return break_even(self._evaluation._study)
+        return break_even(self._evaluation._problem)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data, as `--json` prints it."""
@@ -56,12 +56,12 @@ class BaseRate(Plotted):
         return summary
 
     def _summary(self) -> dict[str, Any]:
-        return summarize_base_rate(self._evaluation._study)
+        return summarize_base_rate(self._evaluation._problem)
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         return base_rate_page(self._summary(), self._evaluation._page(extras, is_full))
 
-    def _report(self, extras: Sequence[Request]) -> Report:
+    def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, _, sliders = self._evaluation._report(extras)
         return Report(base_rate_page(self._summary(), page), self._usual_kinds(), sliders)
 

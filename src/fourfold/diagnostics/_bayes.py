@@ -8,10 +8,10 @@ import numpy as np
 
 from fourfold._wording import decimal, percent
 from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import parse_measure
 from fourfold.uncertainty._estimate import Estimate, within
 from fourfold.uncertainty._proportions import Binomial, boundary, proportion, wilson_draws
 
@@ -19,17 +19,17 @@ STATED = "No interval: stated rates carry no sample size."
 _DRAWS = 20_000
 
 
-class Accuracy(NamedTuple):
+class DiagnosticAccuracy(NamedTuple):
     """A test's two rates, with no limits if they were stated."""
 
     sensitivity: Estimate
     specificity: Estimate
 
     @classmethod
-    def of(cls, study: Study) -> "Accuracy":
-        study.require_table("A test")
-        study.require_both_classes("the test has no sensitivity or no specificity")
-        return cls(*(estimate(study, request(name)) for name in ("recall", "specificity")))
+    def of(cls, problem: BinaryProblem) -> "DiagnosticAccuracy":
+        problem.require_table("A test")
+        problem.require_both_classes("the test has no sensitivity or no specificity")
+        return cls(*(estimate(problem, parse_measure(name)) for name in ("recall", "specificity")))
 
     @property
     def is_stated(self) -> bool:
@@ -41,7 +41,9 @@ def complement(found: Estimate) -> Estimate:
     return Estimate(1 - found.value, 1 - found.high, 1 - found.low, *rest)
 
 
-def true_prevalence(counts: Binomial, test: Accuracy, level: float, method: str) -> Estimate:
+def true_prevalence(
+    counts: Binomial, test: DiagnosticAccuracy, level: float, method: str
+) -> Estimate:
     """Rogan and Gladen 1978. The interval is the prevalences that the three rates allow."""
     apparent = proportion(counts, level, method)
     hit, alarm = test.sensitivity, complement(test.specificity)
@@ -83,10 +85,10 @@ def true_prevalence(counts: Binomial, test: Accuracy, level: float, method: str)
     return Estimate(value, float(low), float(high), level, name, " ".join(notes) or None)
 
 
-class Series(NamedTuple):
+class TestsInSeries(NamedTuple):
     """Tests that are taken one after another, and err independently given the true state."""
 
-    tests: Sequence[Accuracy]
+    tests: Sequence[DiagnosticAccuracy]
     prevalence: float
     level: float
     seed: int
@@ -108,7 +110,9 @@ class Series(NamedTuple):
 
         def formula(hits: Any, alarms: Any) -> Any:
             hit, alarm = (_flagged(rates, goes_on_if) for rates in (hits, alarms))
-            return request(name).compute(Cells.at_rates(self.prevalence, hit, alarm))
+            return parse_measure(name).compute(
+                ConfusionCounts.at_rates(self.prevalence, hit, alarm)
+            )
 
         return self._estimate(
             formula, "Undefined: at these rates, the plan never gives that result."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._wording import argument, counted, quoted
-from fourfold.diagnostics._bayes import Series
+from fourfold.diagnostics._bayes import TestsInSeries
 from fourfold.diagnostics._page import series_page
 from fourfold.diagnostics._summary import (
     ASSUMPTION,
@@ -21,7 +21,7 @@ from fourfold.display._result import Reported
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.inputs._settings import flattened
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
 _RESULTS = {"+": True, "-": False, "positive": True, "negative": False, True: True, False: False}
@@ -59,7 +59,7 @@ class SequenceOfTests(Reported):
     '0.961'
     """
 
-    def __init__(self, series: Series, population: float) -> None:
+    def __init__(self, series: TestsInSeries, population: float) -> None:
         self._series, self._population = series, population
 
     def after(self, *results: Any) -> Estimate:
@@ -109,7 +109,7 @@ class SequenceOfTests(Reported):
         read = self._read(results) if results else None
         return summarize_series(self._series, self._population, read)
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         return series_page(self._summary())
 
     def _lines(self, *results: Any) -> list[Line]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from fourfold.analysis._binary_estimates import applicable, break_even, estimate
-from fourfold.analysis._binary_problem import Study
-from fourfold.diagnostics._bayes import Accuracy, Series
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.diagnostics._bayes import DiagnosticAccuracy, TestsInSeries
 from fourfold.display._entries import FORMAT, estimate_entry
 from fourfold.evaluation.views._binary_summary import summarize
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 ASSUMPTION = (
     "This assumes that the tests err independently, given the true state. Errors that share a "
@@ -20,23 +20,25 @@ PLAN_MEASURES = ("sensitivity", "specificity", "precision", "npv")
 _MOST_TESTS_LISTED = 3
 
 
-def summarize_base_rate(study: Study) -> dict[str, Any]:
+def summarize_base_rate(problem: BinaryProblem) -> dict[str, Any]:
     """`study` has a prevalence."""
-    precision, omitted = (estimate(study, request(x)) for x in ("precision", "false_omission_rate"))
-    return summarize(study, applicable(study)) | {
+    precision, omitted = (
+        estimate(problem, parse_measure(x)) for x in ("precision", "false_omission_rate")
+    )
+    return summarize(problem, applicable(problem)) | {
         "kind": "base_rate",
         "after_positive": estimate_entry(precision),
         "after_negative": estimate_entry(omitted),
-        "break_even_prevalence": estimate_entry(break_even(study)),
+        "break_even_prevalence": estimate_entry(break_even(problem)),
     }
 
 
-def _accuracy_entry(test: Accuracy) -> dict[str, Any]:
+def _accuracy_entry(test: DiagnosticAccuracy) -> dict[str, Any]:
     return {name: estimate_entry(rate) for name, rate in test._asdict().items()}
 
 
 def summarize_series(
-    series: Series, population: float, results: Sequence[bool] | None
+    series: TestsInSeries, population: float, results: Sequence[bool] | None
 ) -> dict[str, Any]:
     """With each step of these results or, if there are few tests, every run of results."""
     count = len(series.tests)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from fourfold._wording import argument
-from fourfold.analysis._binary_problem import Study, population_size
+from fourfold.analysis._binary_problem import BinaryProblem, population_size
 from fourfold.diagnostics import _bayes as analysis
 from fourfold.diagnostics._base_rate import BaseRate
-from fourfold.diagnostics._bayes import Accuracy, Series
+from fourfold.diagnostics._bayes import DiagnosticAccuracy, TestsInSeries
 from fourfold.diagnostics._sequence import SequenceOfTests
 from fourfold.errors import InputError
 from fourfold.evaluation._binary import Evaluation
@@ -24,7 +24,7 @@ AnyTest: TypeAlias = Rates | Confusion | Evaluation
 _FEWEST_POSITIVES, _MOST_DIGITS = 10, 12
 
 
-def _study(test: object, confidence_level: object) -> Study:
+def _problem(test: object, confidence_level: object) -> BinaryProblem:
     if isinstance(test, Rates):
         test = test.at_prevalence(0.5)
     found = evaluate(test) if isinstance(test, Confusion) else test
@@ -33,11 +33,11 @@ def _study(test: object, confidence_level: object) -> Study:
             "A test is its stated Rates, its study's Confusion or an Evaluation, of two classes; "
             f"this is of type {type(found).__name__}."
         )
-    study = found._study
-    study.require_table("A test")
+    problem = found._problem
+    problem.require_table("A test")
     if confidence_level is None:
-        return study
-    return replace(study, confidence_level=share(confidence_level, "confidence_level"))
+        return problem
+    return replace(problem, confidence_level=share(confidence_level, "confidence_level"))
 
 
 def _population(population: object, prevalence: float) -> float:
@@ -65,7 +65,7 @@ def base_rate(
     0.312 (95% interval 0.115 to 0.623)
     """
     size = _population(population, share(prevalence, "prevalence"))
-    return BaseRate(Evaluation(_study(test, confidence_level).at_prevalence(prevalence, size)))
+    return BaseRate(Evaluation(_problem(test, confidence_level).at_prevalence(prevalence, size)))
 
 
 def in_sequence(
@@ -90,10 +90,10 @@ def in_sequence(
     listed = list(tests) if isinstance(tests, Iterable) else [tests]
     if len(listed) < 2:
         raise InputError("A sequence is a list of two or more tests. To repeat one, give it twice.")
-    level = _study(listed[0], confidence_level).confidence_level
-    accuracies = [Accuracy.of(_study(test, level)) for test in listed]
+    level = _problem(listed[0], confidence_level).confidence_level
+    accuracies = [DiagnosticAccuracy.of(_problem(test, level)) for test in listed]
     prevalence = share(prevalence, "prevalence")
-    series = Series(accuracies, prevalence, level, whole(seed, "seed", least=0))
+    series = TestsInSeries(accuracies, prevalence, level, whole(seed, "seed", least=0))
     return SequenceOfTests(series, _population(population, prevalence))
 
 
@@ -122,6 +122,8 @@ def true_prevalence(
             f"{argument('positive_tests')} is {flagged:,}, which is more than the {size:,} of "
             f"{argument('tested')}."
         )
-    study = _study(test, confidence_level)
+    problem = _problem(test, confidence_level)
     counts, name = Binomial(flagged, size - flagged), one_of(method, "method", BINOMIAL_METHODS)
-    return analysis.true_prevalence(counts, Accuracy.of(study), study.confidence_level, name)
+    return analysis.true_prevalence(
+        counts, DiagnosticAccuracy.of(problem), problem.confidence_level, name
+    )

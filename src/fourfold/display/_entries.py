@@ -5,7 +5,7 @@ from typing import Any
 
 from fourfold._wording import plural
 from fourfold.measures._pooling import AVERAGES
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._difference import Difference
 from fourfold.uncertainty._estimate import Estimate
 
@@ -18,8 +18,8 @@ def estimate_entry(found: Estimate) -> dict[str, Any]:
     return {name: getattr(found, name) for name in ESTIMATE_FIELDS}
 
 
-def measure_entry(asked: Request, found: Estimate, noun: str = "class") -> dict[str, Any]:
-    gist = AVERAGES[asked.average].format(plural(noun)) if asked.average else asked.measure.gist
+def measure_entry(spec: MeasureSpec, found: Estimate, noun: str = "class") -> dict[str, Any]:
+    gist = AVERAGES[spec.average].format(plural(noun)) if spec.average else spec.measure.gist
     return estimate_entry(found) | {"meaning": gist}
 
 

@@ -7,8 +7,8 @@ from fourfold._wording import joined
 from fourfold.display._entries import FORMAT
 from fourfold.display._text import Line, paragraph
 from fourfold.measures._cells import GLOSSARY
-from fourfold.measures._records import ManyMeasure, Measure
-from fourfold.measures._registry import MANY_BY_NAME, Request, example, request
+from fourfold.measures._records import Measure, MultiMeasure
+from fourfold.measures._registry import MULTI_BY_NAME, MeasureSpec, example, parse_measure
 
 _HEADINGS = {
     "measures": "For two classes. For more, add _macro (the plain mean over the classes), "
@@ -29,7 +29,7 @@ def glossary(measures: Sequence[Measure]) -> dict[str, Any]:
         cell: {"name": name, "meaning": meaning, "aliases": list(aliases)}
         for cell, (name, meaning, aliases) in GLOSSARY.items()
     }
-    many = [measure for measure in measures if isinstance(measure, ManyMeasure)]
+    many = [measure for measure in measures if isinstance(measure, MultiMeasure)]
     return {
         "format": FORMAT,
         "cells": cells,
@@ -61,12 +61,12 @@ def measures_in(summary: Mapping[str, Any]) -> list[str]:
 def meanings(keys: Iterable[str], of_many: bool = False) -> dict[str, str]:
     """A sentence on each of these measures."""
 
-    def meaning(asked: Request) -> str:
-        if asked.average:
-            return _OF_AVERAGES[asked.average]
-        return (MANY_BY_NAME.get(asked.name, asked.measure) if of_many else asked.measure).meaning
+    def meaning(spec: MeasureSpec) -> str:
+        if spec.average:
+            return _OF_AVERAGES[spec.average]
+        return (MULTI_BY_NAME.get(spec.name, spec.measure) if of_many else spec.measure).meaning
 
-    return {key: meaning(request(key)) for key in keys}
+    return {key: meaning(parse_measure(key)) for key in keys}
 
 
 def glossary_lines(glossary: Mapping[str, Any]) -> list[Line]:

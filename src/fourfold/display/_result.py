@@ -15,7 +15,7 @@ from fourfold.display._files import comma_separated, markdown
 from fourfold.display._html import notebook_html, report_html
 from fourfold.display._page import Page
 from fourfold.errors import InputError
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 
 Pictures: TypeAlias = Mapping[str, Callable[..., Drawing]]
 
@@ -28,7 +28,7 @@ class Report(NamedTuple):
 
 class Reported(ABC):
     @abstractmethod
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         """With any `extras` among its measures. One that is not full is for a glance."""
 
     def _pictures(self) -> Pictures:
@@ -38,7 +38,7 @@ class Reported(ABC):
         """The plots of a report. The first is the default one."""
         return list(self._pictures())
 
-    def _report(self, extras: Sequence[Request]) -> Report:
+    def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         return Report(self._page(extras, True), self._usual_kinds())
 
     def report(
@@ -55,7 +55,7 @@ class Reported(ABC):
         """
         target = as_path(path)
         names = [measures] if isinstance(measures, str) else measures
-        page, kinds, sliders = self._report([*map(request, () if names is None else names)])
+        page, kinds, sliders = self._report([*map(parse_measure, () if names is None else names)])
         page = page if title is None else replace(page, title=title)
         write_text(target, report_html(page, {x: self._drawing(x, {}) for x in kinds}, sliders))
         return target
@@ -76,7 +76,7 @@ class Reported(ABC):
             raise InputError(f"The plot {kind!r} has no option {name}. It has {joined(known)}.")
         return pictures[kind](**options)
 
-    def _save_table(self, path: Path, name: str | None, extras: Sequence[Request]) -> None:
+    def _save_table(self, path: Path, name: str | None, extras: Sequence[MeasureSpec]) -> None:
         page = self._page(extras, True)
         tables = {table.name: table for table in page.tables}
         if name is not None and name not in tables:

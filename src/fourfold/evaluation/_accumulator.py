@@ -9,7 +9,7 @@ from fourfold.evaluation._evaluate import evaluate
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.evaluation._tallies import public_tally, tally
 from fourfold.evaluation._tally import Tally
-from fourfold.tallies._running import Running
+from fourfold.tallies._running import RunningTally
 
 
 class Accumulator:
@@ -42,7 +42,7 @@ class Accumulator:
         missing: Literal["error", "drop"] | None = "error",
     ) -> None:
         self._settings = {name: value for name, value in locals().items() if name != "self"}
-        self._running = Running()
+        self._running = RunningTally()
 
     def update(
         self,
@@ -74,7 +74,7 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget every batch."""
-        self._running = Running()
+        self._running = RunningTally()
 
     def tally(self) -> Tally:
         """The batches so far. Later ones do not change it."""

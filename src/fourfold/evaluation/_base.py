@@ -9,26 +9,26 @@ from fourfold.display._frames import Backend, frame_of
 from fourfold.display._result import Plotted
 from fourfold.display._text import Line, plain
 from fourfold.inputs._settings import flattened
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 
-class Result(Plotted):
+class BaseEvaluation(Plotted):
     __iter__ = None  # or Python would iterate by asking for the measures 0, 1, 2...
 
     @abstractmethod
     def _estimate(
-        self, asked: Request, method: str | None = None, resamples: int | None = None
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate: ...
 
     @abstractmethod
-    def _applicable(self) -> list[Request]: ...
+    def _applicable(self) -> list[MeasureSpec]: ...
 
     @abstractmethod
-    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]: ...
+    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
         """The view with these measures, or with the usual ones if there are none."""
 
     def __getitem__(self, measure: str) -> Estimate:
@@ -54,23 +54,23 @@ class Result(Plotted):
         >>> ev.estimate("fbeta", beta=2).value
         0.625
         """
-        return self._estimate(request(measure, parameters), method, resamples)
+        return self._estimate(parse_measure(measure, parameters), method, resamples)
 
     def to_dict(self, *extra_measures: str) -> dict[str, Any]:
         """The result as strict JSON data, as `--json` prints it.
 
         It has the measures that apply and need no parameter, and any that you name.
         """
-        requests = [*self._applicable(), *map(request, flattened(extra_measures))]
-        summary: dict[str, Any] = strict(self._summary(requests))
+        specs = [*self._applicable(), *map(parse_measure, flattened(extra_measures))]
+        summary: dict[str, Any] = strict(self._summary(specs))
         return summary
 
     def to_frame(
         self, *, measures: Sequence[str] | None = None, backend: Backend = "polars"
     ) -> Any:
         """One row per measure, with its `value`, `low`, `high`, `method` and `note`."""
-        asked = self._applicable() if measures is None else map(request, flattened([measures]))
-        found = {one.key: self._estimate(one) for one in asked}
+        spec = self._applicable() if measures is None else map(parse_measure, flattened([measures]))
+        found = {one.key: self._estimate(one) for one in spec}
         columns = {name: [getattr(one, name) for one in found.values()] for name in ESTIMATE_FIELDS}
         return frame_of({"measure": list(found), **columns}, backend)
 

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold.analysis._binary_estimates import applicable, bounds
 from fourfold.analysis._binary_findings import findings
-from fourfold.analysis._binary_problem import Study, as_rank
+from fourfold.analysis._binary_problem import BinaryProblem, as_rank
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis.thresholds._choice import choose
-from fourfold.analysis.thresholds._goal import cost_request, read_goal
+from fourfold.analysis.thresholds._goal import cost_measure, read_goal
 from fourfold.display._entries import strict
 from fourfold.display._glossary import meanings, measures_in
 from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Report
 from fourfold.display._text import Line
 from fourfold.errors import _NotForThisResultError
-from fourfold.evaluation._base import Result
+from fourfold.evaluation._base import BaseEvaluation
 from fourfold.evaluation._choice import ThresholdChoice
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation._curves import (
@@ -39,12 +39,12 @@ from fourfold.evaluation.views._binary_text import evaluation_lines
 from fourfold.evaluation.views._slider_stops import LIVE, explorer, starting_view
 from fourfold.evaluation.views._sliders import with_sliders
 from fourfold.inputs._settings import flattened
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import Request, request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 
-class Evaluation(Result):
+class Evaluation(BaseEvaluation):
     """What `evaluate` returns for two classes. It never changes, and computes only what is asked.
 
     >>> import fourfold as ff
@@ -53,22 +53,22 @@ class Evaluation(Result):
     (0.75, 0.5, 1.0)
     """
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, problem: BinaryProblem) -> None:
+        self._problem = problem
 
     @property
     def threshold(self) -> float | None:
         """A row is flagged when its score is at or beyond this. None if there is no threshold."""
-        return self._study.threshold
+        return self._problem.threshold
 
     def at_threshold(self, threshold: float | str) -> "Evaluation":
         """The same scores, flagged when `score >= threshold` (`<=` if lower means positive).
 
         It takes the place of any predicted classes. For a `score_order`, it is a grade's name.
         """
-        ranking = self._study.evidence.ranking
+        ranking = self._problem.evidence.ranking
         grades = ranking.scale.grades if ranking else None
-        return Evaluation(self._study.at_threshold(as_rank(threshold, grades)))
+        return Evaluation(self._problem.at_threshold(as_rank(threshold, grades)))
 
     @cached_property
     def answered(self) -> "Evaluation":
@@ -81,7 +81,7 @@ class Evaluation(Result):
         >>> ev["recall"].value, ev.answered["recall"].value
         (0.5, 1.0)
         """
-        return Evaluation(self._study.answered)
+        return Evaluation(self._problem.answered)
 
     def at_prevalence(self, prevalence: float, *, population: float | None = None) -> "Evaluation":
         """The same model where this share of the cases is positive, by Bayes' rule.
@@ -95,7 +95,7 @@ class Evaluation(Result):
         >>> print(ev.at_prevalence(0.01)["precision"])
         0.312 (95% interval 0.115 to 0.623)
         """
-        return Evaluation(self._study.at_prevalence(prevalence, population))
+        return Evaluation(self._problem.at_prevalence(prevalence, population))
 
     def bounds(self, measure: str) -> tuple[float, float]:
         """Two numbers that are certain to hold what this sample would give without `score_bins`.
@@ -108,38 +108,38 @@ class Evaluation(Result):
         >>> ev["roc_auc"].value, [round(bound, 9) for bound in ev.bounds("roc_auc")]
         (0.75, [0.5, 1.0])
         """
-        return bounds(self._study, request(measure))
+        return bounds(self._problem, parse_measure(measure))
 
     @cached_property
     def confusion(self) -> Confusion:
         """The confusion matrix at the threshold."""
-        self._study.require_table("The confusion matrix")
-        return Confusion._holding(self._study.table_tally())
+        self._problem.require_table("The confusion matrix")
+        return Confusion._holding(self._problem.table_tally())
 
     @cached_property
     def roc(self) -> RocCurve:
         """The ROC curve, with a point for every distinct score."""
-        return RocCurve(self._study)
+        return RocCurve(self._problem)
 
     @cached_property
     def precision_recall(self) -> PrecisionRecallCurve:
         """The precision-recall curve, with a point for every distinct score."""
-        return PrecisionRecallCurve(self._study)
+        return PrecisionRecallCurve(self._problem)
 
     @cached_property
     def det(self) -> DetCurve:
         """The detection error trade-off curve, with a point for every distinct score."""
-        return DetCurve(self._study)
+        return DetCurve(self._problem)
 
     @cached_property
     def gain(self) -> GainCurve:
         """The cumulative gain curve, with a point for every distinct score."""
-        return GainCurve(self._study)
+        return GainCurve(self._problem)
 
     @cached_property
     def lift(self) -> LiftCurve:
         """The lift curve, with a point for every distinct score."""
-        return LiftCurve(self._study)
+        return LiftCurve(self._problem)
 
     def reliability_curve(
         self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
@@ -149,15 +149,20 @@ class Evaluation(Result):
         Bins of equal width have the edges k / `bins`. Bins of equal count hold equal weights, as
         far as ties allow, so there may be fewer of them.
         """
-        return ReliabilityCurve(reliability(self._study, bins, binning))
+        return ReliabilityCurve(reliability(self._problem, bins, binning))
 
     def threshold_table(self, *measures: str, thresholds: Any = None) -> ThresholdTable:
         """Count measures and cells at every threshold, or at the `thresholds` given.
 
         With no names, it has the four cells, precision, recall and specificity.
         """
-        names = flattened(measures) or (*Cells._fields, "precision", "recall", "specificity")
-        return ThresholdTable(self._study, {str(name): name for name in names}, thresholds)
+        names = flattened(measures) or (
+            *ConfusionCounts._fields,
+            "precision",
+            "recall",
+            "specificity",
+        )
+        return ThresholdTable(self._problem, {str(name): name for name in names}, thresholds)
 
     def cost_curve(self, costs: Mapping[str, float], *, thresholds: Any = None) -> ThresholdTable:
         """The `"expected_cost"` per case at every threshold, from the cost of a case in each cell.
@@ -167,14 +172,14 @@ class Evaluation(Result):
         >>> ev.cost_curve({"fp": 1, "fn": 4})["expected_cost"]
         array([2.  , 1.  , 1.25, 0.25, 0.5 ])
         """
-        return ThresholdTable(self._study, {"expected_cost": cost_request(costs).key}, thresholds)
+        return ThresholdTable(self._problem, {"expected_cost": cost_measure(costs).key}, thresholds)
 
     def decision_curve(self, risks: Any = None) -> DecisionCurve:
         """Net benefit at each of these risks, 1% to 99% by default (Vickers and Elkin 2006).
 
         Probabilities are flagged at each risk. Labels, and scores at a threshold, keep their table.
         """
-        return DecisionCurve(self._study, risks)
+        return DecisionCurve(self._problem, risks)
 
     def choose_threshold(
         self,
@@ -206,13 +211,13 @@ class Evaluation(Result):
         4
         """
         goal = read_goal(maximize, minimize, costs, at_least, at_most, guarantee)
-        choice = choose(self._study, goal)
-        return ThresholdChoice(choice, Evaluation(choice.study))
+        choice = choose(self._problem, goal)
+        return ThresholdChoice(choice, Evaluation(choice.problem))
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead. A sound one has none."""
-        return findings(self._study)
+        return findings(self._problem)
 
     if not TYPE_CHECKING:  # or type checkers would accept any name
 
@@ -225,44 +230,47 @@ class Evaluation(Result):
             )
 
     def _estimate(
-        self, asked: Request, method: str | None = None, resamples: int | None = None
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
-        return estimate_any(self._study, asked, method, resamples)
+        return estimate_any(self._problem, spec, method, resamples)
 
-    def _applicable(self) -> list[Request]:
-        return applicable(self._study)
+    def _applicable(self) -> list[MeasureSpec]:
+        return applicable(self._problem)
 
-    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
-        return summarize(self._study, requests) | {"reliability": reliability_entry(self._study)}
+    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
+        return summarize(self._problem, specs) | {"reliability": reliability_entry(self._problem)}
 
-    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
         if everything:
-            return evaluation_lines(self._summary(requests))
-        return evaluation_lines(summarize(self._study, requests or headline(self._study)))
+            return evaluation_lines(self._summary(specs))
+        return evaluation_lines(summarize(self._problem, specs or headline(self._problem)))
 
-    def _paged(self, extras: Sequence[Request], is_full: bool) -> dict[str, Any]:
-        usual = applicable(self._study) if is_full else headline(self._study)
+    def _paged(self, extras: Sequence[MeasureSpec], is_full: bool) -> dict[str, Any]:
+        usual = applicable(self._problem) if is_full else headline(self._problem)
         # A page would be twice as long with every measure of the answered rows too.
-        answered = answered_entry(self._study, [*headline(self._study), *extras], headline)
-        return summarize(self._study, [*usual, *extras]) | {"answered": answered}
+        answered = answered_entry(self._problem, [*headline(self._problem), *extras], headline)
+        return summarize(self._problem, [*usual, *extras]) | {"answered": answered}
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         summary = self._paged(extras, is_full)
         return two_class_page(summary, meanings(measures_in(summary)))
 
-    def _report(self, extras: Sequence[Request]) -> Report:
+    def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, kinds, _ = super()._report(extras)
-        if not self._study.has_both_classes:
+        if not self._problem.has_both_classes:
             return Report(page, kinds)
-        view, whole = starting_view(self._study), self._paged(extras, True)
+        view, whole = starting_view(self._problem), self._paged(extras, True)
         for key, entry in whole["measures"].items():
-            entry["from"] = request(key).measure.source
-        start, said = summarize(view, map(request, LIVE)), meanings([*LIVE, *whole["measures"]])
+            entry["from"] = parse_measure(key).measure.source
+        start, said = (
+            summarize(view, map(parse_measure, LIVE)),
+            meanings([*LIVE, *whole["measures"]]),
+        )
         page, sliders = with_sliders(page, whole, start, strict(explorer(view)), said)
         return Report(page, kinds, sliders)
 
     def _pictures(self) -> Pictures:
-        return two_class_pictures(self._study, lambda: self.confusion)
+        return two_class_pictures(self._problem, lambda: self.confusion)
 
     def _usual_kinds(self) -> Sequence[str]:
-        return usual_kinds(self._study)
+        return usual_kinds(self._problem)

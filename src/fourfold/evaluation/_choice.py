@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fourfold._arrays import Array
-from fourfold.analysis._sweep import count_request
+from fourfold.analysis._sweep import parse_count_measure
 from fourfold.analysis.thresholds._choice import Choice
-from fourfold.analysis.thresholds._out_of_bag import Trials
+from fourfold.analysis.thresholds._out_of_bag import OutOfBagTrials
 from fourfold.display._entries import strict
 from fourfold.display._glossary import meanings
 from fourfold.display._page import Page
@@ -16,7 +16,7 @@ from fourfold.display._text import Line, plain
 from fourfold.evaluation.views._choice_page import choice_page
 from fourfold.evaluation.views._choice_summary import summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class _ByMeasure(dict[str, float]):
     """Keyed by main names, and answers to aliases too."""
 
     def __missing__(self, name: str) -> float:
-        if (key := request(name).key) not in self:
+        if (key := parse_measure(name).key) not in self:
             raise KeyError(name)
         return self[key]
 
@@ -47,11 +47,11 @@ class OutOfBag:
 
     __iter__ = None
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: OutOfBagTrials) -> None:
         self._trials = trials
 
     def __getitem__(self, measure: str) -> Estimate:
-        return self._trials.estimate(count_request(measure))
+        return self._trials.estimate(parse_count_measure(measure))
 
     @property
     def threshold(self) -> Estimate:
@@ -82,8 +82,8 @@ class ThresholdChoice(Plotted):
 
         To flag nothing it is infinite, or NaN if a score is infinite too.
         """
-        assert self._choice.study.threshold is not None
-        return self._choice.study.threshold
+        assert self._choice.problem.threshold is not None
+        return self._choice.problem.threshold
 
     @property
     def ties(self) -> Array:
@@ -93,7 +93,7 @@ class ThresholdChoice(Plotted):
     @property
     def rule(self) -> str:
         """When to flag a case, in the scores' own units."""
-        return str(self._choice.study.rule)
+        return str(self._choice.problem.rule)
 
     @property
     def apparent(self) -> "Evaluation":
@@ -107,7 +107,7 @@ class ThresholdChoice(Plotted):
         A measure that is limited on both sides has its lower bound here.
         """
         pairs = zip(self._choice.goal.limits, self._choice.bounds or (), strict=False)
-        return _ByMeasure({limit.request.key: bound for limit, bound in reversed(list(pairs))})
+        return _ByMeasure({limit.spec.key: bound for limit, bound in reversed(list(pairs))})
 
     @cached_property
     def out_of_bag(self) -> OutOfBag:
@@ -128,16 +128,16 @@ class ThresholdChoice(Plotted):
         summary = summarize_choice(self._choice, self._resamples, everything=False)
         return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
-        return self._around(self._apparent._page([*self._choice.goal.requests, *extras], is_full))
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
+        return self._around(self._apparent._page([*self._choice.goal.specs, *extras], is_full))
 
-    def _report(self, extras: Sequence[Request]) -> Report:
-        page, _, sliders = self._apparent._report([*self._choice.goal.requests, *extras])
+    def _report(self, extras: Sequence[MeasureSpec]) -> Report:
+        page, _, sliders = self._apparent._report([*self._choice.goal.specs, *extras])
         return Report(self._around(page), self._usual_kinds(), sliders)
 
     def _pictures(self) -> Pictures:
         pictures = self._apparent._pictures()
-        names = [*dict.fromkeys(asked.key for asked in self._choice.goal.requests)]
+        names = [*dict.fromkeys(spec.key for spec in self._choice.goal.specs)]
         return {"goal": lambda scale=None: pictures["tradeoff"](names, scale), **pictures}
 
     def _usual_kinds(self) -> Sequence[str]:

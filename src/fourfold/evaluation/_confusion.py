@@ -20,19 +20,19 @@ from fourfold.evaluation.views._multi_page import WIDEST_MATRIX
 from fourfold.evaluation.views._multi_text import WIDEST_MATRIX as WIDEST_IN_TEXT
 from fourfold.evaluation.views._multi_text import square_lines
 from fourfold.evaluation.views._page_parts import matrix_table
-from fourfold.inputs._arguments import Rows
+from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._saved_counts import matrix_rows
 from fourfold.inputs._settings import one_of
 from fourfold.inputs._sources import open_source
 from fourfold.inputs._tables import tally_cells, tally_matrix
 from fourfold.inputs.files._options import File
-from fourfold.measures._cells import Cells
-from fourfold.tallies._binary import TwoClass
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.tallies._binary import BinaryData
 from fourfold.tallies._classes import Label
-from fourfold.tallies._one_vs_rest import ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 _AXES = {"row": 1, "column": 0, "total": None}
 _LARGEST_MATRIX = 10_000  # classes, whose dense matrix takes 800 MB
@@ -88,7 +88,9 @@ class Confusion(Tally):
         if isinstance(matrix, str | os.PathLike | File):
             source = open_source(matrix)
             assert source is not None
-            given = Rows.among(matrix_rows(source, rows, labels) | {"pos_label": pos_label})
+            given = DataArguments.among(
+                matrix_rows(source, rows, labels) | {"pos_label": pos_label}
+            )
             return cls._holding(tally_rows(given, is_whole=True))
         if labels is None:
             raise InputError("A matrix needs its labels, in the order of its rows and columns.")
@@ -103,20 +105,20 @@ class Confusion(Tally):
     @cached_property
     def _square(self) -> _Square:
         if not self._is_two_class:
-            pairs = ManyClasses.of(self._data).pairs
-            return _Square(pairs.classes.labels, pairs.actual, pairs.predicted, pairs.mass.amounts)
-        evidence = TwoClass.of(self._data)
+            pairs = MulticlassData.of(self._data).pairs
+            return _Square(pairs.classes.labels, pairs.actual, pairs.predicted, pairs.sums.amounts)
+        evidence = BinaryData.of(self._data)
         labels = evidence.sides.positive, evidence.sides.negative
         return _Square(labels, *np.divmod(np.arange(4), 2), evidence.table_at(None).amounts)
 
     @property
-    def _cells(self) -> Cells:
+    def _cells(self) -> ConfusionCounts:
         if not self._is_two_class:
             raise _NotForThisResultError(
                 f"The classes {listed(self.labels)} have no one positive, so there is no tp, fn, "
                 "fp or tn. Use matrix, or evaluate the table with pos_label or for_class."
             )
-        return Cells(*self._square.amounts.tolist())
+        return ConfusionCounts(*self._square.amounts.tolist())
 
     @property
     def tp(self) -> float:
@@ -173,10 +175,10 @@ class Confusion(Tally):
     @cached_property
     def _no_answer(self) -> dict[str, float] | None:
         """Of two classes, how much of fn and of fp is rows without an answer."""
-        answers = TwoClass.of(self._data).answers if self._is_two_class else None
+        answers = BinaryData.of(self._data).answers if self._is_two_class else None
         if answers is None:
             return None
-        cells = Cells(*answers.table_at(None).amounts.tolist())
+        cells = ConfusionCounts(*answers.table_at(None).amounts.tolist())
         return {"fn": cells.fn, "fp": cells.tn}
 
     @property
@@ -190,12 +192,16 @@ class Confusion(Tally):
     @property
     def actual_totals(self) -> Array:
         """The sum of each row."""
-        return Mass(self._square.amounts).gather(self._square.actual, len(self.labels)).amounts
+        return (
+            WeightSums(self._square.amounts).gather(self._square.actual, len(self.labels)).amounts
+        )
 
     @property
     def predicted_totals(self) -> Array:
         """The sum of each column."""
-        return Mass(self._square.amounts).gather(self._square.predicted, self._columns).amounts
+        return (
+            WeightSums(self._square.amounts).gather(self._square.predicted, self._columns).amounts
+        )
 
     @property
     def total(self) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fourfold._arrays import Array, Floats
 from fourfold._wording import counted, joined, listed, quoted
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._decision_curve import decision_curve
 from fourfold.analysis._sweep import sweep
 from fourfold.display._frames import Backend, frame_of
@@ -15,7 +15,7 @@ from fourfold.errors import InputError
 from fourfold.evaluation.plots import _curves, _thresholds
 from fourfold.evaluation.plots._catalogue import curves
 from fourfold.evaluation.plots._data import CURVES, score_axis
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 
 class ThresholdTable:
@@ -29,15 +29,17 @@ class ThresholdTable:
 
     __iter__ = None
 
-    def __init__(self, study: Study, names: Mapping[str, Any], thresholds: Any = None) -> None:
+    def __init__(
+        self, problem: BinaryProblem, names: Mapping[str, Any], thresholds: Any = None
+    ) -> None:
         """`names` has each column's heading, and the measure or cell that fills it."""
-        self._study, self._names = study, names
+        self._problem, self._names = problem, names
         # Mistakes are refused now. Every threshold is swept only if an array is asked for.
         swept = self._swept(thresholds, thinned=True)
         self._given = None if thresholds is None else swept
 
     def _swept(self, thresholds: Any, thinned: bool) -> dict[str, Array]:
-        found = sweep(self._study, [*self._names.values()], thresholds, thinned=thinned)
+        found = sweep(self._problem, [*self._names.values()], thresholds, thinned=thinned)
         return {"threshold": found["threshold"]} | {x: found[y] for x, y in self._names.items()}
 
     @cached_property
@@ -51,7 +53,7 @@ class ThresholdTable:
         """Draw each column against the threshold, and return the Matplotlib axes."""
         columns, axis = (
             self._given or self._swept(None, thinned=True),
-            score_axis(self._study, self._given and "linear"),
+            score_axis(self._problem, self._given and "linear"),
         )
         return _thresholds.against_threshold(columns, axis, self._given is None).on(ax)
 
@@ -68,7 +70,7 @@ class ThresholdTable:
             return self._columns[name]
         for heading, column in self._columns.items():
             with suppress(InputError):
-                if request(heading).key == request(name).key:
+                if parse_measure(heading).key == parse_measure(name).key:
                     return column
         raise InputError(f"There is no column {quoted(name)}, only {listed(self._columns)}.")
 
@@ -91,16 +93,16 @@ class ThresholdTable:
 class _Curve(ThresholdTable):
     _kind: str
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, problem: BinaryProblem) -> None:
         names = sorted(CURVES[self._kind][:2], key=lambda name: name != "precision")
-        super().__init__(study, dict(zip(names, names, strict=True)))
+        super().__init__(problem, dict(zip(names, names, strict=True)))
 
     def plot(self, ax: Any = None, *, label: Any = None, band: bool = True) -> Any:
         """Draw it with a pointwise band, the chance line and any operating point.
 
         Returns the Matplotlib axes. Give those to another curve to set it beside this one.
         """
-        return curves(self._kind, [(label, self._study)], band).on(ax)
+        return curves(self._kind, [(label, self._problem)], band).on(ax)
 
 
 class RocCurve(_Curve):
@@ -224,8 +226,8 @@ class DecisionCurve(ThresholdTable):
     (array([0.4375, 0.25  ]), array([0.375, 0.   ]), array([0., 0.]))
     """
 
-    def __init__(self, study: Study, risks: Any) -> None:
-        self._given = decision_curve(study, risks)
+    def __init__(self, problem: BinaryProblem, risks: Any) -> None:
+        self._given = decision_curve(problem, risks)
 
     def plot(self, ax: Any = None, *, label: Any = None) -> Any:
         """Draw it beside treating all and none, and return the Matplotlib axes."""

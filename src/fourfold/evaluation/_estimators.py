@@ -9,9 +9,9 @@ from fourfold._arrays import Floats, Ints
 from fourfold._wording import listed
 from fourfold.errors import InputError
 from fourfold.evaluation._evaluate import require_rows
-from fourfold.inputs._arguments import Output, Rows
+from fourfold.inputs._arguments import DataArguments, Output
 from fourfold.inputs._categories import as_categories
-from fourfold.inputs._columns import Given, read_column
+from fourfold.inputs._columns import RawColumn, read_column
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._numbers import check_probabilities, read_numbers
 from fourfold.inputs._rows import check_rows
@@ -32,7 +32,7 @@ def score_role(estimator: Any) -> str | None:
 
 
 @dataclass(frozen=True)
-class Reader:
+class EstimatorReader:
     classes: Classes
 
     def scores(self, estimator: Any, features: Any) -> Floats:
@@ -57,7 +57,7 @@ class Reader:
         return np.asarray(positive.max(axis=1, initial=-np.inf))
 
     def scored(self, rows: CheckedRows, scores: Floats, role: str) -> CheckedRows:
-        column = read_numbers(Given("The estimator's output", scores))
+        column = read_numbers(RawColumn("The estimator's output", scores))
         if column.missing is not None:
             column.refuse(np.isnan(scores), "a score cannot be missing.")
         if role == "y_proba":
@@ -65,7 +65,7 @@ class Reader:
         return replace(rows, scale=Scale("float64", False, role == "y_proba"), output=scores)
 
     def codes(self, predicted: Any) -> Ints:
-        column = read_column(Given("The estimator's prediction", predicted))
+        column = read_column(RawColumn("The estimator's prediction", predicted))
         if column.missing is not None:
             raise InputError("The estimator's predictions have a missing value.")
         coded = as_categories(column)
@@ -81,7 +81,7 @@ class Reader:
 def actual_classes(**arguments: Any) -> CheckedRows:
     """`y_true` through the gate, with itself standing in for the predictions."""
     outputs = [Output("y_pred", arguments["y_true"], None)]
-    [truth], _ = check_rows(Rows.among(arguments), outputs, is_literal=True)
+    [truth], _ = check_rows(DataArguments.among(arguments), outputs, is_literal=True)
     if truth.is_sets:
         raise InputError("y must be one column of classes. For sets of labels, use evaluate_folds.")
     require_rows(truth.size, 0)

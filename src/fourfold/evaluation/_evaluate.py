@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from fourfold._wording import counted, joined
-from fourfold.analysis._predictions import View
+from fourfold.analysis._predictions import EvaluationSettings
 from fourfold.errors import InputError
 from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._device import DeviceEvaluation
 from fourfold.evaluation._multi import MulticlassEvaluation, MultilabelEvaluation, evaluation_of
 from fourfold.evaluation._rates import Rates
 from fourfold.evaluation._tally import Tally
-from fourfold.inputs._arguments import Rows
+from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._settings import share, whole
@@ -107,25 +107,29 @@ def evaluate(
     """
     if isinstance(y_true, Rates):
         raise InputError("Rates need a population. Use Rates(...).at_prevalence(p), not evaluate.")
-    rows = Rows.among(locals())
-    view = view_of(confidence_level, seed, threshold, y_score if y_proba is None else y_proba)
+    rows = DataArguments.among(locals())
+    settings = settings_of(
+        confidence_level, seed, threshold, y_score if y_proba is None else y_proba
+    )
     if isinstance(y_true, Tally):
         tally, positive = y_true._data, _positive_for(y_true._data, rows)
     else:
         reduced, positive = reduce_on_device(rows, is_whole=True), None
         if isinstance(reduced, DeviceScores):
-            return DeviceEvaluation(reduced, view)
+            return DeviceEvaluation(reduced, settings)
         tally = reduced or tally_rows(rows, is_whole=True)
     if not (isinstance(tally, PairTally) and tally.origin == "expected"):
         require_rows(tally.rows, tally.dropped)
-    return evaluation_of(view.of(tally, positive))
+    return evaluation_of(settings.of(tally, positive))
 
 
-def view_of(confidence_level: Any, seed: Any, threshold: Any, output: Any) -> View:
+def settings_of(
+    confidence_level: Any, seed: Any, threshold: Any, output: Any
+) -> EvaluationSettings:
     """`output` names the scores, if it is a column's name."""
     level = 0.95 if confidence_level is None else share(confidence_level, "confidence_level")
     seed = 0 if seed is None else whole(seed, "seed", least=0)
-    return View(level, seed, threshold, output if isinstance(output, str) else None)
+    return EvaluationSettings(level, seed, threshold, output if isinstance(output, str) else None)
 
 
 def require_rows(rows: int, dropped: int) -> None:
@@ -137,7 +141,7 @@ def require_rows(rows: int, dropped: int) -> None:
         )
 
 
-def _positive_for(tally: AnyTally, rows: Rows) -> Label | None:
+def _positive_for(tally: AnyTally, rows: DataArguments) -> Label | None:
     """`pos_label`, the only data argument that a tally still takes."""
     if extra := rows.given_besides("y_true", "pos_label"):
         raise InputError(

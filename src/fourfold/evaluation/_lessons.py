@@ -7,13 +7,13 @@ import numpy as np
 from fourfold._arrays import Array, Bools
 from fourfold.analysis._binary_problem import checked_threshold
 from fourfold.errors import InputError
-from fourfold.evaluation._estimators import Reader, actual_classes, score_role
+from fourfold.evaluation._estimators import EstimatorReader, actual_classes, score_role
 from fourfold.evaluation.plots import _lessons, _matrices
 from fourfold.evaluation.plots._data import cells_used, f1_surface
-from fourfold.inputs._columns import Given, as_frame
+from fourfold.inputs._columns import RawColumn, as_frame
 from fourfold.inputs._numbers import read_numbers
 from fourfold.inputs._settings import flattened
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.tallies._binary import table_cells
 
 _USUAL = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
@@ -63,8 +63,8 @@ def plot_boundary(
     >>> ax = ff.plot_boundary(lambda X: X[:, 0] > 1.5, rows, actual, ax=Figure().add_subplot())
     """
     truth = actual_classes(y_true=y, pos_label=pos_label)
-    sides, reader = truth.classes.sides(), Reader(truth.classes)
-    column = read_numbers(Given("X", X))
+    sides, reader = truth.classes.sides(), EstimatorReader(truth.classes)
+    column = read_numbers(RawColumn("X", X))
     points = column.values
     if points.shape != (truth.size, 2):
         raise InputError(
@@ -92,7 +92,7 @@ def plot_boundary(
     across, up = np.linspace(low - pad, high + pad, _GRID).T
     grid = np.column_stack([side.ravel() for side in np.meshgrid(across, up)])
     cell = table_cells(sides.is_positive[truth.actual], flags(points if as_frame(X) is None else X))
-    outcomes = {name: points[cell == code] for code, name in enumerate(Cells._fields)}
+    outcomes = {name: points[cell == code] for code, name in enumerate(ConfusionCounts._fields)}
     stride = 1 + len(points) // _MOST_POINTS
     data = {
         "stride": stride,

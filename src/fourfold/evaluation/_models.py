@@ -3,27 +3,27 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fourfold.analysis._predictions import Model
-from fourfold.evaluation._evaluate import require_rows, view_of
-from fourfold.inputs._arguments import Output, Rows
+from fourfold.analysis._predictions import Predictions
+from fourfold.evaluation._evaluate import require_rows, settings_of
+from fourfold.inputs._arguments import DataArguments, Output
 from fourfold.inputs._columns import Column
 from fourfold.inputs._rows import check_rows
 from fourfold.inputs._settings import per_model
 
 
 def models_of(
-    rows: Rows,
+    rows: DataArguments,
     outputs: Sequence[Output],
     settings: Mapping[str, Any],
     keys: Mapping[str, Any] | None = None,
     keeps_order: bool = True,
-) -> tuple[dict[Any, Model], dict[str, list[Column]]]:
+) -> tuple[dict[Any, Predictions], dict[str, list[Column]]]:
     """Each output's model by its name, and the columns of any `keys`."""
     names = [output.model for output in outputs]
     scored = [output.model for output in outputs if output.role != "y_pred"]
     thresholds = per_model(settings["threshold"], "threshold", names, scored)
-    views = [
-        view_of(
+    all_settings = [
+        settings_of(
             settings["confidence_level"],
             settings["seed"],
             thresholds[one.model],
@@ -34,5 +34,5 @@ def models_of(
     checked, columns = check_rows(rows, outputs, keys, condense=not keeps_order)
     require_rows(checked[0].size, checked[0].dropped)
     kept = [one.owned() if keeps_order else one for one in checked]
-    models = (model.checked() for model in map(Model, kept, views))
+    models = (model.checked() for model in map(Predictions, kept, all_settings))
     return dict(zip(names, models, strict=True)), columns

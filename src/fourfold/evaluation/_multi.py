@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from fourfold._wording import listed
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_many, many_applicable
-from fourfold.analysis._multi_findings import many_findings
-from fourfold.analysis._multi_problem import ManyStudy
+from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable
+from fourfold.analysis._multi_findings import multi_findings
+from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import per_class, usual_per_class
 from fourfold.analysis._reliability import reliability
 from fourfold.display._canvas import Drawing
@@ -23,7 +23,7 @@ from fourfold.display._page import Page
 from fourfold.display._result import Pictures
 from fourfold.display._text import Line
 from fourfold.errors import _NotForThisResultError
-from fourfold.evaluation._base import Result
+from fourfold.evaluation._base import BaseEvaluation
 from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation._reliability import ReliabilityCurve
@@ -34,31 +34,31 @@ from fourfold.evaluation.plots._catalogue import (
     overlays,
     top_class_reliability,
 )
-from fourfold.evaluation.views._multi_page import many_page
+from fourfold.evaluation.views._multi_page import multi_page
 from fourfold.evaluation.views._multi_summary import (
     MOST_LISTED,
     MOST_SHOWN,
     class_methods,
     confused_entries,
-    many_headline,
-    summarize_many,
+    multi_headline,
+    summarize_multi,
     weakest_classes,
 )
-from fourfold.evaluation.views._multi_text import many_lines
+from fourfold.evaluation.views._multi_text import multi_lines
 from fourfold.inputs._settings import flattened, whole
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._classes import Label
 from fourfold.uncertainty._estimate import Estimate
 
 
-class ManyResult(Result):
-    def __init__(self, study: ManyStudy) -> None:
-        self._study = study
+class MultiEvaluation(BaseEvaluation):
+    def __init__(self, problem: MultiProblem) -> None:
+        self._problem = problem
 
     @property
     def labels(self) -> tuple[Label, ...]:
         """In the order of `labels=` or of a categorical, and else sorted or as the columns are."""
-        return self._study.evidence.labels
+        return self._problem.evidence.labels
 
     def for_class(self, label: Label) -> Evaluation:
         """This class or label against all the rest, as a two-class result.
@@ -70,7 +70,7 @@ class ManyResult(Result):
         >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).for_class("c").confusion
         Confusion(tp=2, fn=0, fp=1, tn=1)
         """
-        return Evaluation(self._study.for_class_with_answers(self._study.code_of(label)))
+        return Evaluation(self._problem.for_class_with_answers(self._problem.code_of(label)))
 
     def per_class(self, *measures: str, backend: Backend = "polars") -> Any:
         """A frame of `label`, `support` and, for each two-class measure, its value and limits.
@@ -81,67 +81,67 @@ class ManyResult(Result):
         >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).per_class("recall").columns
         ['label', 'support', 'recall', 'recall_low', 'recall_high']
         """
-        study = self._study
-        columns = {"label": list(self.labels), "support": study.support.copy()}
-        for asked in [*map(request, flattened(measures))] or usual_per_class(study):
-            found = per_class(study, asked, np.arange(len(self.labels)))
-            columns |= {asked.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
+        problem = self._problem
+        columns = {"label": list(self.labels), "support": problem.support.copy()}
+        for spec in [*map(parse_measure, flattened(measures))] or usual_per_class(problem):
+            found = per_class(problem, spec, np.arange(len(self.labels)))
+            columns |= {spec.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
         return frame_of(columns, backend)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead. A sound one has none."""
-        return many_findings(self._study)
+        return multi_findings(self._problem)
 
     def _estimate(
-        self, asked: Request, method: str | None = None, resamples: int | None = None
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
-        return estimate_many(self._study, asked, method, resamples)
+        return estimate_multi(self._problem, spec, method, resamples)
 
-    def _applicable(self) -> list[Request]:
-        return many_applicable(self._study)
+    def _applicable(self) -> list[MeasureSpec]:
+        return multi_applicable(self._problem)
 
-    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
-        return summarize_many(self._study, requests, MOST_LISTED)
+    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
+        return summarize_multi(self._problem, specs, MOST_LISTED)
 
-    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
         most = MOST_LISTED if everything else MOST_SHOWN
-        summary = summarize_many(self._study, requests or many_headline(self._study), most)
-        return many_lines(summary, everything)
+        summary = summarize_multi(self._problem, specs or multi_headline(self._problem), most)
+        return multi_lines(summary, everything)
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
-        study = self._study
-        requests, most = [*many_headline(study), *extras], MOST_LISTED if is_full else MOST_SHOWN
-        summary = summarize_many(study, requests, most) | {"class_methods": class_methods(study)}
-        return many_page(summary, meanings(measures_in(summary), of_many=True))
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
+        problem = self._problem
+        specs, most = [*multi_headline(problem), *extras], MOST_LISTED if is_full else MOST_SHOWN
+        summary = summarize_multi(problem, specs, most) | {"class_methods": class_methods(problem)}
+        return multi_page(summary, meanings(measures_in(summary), of_many=True))
 
     def _pictures(self) -> Pictures:
-        study = self._study
+        problem = self._problem
 
         def classes(measure: str | None = None) -> Drawing:
-            asked = usual_per_class(study)[0] if measure is None else request(measure)
-            rows = [Row(*pair) for pair in weakest_classes(study, asked)]
-            title = f"Each {study.noun}, weakest first"
-            return forest(rows, title, title_of(asked.key), study.confidence_level)
+            spec = usual_per_class(problem)[0] if measure is None else parse_measure(measure)
+            rows = [Row(*pair) for pair in weakest_classes(problem, spec)]
+            title = f"Each {problem.noun}, weakest first"
+            return forest(rows, title, title_of(spec.key), problem.confidence_level)
 
-        codes = np.argsort(-study.support, kind="stable")
+        codes = np.argsort(-problem.support, kind="stable")
         names = self.labels if len(codes) <= MOST_CURVES else [self.labels[x] for x in codes]
-        curves = overlays(names, lambda label: self.for_class(label)._study, study.noun)
-        if study.has_confidence:
-            curves["reliability"] = partial(top_class_reliability, study.top_class)
+        curves = overlays(names, lambda label: self.for_class(label)._problem, problem.noun)
+        if problem.has_confidence:
+            curves["reliability"] = partial(top_class_reliability, problem.top_class)
         square = {"confusion": lambda rows="actual": matrix_drawing(self.confusion, rows)}
-        return ({} if study.is_of_sets else square) | {"classes": classes} | curves
+        return ({} if problem.is_of_sets else square) | {"classes": classes} | curves
 
     def _usual_kinds(self) -> Sequence[str]:
-        study, evidence = self._study, self._study.evidence
-        cells = study.tables.amounts
+        problem, evidence = self._problem, self._problem.evidence
+        cells = problem.tables.amounts
         has_curves = evidence.scale and (cells[:, :2].any(axis=1) & cells[:, 2:].any(axis=1)).any()
         offers = {
-            "confusion": not study.is_of_sets and evidence.size <= LARGEST_MATRIX,
+            "confusion": not problem.is_of_sets and evidence.size <= LARGEST_MATRIX,
             "classes": True,
             "roc": has_curves,
             "precision_recall": has_curves,
-            "reliability": evidence.has_probabilities or study.has_confidence,
+            "reliability": evidence.has_probabilities or problem.has_confidence,
         }
         return [kind for kind, applies in offers.items() if applies]
 
@@ -154,7 +154,7 @@ class ManyResult(Result):
         )
 
 
-class MulticlassEvaluation(ManyResult):
+class MulticlassEvaluation(MultiEvaluation):
     """What `evaluate` returns when each row is of one class among many.
 
     It answers the many-class measures, and any two-class one with `_macro`, `_weighted` or
@@ -169,7 +169,7 @@ class MulticlassEvaluation(ManyResult):
     @cached_property
     def confusion(self) -> Confusion:
         """The k by k confusion matrix, with a further column if the model may abstain."""
-        return Confusion._holding(self._study.confusion())
+        return Confusion._holding(self._problem.confusion())
 
     @cached_property
     def answered(self) -> "MulticlassEvaluation":
@@ -182,7 +182,7 @@ class MulticlassEvaluation(ManyResult):
         >>> many["accuracy"].value, many.answered["accuracy"].value
         (0.75, 1.0)
         """
-        return MulticlassEvaluation(self._study.answered)
+        return MulticlassEvaluation(self._problem.answered)
 
     def reliability_curve(
         self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
@@ -201,7 +201,7 @@ class MulticlassEvaluation(ManyResult):
         >>> many.reliability_curve(bins=2).observed
         array([0., 1.])
         """
-        return ReliabilityCurve(reliability(self._study.top_class, bins, binning), True)
+        return ReliabilityCurve(reliability(self._problem.top_class, bins, binning), True)
 
     def most_confused(self, pairs: int = 10, *, backend: Backend = "polars") -> Any:
         """A frame of the commonest errors: `actual`, `predicted` and `count`.
@@ -212,7 +212,7 @@ class MulticlassEvaluation(ManyResult):
         >>> ff.evaluate(["a", "b", "b", "c"], ["a", "c", "b", "c"]).most_confused().row(0)[:4]
         ('b', 'c', 1, 0.5)
         """
-        found = confused_entries(self._study, whole(pairs, "pairs", least=1))
+        found = confused_entries(self._problem, whole(pairs, "pairs", least=1))
         names = "actual", "predicted", "count", "share", "low", "high"
         return frame_of_rows(found, names, backend)
 
@@ -230,10 +230,10 @@ class MulticlassEvaluation(ManyResult):
         >>> round(many.at_prevalence({"a": 0.1, "b": 0.1, "c": 0.8})["accuracy"].value, 3)
         0.6
         """
-        return MulticlassEvaluation(self._study.at_prevalence(shares, population))
+        return MulticlassEvaluation(self._problem.at_prevalence(shares, population))
 
 
-class MultilabelEvaluation(ManyResult):
+class MultilabelEvaluation(MultiEvaluation):
     """What `evaluate` returns when each row has any number of labels, given as a column for each.
 
     It answers `hamming_loss`, `subset_accuracy`, and any two-class measure with `_macro`,
@@ -248,17 +248,17 @@ class MultilabelEvaluation(ManyResult):
     @property
     def threshold(self) -> float | None:
         """A label is flagged when its score is at or beyond this. None if there is no threshold."""
-        return self._study.threshold
+        return self._problem.threshold
 
     def at_threshold(self, threshold: float) -> "MultilabelEvaluation":
         """The same scores, with every label flagged at this threshold."""
-        return MultilabelEvaluation(self._study.at_threshold(threshold))
+        return MultilabelEvaluation(self._problem.at_threshold(threshold))
 
 
 AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation
 
 
-def evaluation_of(study: Study | ManyStudy) -> AnyEvaluation:
-    if isinstance(study, Study):
-        return Evaluation(study)
-    return MultilabelEvaluation(study) if study.is_of_sets else MulticlassEvaluation(study)
+def evaluation_of(problem: BinaryProblem | MultiProblem) -> AnyEvaluation:
+    if isinstance(problem, BinaryProblem):
+        return Evaluation(problem)
+    return MultilabelEvaluation(problem) if problem.is_of_sets else MulticlassEvaluation(problem)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.evaluation._binary import Evaluation
 from fourfold.inputs._settings import share
 from fourfold.inputs._tables import UNNAMED
-from fourfold.tallies._binary import TwoClass, expected_tally
+from fourfold.tallies._binary import BinaryData, expected_tally
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,5 +37,5 @@ class Rates:
     def at_prevalence(self, prevalence: float, *, population: float | None = None) -> Evaluation:
         """What to expect among `population` cases, 10,000 by default, by Bayes' rule."""
         rates = [self.sensitivity, 1 - self.sensitivity, 1 - self.specificity, self.specificity]
-        study = Study(TwoClass.of(expected_tally(UNNAMED, np.array(rates))))
-        return Evaluation(study.at_prevalence(prevalence, population))
+        problem = BinaryProblem(BinaryData.of(expected_tally(UNNAMED, np.array(rates))))
+        return Evaluation(problem.at_prevalence(prevalence, population))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation._tally import Tally
-from fourfold.inputs._arguments import Rows
+from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._rows import tally_rows
 from fourfold.inputs._tensors import DeviceScores, reduce_on_device
 from fourfold.tallies._joint import AnyTally
@@ -48,7 +48,7 @@ def tally(
     >>> tally([1, 1, 0], [1, 0, 0])
     Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    rows = Rows(**locals())
+    rows = DataArguments(**locals())
     reduced = reduce_on_device(rows, is_whole=False) or tally_rows(rows, is_whole=False)
     return public_tally(reduced.tally() if isinstance(reduced, DeviceScores) else reduced)
 

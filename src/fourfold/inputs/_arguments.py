@@ -20,7 +20,7 @@ _DEFAULTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class DataArguments:
     """The data arguments of `evaluate` and `tally`, unchecked. None means left out."""
 
     y_true: Any
@@ -46,10 +46,10 @@ class Rows:
     unknown: Any = None
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Rows":
+    def among(cls, arguments: Mapping[str, Any]) -> "DataArguments":
         return cls(**{field.name: arguments.get(field.name) for field in fields(cls)})
 
-    def with_join_opened(self) -> "Rows":
+    def with_join_opened(self) -> "DataArguments":
         """So that its files can name the models."""
         if not isinstance(self.data, Join):
             return self
@@ -105,12 +105,12 @@ def _output(given: Mapping[str, Any], model: Any = None) -> Output:
     return Output(numbers[0], given[numbers[0]], None, model, given.get("y_pred"))
 
 
-def only_output(rows: Rows) -> Output:
+def only_output(rows: DataArguments) -> Output:
     given = {role: value for role in OUTPUTS if (value := getattr(rows, role)) is not None}
     return _output(given)._replace(positive_when=rows.positive_when)
 
 
-def named_outputs(rows: Rows) -> list[Output]:
+def named_outputs(rows: DataArguments) -> list[Output]:
     """Several models, as dicts from their names. One name in two of the dicts is one model."""
     by_model: dict[Any, dict[str, Any]] = {}
     for role in OUTPUTS:
@@ -131,7 +131,7 @@ def beside(predictions: Mapping[Any, Any], confidence: Mapping[Any, Any]) -> Map
     return dict(zip(predictions, confidence.values(), strict=True))
 
 
-def _models(rows: Rows, role: str) -> Mapping[Any, Any]:
+def _models(rows: DataArguments, role: str) -> Mapping[Any, Any]:
     models, join = getattr(rows, role), rows.data
     if isinstance(join, Joined) and isinstance(models, str):
         models = [models]

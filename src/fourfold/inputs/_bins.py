@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given
+from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._numbers import one_dimensional, read_numbers
 from fourfold.inputs._settings import whole
 from fourfold.tallies._scores import Scale
@@ -40,7 +40,7 @@ class Bins:
             count = min(whole(given, "score_bins", least=1), MOST_BINS + 1)
             edges = np.arange(count + 1) / count
         else:
-            column = read_numbers(Given(name, given))
+            column = read_numbers(RawColumn(name, given))
             edges = one_dimensional(column).astype(float)
             if column.missing is not None or not len(edges) or not (edges[1:] > edges[:-1]).all():
                 raise InputError(

@@ -8,14 +8,14 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold.errors import InputError
 from fourfold.inputs._categories import as_categories
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._columns import Column, RawColumn, read_column
 from fourfold.inputs._numbers import one_dimensional
 from fourfold.inputs.files._cells import MISSING_WORDS
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0+)?")
 
 
-def read_clusters(given: Given) -> Column:
+def read_clusters(given: RawColumn) -> Column:
     """Among a text file's numbered clusters, 7.0 is 7 and `NA` is missing; 007 stays itself."""
     column = read_column(given)
     if not given.from_text or not column.categories:
@@ -36,7 +36,7 @@ def encode_clusters(column: Column) -> tuple[Ints, Array]:
         keys, codes = np.unique(values, return_inverse=True)
         return codes, _cluster_keys(column, keys)
     coded = as_categories(column)
-    names = read_column(Given(column.given.name, coded.categories))
+    names = read_column(RawColumn(column.given.name, coded.categories))
     is_text = names.categories is not None
     keys = np.array([str(name) for name in coded.categories or ()]) if is_text else names.values
     keys, codes = np.unique(keys, return_inverse=True)

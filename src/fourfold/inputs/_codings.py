@@ -20,10 +20,10 @@ def with_value_labels(columns: Sequence[Column], named: Sequence[Label]) -> list
     shared = next(filter(None, (column.given.value_labels for column in columns)), None)
     if not shared or any(column.values.ndim > 1 for column in columns):
         return list(columns)
-    asked = {str(label) for label in named}
+    spec = {str(label) for label in named}
     names = [column.given.value_labels or shared for column in columns]
-    if not asked & {text for some in names for text in some.values()}:
-        is_coded = asked & {str(code) for some in names for code in some}
+    if not spec & {text for some in names for text in some.values()}:
+        is_coded = spec & {str(code) for some in names for code in some}
         if is_coded or (set(shared) == {0, 1} and not convention_of([*shared.values()])):
             return list(columns)
     renamed = []

@@ -29,7 +29,7 @@ def _position(row: int) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class RawColumn:
     """A column as its user gave it, and the words that point to one of its rows."""
 
     name: str
@@ -46,7 +46,7 @@ class Given:
 class Column:
     """One value per row, or one code per row if there are `categories`. A matrix may be sparse."""
 
-    given: Given
+    given: RawColumn
     values: Array
     missing: Bools | None = None
     categories: list[Any] | None = None
@@ -136,7 +136,7 @@ def on_host(values: Any) -> Array:
     return array.astype(np.float32) if is_bfloat16(array) else array
 
 
-def read_column(given: Given) -> Column:
+def read_column(given: RawColumn) -> Column:
     if given.order is not None:
         return read_column(replace(given, order=None)).in_order(given.order)
     values = given.values
@@ -172,7 +172,7 @@ def _any(missing: Bools) -> Bools | None:
     return by_row if by_row.any() else None
 
 
-def _from_array(given: Given, values: Array) -> Column:
+def _from_array(given: RawColumn, values: Array) -> Column:
     if values.ndim not in (1, 2) or values.shape[1:] == (0,):
         raise InputError(f"{given.name} must be a column, but its shape is {values.shape}.")
     mask = getattr(values, "mask", False)
@@ -196,12 +196,12 @@ def _from_array(given: Given, values: Array) -> Column:
     return Column(given, array) if missing is None else _with_gaps(given, array, missing)
 
 
-def _with_gaps(given: Given, values: Array, gaps: Bools) -> Column:
+def _with_gaps(given: RawColumn, values: Array, gaps: Bools) -> Column:
     gap_in = (lambda row: int(gaps[row].argmax())) if gaps.ndim > 1 else None
     return Column(given, values, _any(gaps), gap_in=gap_in)
 
 
-def _from_sparse(given: Given) -> Column:
+def _from_sparse(given: RawColumn) -> Column:
     if given.values.shape[1:] in ((), (0,), (1,)):
         return _from_array(given, given.values.toarray())
     matrix = sys.modules["scipy.sparse"].csr_array(given.values, copy=True)
@@ -222,7 +222,7 @@ def is_missing(value: object) -> bool:
     return isinstance(value, float | np.floating | Decimal) and math.isnan(value)
 
 
-def _from_objects(given: Given, values: list[Any]) -> Column:
+def _from_objects(given: RawColumn, values: list[Any]) -> Column:
     kinds = set(map(type, values))
     if len(kinds) == 1 and instance_of(values[0], "torch", "Tensor"):
         return _from_rows(given, [*map(on_host, values)])
@@ -244,7 +244,7 @@ def _from_objects(given: Given, values: list[Any]) -> Column:
     return Column(given, codes, categories=list(code_of))
 
 
-def _exact_array(given: Given, numbers: list[Any]) -> Array:
+def _exact_array(given: RawColumn, numbers: list[Any]) -> Array:
     array = np.array(numbers)
     if array.dtype.kind in "biu" or not (abs(array) >= np.float64(2**53)).any():
         return array.astype(float) if array.dtype == object else array
@@ -259,7 +259,7 @@ def _exact_array(given: Given, numbers: list[Any]) -> Array:
     return array.astype(float)
 
 
-def _from_rows(given: Given, rows: list[Any]) -> Column:
+def _from_rows(given: RawColumn, rows: list[Any]) -> Column:
     shapes = {len(row) if getattr(row, "ndim", 1) else None for row in rows}
     if shapes == {None}:
         return _from_objects(given, [row[()] for row in rows])
@@ -271,12 +271,12 @@ def _from_rows(given: Given, rows: list[Any]) -> Column:
     return side_by_side(given, parts)
 
 
-def _from_frame(given: Given, frame: Any) -> Column:
+def _from_frame(given: RawColumn, frame: Any) -> Column:
     parts = [read_column(replace(given, values=part.to_native())) for part in frame.iter_columns()]
     return replace(side_by_side(given, parts), names=list(frame.columns))
 
 
-def side_by_side(given: Given, parts: list[Column]) -> Column:
+def side_by_side(given: RawColumn, parts: list[Column]) -> Column:
     if len(parts) == 1 and parts[0].values.ndim == 1:
         return replace(parts[0], given=given)
     if not parts or any(part.categories is not None or part.values.ndim > 1 for part in parts):
@@ -298,7 +298,7 @@ def _restore_gaps(present: Column, missing: Bools) -> Column:
     return replace(present, values=values, missing=missing)
 
 
-def _from_pandas(given: Given) -> Column:
+def _from_pandas(given: RawColumn) -> Column:
     values = given.values
     if isinstance(values.dtype, np.dtype):
         return _from_array(given, np.asarray(values))
@@ -313,7 +313,7 @@ def _from_pandas(given: Given) -> Column:
     return Column(given, codes, _any(codes < 0), categories.tolist())
 
 
-def _from_series(given: Given) -> Column:
+def _from_series(given: RawColumn) -> Column:
     import narwhals as nw
 
     native = given.values

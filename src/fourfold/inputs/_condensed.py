@@ -8,8 +8,8 @@ import numpy as np
 
 from fourfold._arrays import Bools
 from fourfold.inputs._bins import Bins
-from fourfold.inputs._columns import Column, Given
-from fourfold.tallies._weight_sums import Mass
+from fourfold.inputs._columns import Column, RawColumn
+from fourfold.tallies._weight_sums import WeightSums
 
 DESIGN = ("count", "sample_weight")
 SUMS = ("rows", "weights", "squares")
@@ -28,12 +28,12 @@ class Plan(NamedTuple):
 
 
 class Condensed(NamedTuple):
-    """The columns of `DESIGN` only say where they were missing, since `mass` has the rest."""
+    """The columns of `DESIGN` only say where they were missing, since `sums` has the rest."""
 
     columns: dict[Any, Column]
-    mass: Mass | None
+    sums: WeightSums | None
 
 
-def gaps_only(given: Given, is_missing: Bools) -> Column:
+def gaps_only(given: RawColumn, is_missing: Bools) -> Column:
     column = Column(replace(given, values=None), np.ones(len(is_missing), np.uint8))
     return column.also_missing(is_missing)

@@ -10,13 +10,13 @@ import numpy as np
 
 from fourfold._wording import argument
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, instance_of
+from fourfold.inputs._columns import Column, RawColumn, instance_of
 from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
 from fourfold.inputs._label_lists import read_labels
 from fourfold.inputs._lookup import Source, heading, refuse_twins
 from fourfold.inputs._numbers import counts_in, read_numbers, weights_in
 from fourfold.inputs._query import EXTREMES, grouped
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 MOST_GROUPS = 5_000_000
 # By its extra: what it is called, and the class of its frames.
@@ -99,7 +99,9 @@ class Engine(Source):
             found = self._collected(query)
         columns: dict[Any, Column] = {}
         for key, name in names.items():
-            given = Given(heading(*plan.columns[key]), None, lambda _: f"a row of t{self.name[1:]}")
+            given = RawColumn(
+                heading(*plan.columns[key]), None, lambda _: f"a row of t{self.name[1:]}"
+            )
             if key in DESIGN:
                 _check_extremes(key, given, *(found[f"{name}_{x}"] for x in EXTREMES))
                 columns[key] = gaps_only(given, found[f"{name}_gap"].to_numpy().astype(bool))
@@ -109,7 +111,7 @@ class Engine(Source):
         rows, *sums = (found[x].to_numpy().astype(float) for x in SUMS if x in found.columns)
         if rows.sum() > 2**53:
             raise InputError("The counts add up to over 2^53, which an engine cannot sum exactly.")
-        return Condensed(columns, Mass(rows.astype(np.int64), *sums))
+        return Condensed(columns, WeightSums(rows.astype(np.int64), *sums))
 
     def _require_few(self, groups: Any) -> None:
         if groups > MOST_GROUPS:
@@ -130,7 +132,7 @@ def _in_order(column: Any, dtype: Any) -> Any:
     return column.to_native()
 
 
-def _check_extremes(role: str, given: Given, least: Any, most: Any, fraction: Any) -> None:
+def _check_extremes(role: str, given: RawColumn, least: Any, most: Any, fraction: Any) -> None:
     if len(least):
         suspects = Column(given, np.array([least.min(), most.max(), fraction.max()], float))
         (counts_in if role == "count" else weights_in)(suspects)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from fourfold._wording import argument, counted, listed, naming, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._arguments import Output, Rows
+from fourfold.inputs._arguments import DataArguments, Output
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._clusters import read_clusters
-from fourfold.inputs._columns import Column, Given, instance_of, read_column, side_by_side
+from fourfold.inputs._columns import Column, RawColumn, instance_of, read_column, side_by_side
 from fourfold.inputs._condensed import Condensed, Plan
 from fourfold.inputs._engines import Engine
 from fourfold.inputs._keys import key_columns
@@ -28,7 +28,7 @@ from fourfold.inputs._vocabulary import Vocabulary
 PER_ROW = ("count", "sample_weight", "cluster")
 
 
-class Wish(NamedTuple):
+class ColumnRequest(NamedTuple):
     """A column that is asked for: the argument, and its value."""
 
     role: str
@@ -40,23 +40,29 @@ def output_key(place: int, role: str) -> str:
     return f"{role} {place}"
 
 
-def wishes(rows: Rows, outputs: Sequence[Output]) -> dict[Any, Wish]:
+def wishes(rows: DataArguments, outputs: Sequence[Output]) -> dict[Any, ColumnRequest]:
     """The actual classes, each model's columns, and the design, by their keys in the gate."""
     if rows.y_true is None:
         raise InputError(f"{argument('y_true')} is needed: the actual class of each row.")
-    found: dict[Any, Wish] = {"y_true": Wish("y_true", rows.y_true)}
+    found: dict[Any, ColumnRequest] = {"y_true": ColumnRequest("y_true", rows.y_true)}
     for place, output in enumerate(outputs):
         if output.predicted is not None:
-            found[output_key(place, "y_pred")] = Wish("y_pred", output.predicted, output.model)
-        found[output_key(place, output.role)] = Wish(output.role, output.value, output.model)
+            found[output_key(place, "y_pred")] = ColumnRequest(
+                "y_pred", output.predicted, output.model
+            )
+        found[output_key(place, output.role)] = ColumnRequest(
+            output.role, output.value, output.model
+        )
     planned = {role: getattr(rows, role) for role in PER_ROW}
-    return found | {role: Wish(role, value) for role, value in planned.items() if value is not None}
+    return found | {
+        role: ColumnRequest(role, value) for role, value in planned.items() if value is not None
+    }
 
 
-def refuse_own_truth(wished: Mapping[Any, Wish], source: Source) -> None:
+def refuse_own_truth(wished: Mapping[Any, ColumnRequest], source: Source) -> None:
     """A column that is compared with itself scores 1, whatever the model."""
 
-    def places(wish: Wish) -> Iterator[tuple[int, Any]]:
+    def places(wish: ColumnRequest) -> Iterator[tuple[int, Any]]:
         is_several = names_several(wish.value, source, wish.role in ("y_true", "y_pred"))
         for name in wish.value if is_several else [wish.value]:
             if isinstance(name, str | int):
@@ -72,8 +78,8 @@ def refuse_own_truth(wished: Mapping[Any, Wish], source: Source) -> None:
 
 
 def condensed_columns(
-    rows: Rows,
-    wished: Mapping[Any, Wish],
+    rows: DataArguments,
+    wished: Mapping[Any, ColumnRequest],
     keys: Mapping[str, Any],
     source: Source | None,
     bins: Bins | None,
@@ -100,8 +106,8 @@ def condensed_columns(
 
 
 def whole_columns(
-    rows: Rows,
-    wished: Mapping[Any, Wish],
+    rows: DataArguments,
+    wished: Mapping[Any, ColumnRequest],
     keys: Mapping[str, Any],
     source: Source | None,
     vocabulary: Vocabulary,
@@ -112,7 +118,7 @@ def whole_columns(
     if isinstance(source, Files) and is_plain and not vocabulary.expects_strays:
         refuse_identifiers([source.column(x.role, x.value) for x in labelled])
     of_labels = partial(read_labels, separator=vocabulary.separator)
-    readers: dict[str, Callable[[Given], Column]] = {
+    readers: dict[str, Callable[[RawColumn], Column]] = {
         "y_true": of_labels,
         "y_pred": of_labels,
         "y_score": _read_score if rows.score_order is None else read_column,
@@ -130,7 +136,7 @@ def whole_columns(
     return columns
 
 
-def _read_score(given: Given) -> Column:
+def _read_score(given: RawColumn) -> Column:
     try:
         return read_scores(given)
     except InputError as error:
@@ -149,7 +155,7 @@ def require_same_rows(columns: list[Column]) -> None:
 
 
 def _column(
-    role: str, value: Any, source: Source | None, read: Callable[[Given], Column]
+    role: str, value: Any, source: Source | None, read: Callable[[RawColumn], Column]
 ) -> Column:
     holds_labels = role in ("y_true", "y_pred", "cluster")
     if not names_several(value, source, holds_labels):
@@ -169,7 +175,7 @@ def _column(
     )
 
 
-def require_one_index(given: list[Given]) -> None:
+def require_one_index(given: list[RawColumn]) -> None:
     indexed = [one for one in given if instance_of(one.values, "pandas", "Series", "DataFrame")]
     indexed = [one for one in indexed if not one.is_joined]
     for other in indexed[1:]:

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given, instance_of, read_column
+from fourfold.inputs._columns import RawColumn, instance_of, read_column
 from fourfold.inputs.files._cells import TextColumn
 from fourfold.inputs.files._table import PADDING
 from fourfold.tallies._sorting import order_of
@@ -21,7 +21,7 @@ class Matching(NamedTuple):
     fault: str  # a sentence on the first of them
 
 
-def matched(ids: Sequence[Sequence[Given]], names: Sequence[str]) -> Matching:
+def matched(ids: Sequence[Sequence[RawColumn]], names: Sequence[str]) -> Matching:
     """`ids` has the same columns for each table. The result is in the order of the first."""
     import polars as pl
 
@@ -94,7 +94,7 @@ def _where(place: str, table: str) -> str:
     return place if place.endswith(table) else f"{place} of {table}"
 
 
-def _refuse_repeats(table: Any, given: Given, name: str) -> None:
+def _refuse_repeats(table: Any, given: RawColumn, name: str) -> None:
     present = table.drop_nulls()
     if present.n_unique() == len(present):
         return
@@ -110,7 +110,7 @@ def _refuse_repeats(table: Any, given: Given, name: str) -> None:
     )
 
 
-def _series(given: Given) -> Any:
+def _series(given: RawColumn) -> Any:
     """Any column as a Polars series, in its own order."""
     import polars as pl
 
@@ -137,7 +137,7 @@ def _tidy(text: Any) -> Any:
     return text.replace("", None) if (text == "").any() else text
 
 
-def _ids_in(given: Given) -> Any:
+def _ids_in(given: RawColumn) -> Any:
     """Whole numbers where that loses nothing, as they match fastest. Otherwise text."""
     import polars as pl
 
@@ -185,7 +185,7 @@ def _comparable(columns: list[Any]) -> list[Any]:
     return columns if is_whole else [column.cast(pl.String) for column in columns]
 
 
-def agree(first: Given, second: Given) -> bool:
+def agree(first: RawColumn, second: RawColumn) -> bool:
     """Whether two columns hold the same, in the order of the join."""
     import polars as pl
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given
+from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._ids import Matching, agree, matched
 from fourfold.inputs._lookup import Source, require_places, starting_with
 from fourfold.inputs._sources import Unopened, open_source
@@ -197,16 +197,16 @@ class Joined(Source):
         self._may_drop = True
         return matching.unmatched
 
-    def _fetched(self, words: str, stem: str, name: Any) -> Given:
+    def _fetched(self, words: str, stem: str, name: Any) -> RawColumn:
         order = self._matching.orders[[*self.sources].index(stem)]
         return replace(self.sources[stem].fetch(words, name), order=order)
 
-    def fetch(self, words: str, name: Any) -> Given:
+    def fetch(self, words: str, name: Any) -> RawColumn:
         self.unmatched(self._may_drop)
         self.find("columns", name)
         return self._fetched(words, *next(iter(self.holders(name).items())))
 
-    def sample(self, name: Any) -> Given:
+    def sample(self, name: Any) -> RawColumn:
         stem, own = next(iter(self.holders(name).items()))
         return self.sources[stem].sample(own)
 

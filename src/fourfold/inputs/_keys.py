@@ -19,7 +19,7 @@ from fourfold.tallies._kernels import distinct_pairs
 Key: TypeAlias = Label | tuple[Label, ...]
 
 
-class Parts(NamedTuple):
+class Grouping(NamedTuple):
     of_row: Ints
     keys: list[Key]  # ascending
 
@@ -54,18 +54,18 @@ def key_columns(value: Any, source: Source | None) -> list[Any]:
     return [value] if frame is None else [part.to_native() for part in frame.iter_columns()]
 
 
-def encode_keys(columns: Sequence[Column]) -> Parts:
+def encode_keys(columns: Sequence[Column]) -> Grouping:
     """Several columns make keys that are tuples."""
     codes, keys = encode_key(columns[0])
     if len(columns) == 1:
-        return Parts(codes, [*keys])
+        return Grouping(codes, [*keys])
     tuples: list[Any] = [(key,) for key in keys]
     for more, names in map(encode_key, columns[1:]):
         first, second, codes = distinct_pairs(codes, more, len(names))
         tuples = [
             (*tuples[x], names[y]) for x, y in zip(first.tolist(), second.tolist(), strict=True)
         ]
-    return Parts(codes, tuples)
+    return Grouping(codes, tuples)
 
 
 def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._wording import argument, listed
 from fourfold.inputs._categories import recoded, with_categories
-from fourfold.inputs._columns import Column, Given, RaggedError, read_column
+from fourfold.inputs._columns import Column, RaggedError, RawColumn, read_column
 from fourfold.inputs._labels import as_label, plain_numbers
 from fourfold.inputs._printed import Printed, printed_labels
 from fourfold.inputs.files._cells import TextColumn, as_whole
@@ -21,7 +21,7 @@ class LabelList(tuple[Any, ...]):
     """A row's labels. Unlike a plain tuple, it is read as one value."""
 
 
-def read_labels(given: Given, separator: str | None = None) -> Column:
+def read_labels(given: RawColumn, separator: str | None = None) -> Column:
     """With a `separator`, an empty cell in a file is a row with no label."""
     values = given.values
     if separator is not None and isinstance(values, TextColumn):

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, counted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given
+from fourfold.inputs._columns import Column, RawColumn
 from fourfold.inputs._headings import is_numbered, match, names_any, readings
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._matrices import refuse_headings, refuse_numbered
@@ -88,7 +88,7 @@ def _places(column: Column, aliases: list[Sequence[Label]], is_declared: bool) -
     return list(range(len(labels)))
 
 
-def read_switches(given: Given) -> Column:
+def read_switches(given: RawColumn) -> Column:
     """One label's column, which a text file may write as true and false, or yes and no."""
     if not given.from_text:
         return read_numbers(given)

@@ -14,7 +14,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._advice import for_marker, for_strays, is_marker
 from fourfold.inputs._categories import as_categories
 from fourfold.inputs._codings import in_one_coding, require_shared_labels
-from fourfold.inputs._columns import Column, Given, categories_of, read_column
+from fourfold.inputs._columns import Column, RawColumn, categories_of, read_column
 from fourfold.inputs._numbers import one_dimensional
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
 
@@ -39,7 +39,7 @@ def as_label(value: Any, name: str) -> Label:
 
 def declared_labels(labels: Any, role: str = "labels") -> tuple[Label, ...]:
     name = argument(role)
-    column = read_column(Given(name, labels))
+    column = read_column(RawColumn(name, labels))
     values = one_dimensional(column).tolist()
     if column.missing is not None:
         raise InputError(f"{name} has a missing value.")
@@ -104,7 +104,7 @@ def _advice(stray: Label, is_predicted: bool) -> str:
     return f" {for_strays()}" if is_predicted else ""
 
 
-def _order_of(given: Given) -> tuple[tuple[Label, ...], bool]:
+def _order_of(given: RawColumn) -> tuple[tuple[Label, ...], bool]:
     categories, is_scale = categories_of(given.values)
     try:
         return tuple(dict.fromkeys(as_label(one, given.name) for one in categories)), is_scale

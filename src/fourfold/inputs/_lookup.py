@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from fourfold._wording import argument, is_command, listed, quoted, suggestion
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given
+from fourfold.inputs._columns import RawColumn
 from fourfold.inputs.files._table import COLUMN_NUMBER, loosely
 
 
@@ -55,18 +55,18 @@ class Source:
             f"before the name, as in {quoted(f'solution:{name}')}."
         )
 
-    def fetch(self, words: str, name: Any) -> Given:
+    def fetch(self, words: str, name: Any) -> RawColumn:
         places = self.places("columns", name)
         first, *twins = map(self._get, places)
         if not all(first.equals(twin) for twin in twins):  # only pandas allows twins
             refuse_twins(self.name, name, places)
-        return Given(words, first)
+        return RawColumn(words, first)
 
-    def column(self, role: str, name: Any) -> Given:
+    def column(self, role: str, name: Any) -> RawColumn:
         self.find(role, name)
         return self.fetch(heading(role, name), name)
 
-    def sample(self, name: Any) -> Given:
+    def sample(self, name: Any) -> RawColumn:
         """The first rows at least, to judge what a column holds."""
         return self.fetch(f"Column {quoted(name)}", name)
 

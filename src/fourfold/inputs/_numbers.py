@@ -7,7 +7,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._columns import Column, RawColumn, read_column
 from fourfold.inputs._printed import has_printed_numbers, printed_numbers
 from fourfold.inputs.files._cells import TextColumn
 from fourfold.tallies._scores import ROUNDING_PAST_ENDS
@@ -23,7 +23,7 @@ def is_printed(text: TextColumn) -> bool:
     return has_printed_numbers(text.head(_SAMPLED).text())
 
 
-def read_numbers(given: Given) -> Column:
+def read_numbers(given: RawColumn) -> Column:
     if isinstance(text := given.values, TextColumn):
         if is_printed(text):
             given = replace(given, values=printed_numbers(text.text(), given.name, given.locate))

@@ -23,7 +23,7 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
     schema = frame.collect_schema()
     keys: dict[str, Any] = {}
     totals: dict[str, tuple[Any, str]] = {}  # what to aggregate, and how
-    mass: dict[str, Any] = {"count": nw.lit(1.0, nw.Float64)}
+    design: dict[str, Any] = {"count": nw.lit(1.0, nw.Float64)}
     for key, name in names.items():
         value, dtype = nw.col(name), schema[name]
         is_number = key in DESIGN or plan.is_score(key)
@@ -34,7 +34,7 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
         if dtype.is_float() and not frame.implementation.is_dask():  # there, NaN is null already
             value = value.fill_nan(None)
         if key in DESIGN:
-            each = mass[key] = value.fill_null(1.0)
+            each = design[key] = value.fill_null(1.0)
             keys |= {f"{name}_gap": value.is_null(), f"{name}_zero": each == 0}
             finite = each.clip(0.0, 2.0**60)  # Spark's floor raises past its integers
             fraction = nw.when(finite != finite.floor()).then(finite).otherwise(0.0)
@@ -50,8 +50,8 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
             totals[name] = value, "min"
         else:
             keys[name] = value
-    sums = [mass["count"]]
-    if (weight := mass.get("sample_weight")) is not None:
+    sums = [design["count"]]
+    if (weight := design.get("sample_weight")) is not None:
         sums += [sums[0] * weight, sums[0] * weight * weight]
     totals |= {name: (each, "sum") for name, each in zip(SUMS, sums, strict=False)}
     rows = frame.select(**keys, **{f"each_{name}": each for name, (each, _) in totals.items()})

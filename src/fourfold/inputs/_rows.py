@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import argument, counted, is_command
 from fourfold.errors import InputError
-from fourfold.inputs._arguments import Output, Rows, lower_is_positive, only_output
+from fourfold.inputs._arguments import DataArguments, Output, lower_is_positive, only_output
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._clusters import encode_clusters
 from fourfold.inputs._columns import Column
@@ -36,7 +36,7 @@ from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._scores import Scale
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
 class _Model(NamedTuple):
@@ -54,13 +54,13 @@ class _Coded(NamedTuple):
     numbers: Array | None
 
 
-def tally_rows(rows: Rows, is_whole: bool) -> AnyTally:
+def tally_rows(rows: DataArguments, is_whole: bool) -> AnyTally:
     """Unless these rows are the whole, a class that they lack may come in another batch."""
     return check_rows(rows, [only_output(rows)], is_whole=is_whole, condense=True)[0][0].tally()
 
 
 def check_rows(
-    rows: Rows,
+    rows: DataArguments,
     outputs: Sequence[Output],
     keys: Mapping[str, Any] | None = None,
     is_whole: bool = True,
@@ -104,7 +104,7 @@ def check_rows(
         if output.predicted is not None:
             predicted = columns[output_key(place, "y_pred")]
             columns[key] = with_fillers(columns[key], predicted, output.role)
-    columns, mass, dropped = usable_rows(columns, drop, known_mass)
+    columns, sums, dropped = usable_rows(columns, drop, known_mass)
 
     actual, is_sets = columns["y_true"], columns["y_true"].values.ndim > 1
     models = [_model(columns, place, output.role) for place, output in enumerate(outputs)]
@@ -116,7 +116,7 @@ def check_rows(
         )
         coded = _classes(actual, models, vocabulary, with_columns, is_whole)
     cluster, names = encode_clusters(columns["cluster"]) if "cluster" in columns else (None, None)
-    design = mass, cluster, names, dropped + unmatched, actual.rows, is_sets, actual.kept
+    design = sums, cluster, names, dropped + unmatched, actual.rows, is_sets, actual.kept
     checked = []
     for place, (model, (classes, codes, predicted_codes, numbers)) in enumerate(
         zip(models, coded, strict=True)
@@ -213,8 +213,8 @@ def _others(source: Source | None, output: Output, pos_label: Label | None) -> s
 
 
 def usable_rows(
-    columns: dict[Any, Column], drop: bool, known: Mass | None = None
-) -> tuple[dict[Any, Column], Mass | None, int]:
+    columns: dict[Any, Column], drop: bool, known: WeightSums | None = None
+) -> tuple[dict[Any, Column], WeightSums | None, int]:
     """The rows that count, their mass, and how many were dropped for a missing value.
 
     Rows that have been condensed come with a `known` mass.
@@ -227,8 +227,8 @@ def usable_rows(
         return columns, None, 0
 
     keep = np.ones(next(iter(columns.values())).rows, bool)
-    mass = known or Mass.of_rows(len(keep), count, weight)
-    keep &= mass.amounts > 0  # such a row is as good as deleted, whatever else it holds
+    sums = known or WeightSums.of_rows(len(keep), count, weight)
+    keep &= sums.amounts > 0  # such a row is as good as deleted, whatever else it holds
     incomplete = np.zeros(len(keep), bool)
     for key, column in gapped.items():
         gaps = keep & column.missing
@@ -236,11 +236,11 @@ def usable_rows(
             gap_count = int((known.rows[gaps] if known else gaps).sum())
             _refuse_missing(column, gaps, gap_count, str(key).startswith("y_pred"))
         incomplete |= gaps
-    dropped = int(mass.rows[incomplete].sum())
+    dropped = int(sums.rows[incomplete].sum())
     keep &= ~incomplete
     if not keep.all():
-        columns, mass = {role: one.keep(keep) for role, one in columns.items()}, mass.take(keep)
-    return columns, None if is_plain else mass, dropped
+        columns, sums = {role: one.keep(keep) for role, one in columns.items()}, sums.take(keep)
+    return columns, None if is_plain else sums, dropped
 
 
 def _refuse_missing(column: Column, gaps: Bools, gap_count: int, is_prediction: bool) -> None:

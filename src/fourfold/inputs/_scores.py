@@ -10,7 +10,7 @@ from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._categories import with_categories
-from fourfold.inputs._columns import Column, Given, categories_of, is_bfloat16, read_column
+from fourfold.inputs._columns import Column, RawColumn, categories_of, is_bfloat16, read_column
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._numbers import check_probabilities, one_dimensional, read_numbers
 from fourfold.inputs.files._cells import as_whole, is_missing_number, is_number
@@ -23,7 +23,7 @@ _MOST_GRADES = 20  # for words to be taken for grades that lack an order
 _FEWEST_TO_REFUSE = 5  # rows
 
 
-def read_scores(given: Given) -> Column:
+def read_scores(given: RawColumn) -> Column:
     """Numbers, or the words of an ordered categorical."""
     categories, is_scale = categories_of(given.values)
     if is_scale and any(isinstance(category, str) for category in categories):
@@ -31,7 +31,7 @@ def read_scores(given: Given) -> Column:
     return read_numbers(given)
 
 
-def explain_words(error: InputError, given: Given) -> InputError:
+def explain_words(error: InputError, given: RawColumn) -> InputError:
     """The error in a column of scores, or a better one if it holds nothing but a few words."""
     if "not a number" not in str(error):
         return error

@@ -12,7 +12,7 @@ import numpy as np
 
 from fourfold._wording import argument, is_command, listed, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given, as_frame, instance_of
+from fourfold.inputs._columns import RawColumn, as_frame, instance_of
 from fourfold.inputs._lookup import Source, places_of, refuse_twins, require_places, starting_with
 from fourfold.inputs.files._cells import Chunk, TextColumn
 from fourfold.inputs.files._opening import open_tables
@@ -100,7 +100,7 @@ class Files(Source):
                     )
         return first
 
-    def sample(self, name: Any) -> Given:
+    def sample(self, name: Any) -> RawColumn:
         table, place = self._tables[0], self.find("columns", name)
         if self.is_text and not self._sampled:  # every column at once, as all are parsed anyway
             with suppress(InputError):
@@ -145,16 +145,20 @@ class Files(Source):
         if watcher := watching.get():
             watcher(1)
 
-    def given(self, words: str, name: Any, parts: Sequence[Any], start: int = 0) -> Given:
+    def given(self, words: str, name: Any, parts: Sequence[Any], start: int = 0) -> RawColumn:
         import polars as pl
 
         spelling = self._tables[0].spelling
         if spelling is None:
             values = _end_to_end(parts or [pl.Series([])])
             names = self._value_labels(name)
-            return Given(words, values, lambda row: self.locate(start + row), value_labels=names)
+            return RawColumn(
+                words, values, lambda row: self.locate(start + row), value_labels=names
+            )
         column = TextColumn(str(name), parts or [Chunk(pl.Series([], dtype=pl.String), spelling)])
-        return Given(words, column, lambda row: self.locate(start + row), True, column.is_settled)
+        return RawColumn(
+            words, column, lambda row: self.locate(start + row), True, column.is_settled
+        )
 
     def _value_labels(self, name: Any) -> Mapping[Any, str] | None:
         if not any(table.value_labels for table in self._tables):
@@ -166,7 +170,7 @@ class Files(Source):
             raise InputError(f"The files give the codes of {quoted(name)} different value labels.")
         return first
 
-    def fetch(self, words: str, name: Any) -> Given:
+    def fetch(self, words: str, name: Any) -> RawColumn:
         if name not in self._parts:
             names = [x for x in dict.fromkeys([name, *self._expected]) if x not in self._parts]
             batches = list(self.batches(names))
@@ -239,7 +243,7 @@ def names_several(value: Any, source: Any, holds_labels: bool) -> bool:
     return not holds_labels or (len(set(value)) == len(value) and any(map(source.has, value)))
 
 
-def given_for(role: str, value: Any, source: Source | None) -> Given:
+def given_for(role: str, value: Any, source: Source | None) -> RawColumn:
     """The column that an argument is, or names."""
     if source is not None and isinstance(value, str | int):
         return source.column(role, value)
@@ -248,7 +252,7 @@ def given_for(role: str, value: Any, source: Source | None) -> Given:
             f"{argument(role)} is the text {quoted(value)}. If that names a column, "
             "give its frame or file as data."
         )
-    return Given(argument(role), value)
+    return RawColumn(argument(role), value)
 
 
 def _is_path(value: object) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._wording import argument, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._categories import recoded
-from fourfold.inputs._columns import Column, Given, RaggedError, read_column
+from fourfold.inputs._columns import Column, RaggedError, RawColumn, read_column
 from fourfold.inputs._printed import printed_labels
 from fourfold.inputs.files._cells import MISSING_WORDS, SPREADSHEET_ERROR, as_whole
 from fourfold.inputs.files._table import log
@@ -130,7 +130,7 @@ def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
     )
 
 
-def refuse_identifiers(labelled: Sequence[Given]) -> None:
+def refuse_identifiers(labelled: Sequence[RawColumn]) -> None:
     """By a file's first rows, before a million classes are counted."""
     try:
         heads = [read_column(replace(x, values=x.values.head(_SAMPLED))) for x in labelled]

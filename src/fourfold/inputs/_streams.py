@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._columns import Column, RawColumn, read_column
 from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
 from fourfold.inputs._lookup import heading
 from fourfold.inputs._numbers import (
@@ -20,14 +20,14 @@ from fourfold.inputs._numbers import (
 from fourfold.inputs._sources import Files
 from fourfold.inputs._spellings import refuse_identifiers
 from fourfold.tallies._scores import Scale
-from fourfold.tallies._weight_sums import MOST_ROWS, Mass
+from fourfold.tallies._weight_sums import MOST_ROWS, WeightSums
 
 _FEWEST_TO_CONDENSE = 2_000_000  # rows with exact scores
 
 
 def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed | None:
     """None if a cell holds more than one number or label, or the scores are categories."""
-    pile, start = _Pile(plan), 0
+    pile, start = _BatchCondenser(plan), 0
     for role, name in plan.columns.values():
         files.find(role, name)
     for parts in files.batches([name for _, name in plan.columns.values()]):
@@ -46,14 +46,14 @@ def stream(files: Files, plan: Plan, may_be_ids: bool) -> Condensed | None:
     return pile.condensed(wholes)
 
 
-def _is_simple(given: Given, is_score: bool) -> bool:
+def _is_simple(given: RawColumn, is_score: bool) -> bool:
     if given.from_text:
         return not (is_score and is_printed(given.values))
     dtype = given.values.dtype
     return not dtype.is_nested() and (dtype.is_numeric() or str(dtype) == "Boolean" or not is_score)
 
 
-class _Pile:
+class _BatchCondenser:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._names = {key: f"c{place}" for place, key in enumerate(plan.columns)}
@@ -63,7 +63,7 @@ class _Pile:
         self._limit = _FEWEST_TO_CONDENSE if self._exact else 0
         self._total = 0.0
 
-    def add(self, given: dict[Any, Given], start: int) -> None:
+    def add(self, given: dict[Any, RawColumn], start: int) -> None:
         import polars as pl
 
         design = {key: read_numbers(given[key]) for key in DESIGN if key in given}
@@ -74,16 +74,16 @@ class _Pile:
         if design:
             count = counts_in(design["count"]) if "count" in design else None
             weight = weights_in(design["sample_weight"]) if "sample_weight" in design else None
-            mass = Mass.of_rows(len(frame), count, weight)
-            frame = _with_mass(frame, start, mass).filter(mass.amounts > 0)
-            self._total += mass.rows.sum(dtype=float)
+            sums = WeightSums.of_rows(len(frame), count, weight)
+            frame = _with_sums(frame, start, sums).filter(sums.amounts > 0)
+            self._total += sums.rows.sum(dtype=float)
             if self._total > MOST_ROWS:
                 raise InputError(f"The counts add up to over {MOST_ROWS:.1e}.")
         self._frames.append((frame if self._exact else self._grouped([(frame, start)]), start))
         if sum(len(frame) for frame, _ in self._frames) > self._limit:
             self._condense()
 
-    def _series(self, key: Any, given: Given) -> Any:
+    def _series(self, key: Any, given: RawColumn) -> Any:
         import polars as pl
 
         if self._plan.is_score(key):
@@ -118,12 +118,12 @@ class _Pile:
     def _grouped(self, frames: list[tuple[Any, int]]) -> Any:
         import polars as pl
 
-        whole = _stacked([(_with_mass(frame, start), start) for frame, start in frames])
+        whole = _stacked([(_with_sums(frame, start), start) for frame, start in frames])
         sums = [pl.col(name).sum() for name in SUMS if name in whole.columns]
         return whole.group_by(*self._names.values()).agg(pl.col("first").min(), *sums)
 
-    def condensed(self, wholes: dict[Any, Given]) -> Condensed:
-        frames, mass, first = self._frames, None, None
+    def condensed(self, wholes: dict[Any, RawColumn]) -> Condensed:
+        frames, sums, first = self._frames, None, None
         if not frames:
             readers = {
                 x: read_column if x not in DESIGN and not self._plan.is_score(x) else read_numbers
@@ -131,10 +131,10 @@ class _Pile:
             }
             return Condensed({key: readers[key](given) for key, given in wholes.items()}, None)
         if any("first" in frame.columns for frame, _ in frames):
-            frame = _stacked([(_with_mass(frame, start), start) for frame, start in frames])
+            frame = _stacked([(_with_sums(frame, start), start) for frame, start in frames])
             frame = frame.sort("first")
-            mass, first = (
-                Mass(*(frame[x].to_numpy() for x in SUMS if x in frame.columns)),
+            sums, first = (
+                WeightSums(*(frame[x].to_numpy() for x in SUMS if x in frame.columns)),
                 frame["first"],
             )
         else:
@@ -145,9 +145,9 @@ class _Pile:
             if first is not None:
                 given = replace(given, locate=lambda row, locate=given.locate: locate(first[row]))  # type: ignore[misc]
             columns[key] = self._column(key, given)
-        return Condensed(columns, mass)
+        return Condensed(columns, sums)
 
-    def _column(self, key: Any, given: Given) -> Column:
+    def _column(self, key: Any, given: RawColumn) -> Column:
         if key in DESIGN:
             return gaps_only(given, given.values.to_numpy())
         if self._plan.is_score(key):
@@ -158,12 +158,12 @@ class _Pile:
         return Column(given, codes, categories=list(self._labels[key])).also_missing(codes < 0)
 
 
-def _with_mass(frame: Any, start: int, mass: Mass | None = None) -> Any:
+def _with_sums(frame: Any, start: int, sums: WeightSums | None = None) -> Any:
     import polars as pl
 
     if "first" in frame.columns:
         return frame
-    arrays = (mass or Mass.of_rows(len(frame), None, None)).arrays
+    arrays = (sums or WeightSums.of_rows(len(frame), None, None)).arrays
     numbered = frame.with_columns(first=pl.int_range(start, start + len(frame), dtype=pl.Int64))
     return numbered.with_columns(map(pl.Series, SUMS, arrays))
 

@@ -7,14 +7,14 @@ import numpy as np
 from fourfold._arrays import Ints
 from fourfold._wording import argument, listed
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Given, instance_of
+from fourfold.inputs._columns import RawColumn, instance_of
 from fourfold.inputs._headings import is_numbered, places_in
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._numbers import read_numbers
 from fourfold.inputs._settings import one_of, positive
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._weight_sums import MOST_ROWS, Mass
+from fourfold.tallies._weight_sums import MOST_ROWS, WeightSums
 
 UNNAMED = Classes(("positive", "negative"), "positive")
 
@@ -28,7 +28,7 @@ def tally_matrix(matrix: Any, labels: Any, rows: str, pos_label: Any) -> PairTal
     """From a square matrix whose rows are the actual or the predicted classes."""
     transposed = one_of(rows, "rows", ("actual", "predicted")) == "predicted"
     declared = declared_labels(labels)
-    column = read_numbers(Given("The matrix", matrix))
+    column = read_numbers(RawColumn("The matrix", matrix))
     if column.values.shape != (len(declared), len(declared)):
         raise InputError(
             f"The matrix has shape {column.values.shape}, but there are {len(declared)} labels. "
@@ -88,4 +88,4 @@ def _counts(cells: dict[str, Any]) -> Ints:
 
 def _tally(classes: Classes, counts: Ints) -> PairTally:
     actual, predicted = np.nonzero(counts)
-    return PairTally(classes, actual, predicted, Mass(counts[actual, predicted]))
+    return PairTally(classes, actual, predicted, WeightSums(counts[actual, predicted]))

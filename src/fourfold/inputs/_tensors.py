@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError
-from fourfold.inputs._arguments import Rows, lower_is_positive, only_output
+from fourfold.inputs._arguments import DataArguments, lower_is_positive, only_output
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._columns import instance_of, on_host
 from fourfold.inputs._rows import tally_rows
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._moments import Moments, rank_sums
 from fourfold.tallies._scores import ScoreTally, SortedScores
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 DEVICES = {"cuda", "xpu"}  # those that have float64, and are worth not leaving
 _MOST_CELLS = 1 << 24
@@ -41,13 +41,13 @@ class DeviceScores:
         for scores in self.by_class:
             distinct, counts = sys.modules["torch"].unique_consecutive(scores, return_counts=True)
             if 3 * len(distinct) < len(scores):
-                parts.append(SortedScores(on_host(distinct), Mass(on_host(counts))))
+                parts.append(SortedScores(on_host(distinct), WeightSums(on_host(counts))))
             else:
                 parts.append(SortedScores(on_host(scores)))
         return replace(self.example, by_class=tuple(parts))
 
 
-def reduce_on_device(rows: Rows, is_whole: bool) -> AnyTally | DeviceScores | None:
+def reduce_on_device(rows: DataArguments, is_whole: bool) -> AnyTally | DeviceScores | None:
     """None if these rows are not for a device, or are faulty: the gate then says how."""
     if not instance_of(rows.y_true, "torch", "Tensor") or rows.y_true.device.type not in DEVICES:
         return None
@@ -86,7 +86,7 @@ def _codes(labels: Any) -> tuple[Any, Any] | None:
 
 
 def _counted(
-    rows: Rows, role: str, actual: Any, cells: Any, outputs: Any, is_whole: bool
+    rows: DataArguments, role: str, actual: Any, cells: Any, outputs: Any, is_whole: bool
 ) -> AnyTally | None:
     if (coded := _codes(actual)) is None or len(coded[1]) * len(outputs) > _MOST_CELLS:
         return None
@@ -97,13 +97,13 @@ def _counted(
     return tally_rows(replace(rows, **small), is_whole)
 
 
-def _pairs(rows: Rows, actual: Any, predicted: Any, is_whole: bool) -> AnyTally | None:
+def _pairs(rows: DataArguments, actual: Any, predicted: Any, is_whole: bool) -> AnyTally | None:
     coded = _codes(predicted)
     return coded and _counted(rows, "y_pred", actual, *coded, is_whole)
 
 
 def _scores(
-    rows: Rows, role: str, actual: Any, scores: Any, is_whole: bool
+    rows: DataArguments, role: str, actual: Any, scores: Any, is_whole: bool
 ) -> AnyTally | DeviceScores | None:
     torch = sys.modules["torch"]
     if not scores.is_floating_point():

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._arrays import Array, Ints
 from fourfold._wording import argument, listed, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, Given, categories_of, instance_of, read_column
+from fourfold.inputs._columns import Column, RawColumn, categories_of, instance_of, read_column
 from fourfold.inputs._fetching import require_same_rows
 from fourfold.inputs._keys import as_part, encode_key
 from fourfold.inputs._lookup import Source
@@ -53,12 +53,12 @@ def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Com
         read["count"] = read_numbers(given_for("count", count, source))
         counts_in(read["count"], _WHOLE)
     require_same_rows(list(read.values()))
-    kept, mass, dropped = usable_rows(read, drop)
+    kept, sums, dropped = usable_rows(read, drop)
     if not kept[0].rows:
         raise InputError("There are no rows" + " without a missing value" * bool(dropped) + ".")
     coded = [_with_unseen(kept[place], read[place]) for place in range(len(names))]
     values = {name: known for name, (_, known) in zip(names, coded, strict=True)}
-    amounts = None if mass is None else mass.amounts
+    amounts = None if sums is None else sums.amounts
     return Combinations.of_rows(values, [x for x, _ in coded], amounts, dropped=dropped + unmatched)
 
 
@@ -99,7 +99,9 @@ def tally_crosstab(counts: Any, variables: Any) -> Combinations:
 
 
 def _axis(values: Any, from_text: bool = False) -> tuple[Label, ...]:
-    return _headings(read_column(Given("A side of the cross-table", values, from_text=from_text)))
+    return _headings(
+        read_column(RawColumn("A side of the cross-table", values, from_text=from_text))
+    )
 
 
 def _headings(column: Column) -> tuple[Label, ...]:
@@ -142,10 +144,10 @@ def _grid(counts: Any, values: dict[str, tuple[Label, ...]]) -> Array:
         codes = np.unravel_index(cell, shape)
         return listed([known[code] for known, code in zip(values.values(), codes, strict=True)])
 
-    return counts_of(Given("The cross-table", cells.ravel(), locate)).reshape(shape)
+    return counts_of(RawColumn("The cross-table", cells.ravel(), locate)).reshape(shape)
 
 
-def counts_of(given: Given) -> Ints:
+def counts_of(given: RawColumn) -> Ints:
     column = read_numbers(given)
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))

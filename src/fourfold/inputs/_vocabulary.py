@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._wording import argument, joined, listed, quoted
 from fourfold.errors import InputError
-from fourfold.inputs._arguments import Rows
+from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._categories import NO_ANSWER, recoded, with_categories
 from fourfold.inputs._codings import SIDES, with_value_labels
 from fourfold.inputs._columns import Column, is_missing
@@ -32,7 +32,7 @@ class Vocabulary:
     separator: str | None
 
     @classmethod
-    def of(cls, rows: Rows, from_text: bool) -> "Vocabulary":
+    def of(cls, rows: DataArguments, from_text: bool) -> "Vocabulary":
         def label(value: Any, name: str) -> Any:
             checked = None if is_missing(value) else as_label(value, argument(name))
             return as_written(checked) if from_text else checked
@@ -93,8 +93,8 @@ class Vocabulary:
                 f"{name} needs one predicted class for each row, as {argument('y_pred')}."
             )
         if self.is_loose:
-            spelt = {folded(x): x for x in self._classes if isinstance(x, str)}
-            columns = [_changed(x, lambda y: _loosely(y, spelt)) for x in columns]
+            format_threshold = {folded(x): x for x in self._classes if isinstance(x, str)}
+            columns = [_changed(x, lambda y: _loosely(y, format_threshold)) for x in columns]
         if self.label_map:
             columns = self._mapped(columns, is_whole)
         if is_of_lists:
@@ -220,8 +220,12 @@ def _changed(column: Column, change: Callable[[Any], Any]) -> Column:
     return recoded(column, [*map(of_cell, column.categories or ())])
 
 
-def _loosely(value: Any, spelt: Mapping[str, str]) -> Any:
-    return spelt.get(folded(value), folded(value) or value) if isinstance(value, str) else value
+def _loosely(value: Any, format_threshold: Mapping[str, str]) -> Any:
+    return (
+        format_threshold.get(folded(value), folded(value) or value)
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _say_unknown(column: Column, values: list[Any], classes: Mapping[str, Label]) -> None:

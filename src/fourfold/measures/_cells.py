@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from fourfold._arrays import Array
 
 
-class Cells(NamedTuple):
+class ConfusionCounts(NamedTuple):
     """Four arrays that broadcast, so thresholds and resamples are only axes."""
 
     tp: Any
@@ -14,11 +14,11 @@ class Cells(NamedTuple):
     tn: Any
 
     @classmethod
-    def along_last_axis(cls, array: Array) -> "Cells":
+    def along_last_axis(cls, array: Array) -> "ConfusionCounts":
         return cls(array[..., 0], array[..., 1], array[..., 2], array[..., 3])
 
     @classmethod
-    def at_rates(cls, prevalence: Any, tpr: Any, fpr: Any) -> "Cells":
+    def at_rates(cls, prevalence: Any, tpr: Any, fpr: Any) -> "ConfusionCounts":
         """The shares of a population, by the product rule."""
         others = 1 - prevalence
         return cls(prevalence * tpr, prevalence * (1 - tpr), others * fpr, others * (1 - fpr))
@@ -66,7 +66,7 @@ FLAGGED = Group(("tp", "fp"), "no row is flagged")
 UNFLAGGED = Group(("fn", "tn"), "every row is flagged")
 NOT_TN = Group(("tp", "fn", "fp"), "no row is positive and none is flagged")
 NOT_TP = Group(("fn", "fp", "tn"), "every row is positive and flagged")
-ALL = Group(Cells._fields, "there are no rows")
+ALL = Group(ConfusionCounts._fields, "there are no rows")
 MARGINS = (POSITIVES, NEGATIVES, FLAGGED, UNFLAGGED)
 
 GLOSSARY = {

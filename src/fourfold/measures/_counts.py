@@ -16,7 +16,7 @@ from fourfold.measures._cells import (
     NOT_TP,
     POSITIVES,
     UNFLAGGED,
-    Cells,
+    ConfusionCounts,
     Group,
 )
 from fourfold.measures._pooling import Pooling
@@ -24,12 +24,12 @@ from fourfold.measures._records import CountMeasure, Parameter, Proportion
 
 _BINOMIAL = ("wilson", "exact", "jeffreys")
 _PROPAGATED = ("propagated",)
-_TP, _FN, _FP, _TN = (Group((cell,)) for cell in Cells._fields)
+_TP, _FN, _FP, _TN = (Group((cell,)) for cell in ConfusionCounts._fields)
 _TPR, _FNR = Proportion(_TP, POSITIVES), Proportion(_FN, POSITIVES)
 _FPR, _TNR = Proportion(_FP, NEGATIVES), Proportion(_TN, NEGATIVES)
 
 
-def _rate(proportion: Proportion, cells: Cells) -> Any:
+def _rate(proportion: Proportion, cells: ConfusionCounts) -> Any:
     return cells.sum_of(proportion.part) / cells.sum_of(proportion.whole)
 
 
@@ -57,12 +57,12 @@ def _ratio(top: Proportion, bottom: Proportion, **traits: Any) -> CountMeasure:
     )
 
 
-def _fbeta(cells: Cells, beta: float) -> Any:
+def _fbeta(cells: ConfusionCounts, beta: float) -> Any:
     hits = (1 + beta**2) * cells.tp
     return hits / (hits + beta**2 * cells.fn + cells.fp)
 
 
-def _excess(cells: Cells) -> Any:
+def _excess(cells: ConfusionCounts) -> Any:
     # This form has no large terms that cancel, as n * correct - chance would.
     return cells.tp * cells.tn - cells.fp * cells.fn
 
@@ -75,16 +75,16 @@ MCC = Pooling(
 KAPPA = Pooling(lambda c: (2 * _excess(c), c.flagged * c.negatives + c.positives * c.unflagged))
 
 
-def _youden_j(cells: Cells) -> Any:
+def _youden_j(cells: ConfusionCounts) -> Any:
     return _excess(cells) / (cells.positives * cells.negatives)
 
 
-def _net_benefit(cells: Cells, risk: Any) -> Any:
+def _net_benefit(cells: ConfusionCounts, risk: Any) -> Any:
     harm = np.where(cells.fp == 0, 0, cells.fp * np.divide(risk, 1 - risk))
     return (cells.tp - harm) / cells.total
 
 
-def _expected_cost(cells: Cells, **costs: float) -> Any:
+def _expected_cost(cells: ConfusionCounts, **costs: float) -> Any:
     return sum(cost * getattr(cells, cell) for cell, cost in costs.items()) / cells.total
 
 
@@ -324,7 +324,7 @@ COUNT_MEASURES = (
         intervals=_PROPAGATED,
         parameters={
             cell: Parameter(partial(positive, zero=True), example, default=0)
-            for cell, example in zip(Cells._fields, (0, 20, 1, 0), strict=True)
+            for cell, example in zip(ConfusionCounts._fields, (0, 20, 1, 0), strict=True)
         },
         needs=(ALL,),
     ),

@@ -71,12 +71,12 @@ class Forecasts:
             return self
         stated, weights = [], []
         for cells in self.classes:
-            some, mass = self.probabilities[cells], self.weights[cells]
+            some, sums = self.probabilities[cells], self.weights[cells]
             # The ends, which weigh most in a fit, are merged least.
             places = (1 - np.cos(np.linspace(0, np.pi, _ROUGH_CELLS))) / 2
             starts = np.unique((places * len(some)).astype(int))[:-1]
             stated.append(some[(starts + np.r_[starts, len(some)][1:]) // 2])
-            weights.append(np.add.reduceat(mass, starts))
+            weights.append(np.add.reduceat(sums, starts))
         return Forecasts(np.concatenate(stated), len(stated[0]), np.concatenate(weights))
 
     def _fit(self, free_slope: bool) -> Fit:

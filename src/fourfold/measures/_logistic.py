@@ -37,11 +37,11 @@ def fit_logistic(
     """Each class's logits are ascending. Rows that were rightly certain say nothing of the line."""
     sides = []
     for sign, cells in ((1, slice(positive_cells)), (-1, slice(positive_cells, None))):
-        some, mass = logits[cells], weights[cells]
-        if (mass[some == -sign * np.inf] > 0).any():
+        some, sums = logits[cells], weights[cells]
+        if (sums[some == -sign * np.inf] > 0).any():
             return _no_fit("an outcome was given a probability of 0, which has no logit")
-        usable = np.isfinite(some) & (mass > 0)
-        sides.append((some, mass) if usable.all() else (some[usable], mass[usable]))
+        usable = np.isfinite(some) & (sums > 0)
+        sides.append((some, sums) if usable.all() else (some[usable], sums[usable]))
     (ours, _), (theirs, _) = sides
     if not (len(ours) and len(theirs)):
         return _no_fit("a class has no probability between 0 and 1")

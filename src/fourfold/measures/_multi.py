@@ -10,27 +10,27 @@ from fourfold.measures._counts import KAPPA, MCC
 from fourfold.measures._probabilities import INFINITE_LOSS
 from fourfold.measures._records import (
     AverageMeasure,
-    ManyMeasure,
+    MultiMeasure,
     OrderedMeasure,
     PooledMeasure,
     RowMeasure,
     TopClassMeasure,
 )
 from fourfold.measures._top import PLACES, credit
-from fourfold.tallies._one_vs_rest import Many, ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData, OneVsRestData
 
 _OF_ROWS = ("wilson", "exact", "jeffreys", "linearized")
 _LINEARIZED = ("linearized",)
 _ONE_CLASS = "every row is actually of one class, and is predicted to be"
 
 
-def _is_right(evidence: Many) -> Any:
+def _is_right(evidence: OneVsRestData) -> Any:
     is_right = np.ones(evidence.entries, bool)
-    is_right[evidence.marks.entry[evidence.marks.cell > 0]] = False
+    is_right[evidence.sparse_cells.entry[evidence.sparse_cells.cell > 0]] = False
     return is_right
 
 
-def _in_top(evidence: ManyClasses, k: int) -> Any:
+def _in_top(evidence: MulticlassData, k: int) -> Any:
     assert evidence.scores is not None
     assert evidence.scale is not None
     own = evidence.of_class(evidence.actual)[:, None]
@@ -39,12 +39,12 @@ def _in_top(evidence: ManyClasses, k: int) -> Any:
     return credit(min(k, evidence.size), ahead, tied)
 
 
-def _squared_errors(evidence: ManyClasses) -> Floats:
+def _squared_errors(evidence: MulticlassData) -> Floats:
     chunks = evidence.chunks()
     return np.concatenate([((actual - stated) ** 2).sum(axis=1) for _, stated, actual in chunks])
 
 
-def _surprises(evidence: ManyClasses) -> Floats:
+def _surprises(evidence: MulticlassData) -> Floats:
     return np.asarray(-np.log(evidence.of_class(evidence.actual).astype(float)))
 
 
@@ -86,7 +86,7 @@ ANSWER_RATE = RowMeasure(
     compute=lambda evidence: evidence.has_answer,
     intervals=_OF_ROWS,
 )
-MANY_MEASURES: tuple[ManyMeasure, ...] = (
+MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     RowMeasure(
         name="accuracy",
         gist="of all cases, right",

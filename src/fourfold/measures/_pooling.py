@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 
 AVERAGES = {
     "macro": "mean over the {}",
@@ -17,25 +17,25 @@ AVERAGES = {
 class Pooling(NamedTuple):
     """`terms` are added up over the classes, and `combine` takes those sums."""
 
-    terms: Callable[[Cells], tuple[Any, ...]]
+    terms: Callable[[ConfusionCounts], tuple[Any, ...]]
     combine: Callable[..., Any] = np.divide
 
-    def sums(self, cells: Cells) -> list[Any]:
+    def sums(self, cells: ConfusionCounts) -> list[Any]:
         return [term.sum(axis=-1) for term in self.terms(cells)]
 
-    def compute(self, cells: Cells) -> Any:
+    def compute(self, cells: ConfusionCounts) -> Any:
         with np.errstate(all="ignore"):
             return self.combine(*self.sums(cells))
 
-    def of_one(self, cells: Cells) -> Any:
+    def of_one(self, cells: ConfusionCounts) -> Any:
         """For a single table, whose terms need no adding."""
         return self.combine(*self.terms(cells))
 
 
-def averaged(compute: Callable[[Cells], Any], average: str) -> Pooling:
+def averaged(compute: Callable[[ConfusionCounts], Any], average: str) -> Pooling:
     """A two-class measure over many classes. A mean leaves out those where it is undefined."""
     if average == "micro":
-        return Pooling(tuple, lambda *sums: compute(Cells(*sums)))
+        return Pooling(tuple, lambda *sums: compute(ConfusionCounts(*sums)))
     return Pooling(lambda cells: mean_terms(compute(cells), cells.positives, average))
 
 

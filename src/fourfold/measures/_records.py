@@ -36,7 +36,7 @@ class Measure:
     needs: tuple[Group, ...]  # it can be undefined only if one of these is empty
     depends_on_prevalence: bool = True
     remark: Callable[..., str | None] | None = None  # of what `compute` takes: a note on the value
-    # A resample repeats the sample's luck and lacks its unseen errors. Some measures gain by that.
+    # Whether the bootstrap is biased upward for it, as it is for a maximum.
     is_flattered_by_resampling: bool = False
 
 
@@ -51,7 +51,7 @@ def _unchanged(value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CountMeasure(Measure):
-    """`compute` takes `Cells`, and must be monotone in tp and in fp when the classes are fixed.
+    """`compute` takes `ConfusionCounts`. For fixed classes it must be monotone in tp and in fp.
 
     The threshold search relies on that to rule out whole ranges of thresholds.
     """
@@ -62,7 +62,7 @@ class CountMeasure(Measure):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ScoreMeasure(Measure):
-    """`compute` takes a `Staircase`, and `gradient` gives its derivative by each cell.
+    """`compute` takes a `RocSteps`, and `gradient` gives its derivative by each cell.
 
     If the measure does not depend on prevalence, a constant per class in that is ignored.
     """
@@ -83,7 +83,7 @@ class ProbabilityMeasure(Measure):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ManyMeasure(Measure):
+class MultiMeasure(Measure):
     """A measure of many classes as a whole or, if it `is_of_sets`, of many labels."""
 
     is_of_sets: bool = False
@@ -93,7 +93,7 @@ class ManyMeasure(Measure):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AverageMeasure(ManyMeasure):
+class AverageMeasure(MultiMeasure):
     """Another name for the average that `formula` names."""
 
     compute: Callable[..., Any] = _unchanged
@@ -102,21 +102,21 @@ class AverageMeasure(ManyMeasure):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class PooledMeasure(ManyMeasure):
-    """`compute` takes the `Cells` of every class."""
+class PooledMeasure(MultiMeasure):
+    """`compute` takes the `ConfusionCounts` of every class."""
 
     pooling: Pooling
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RowMeasure(ManyMeasure):
+class RowMeasure(MultiMeasure):
     """A mean over the rows. `compute` takes the evidence, and gives each entry's own figure."""
 
     worst: Callable[[float], float] = lambda rows: 1  # the most to be expected among so many
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TopClassMeasure(ManyMeasure):
+class TopClassMeasure(MultiMeasure):
     """The two-class measure of this name, on whether the likeliest class is the right one."""
 
     compute: Callable[..., Any] = _unchanged
@@ -124,7 +124,7 @@ class TopClassMeasure(ManyMeasure):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class OrderedMeasure(ManyMeasure):
+class OrderedMeasure(MultiMeasure):
     """A weighted kappa. `compute` gives each class's mean cost beside rows spread by shares."""
 
     power: int  # of the steps between two classes, which gives the cost of confusing them

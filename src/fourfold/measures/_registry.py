@@ -10,10 +10,10 @@ import numpy as np
 from fourfold._wording import joined, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.measures._counts import COUNT_MEASURES
-from fourfold.measures._multi import MANY_MEASURES
+from fourfold.measures._multi import MULTI_MEASURES
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._probabilities import PROBABILITY_MEASURES
-from fourfold.measures._records import ManyMeasure, Measure, ScoreMeasure
+from fourfold.measures._records import Measure, MultiMeasure, ScoreMeasure
 from fourfold.measures._scores import SCORE_MEASURES
 from fourfold.measures._top import TOP_MEASURES
 
@@ -23,15 +23,15 @@ MEASURES: tuple[Measure, ...] = (
     *TOP_MEASURES,
     *PROBABILITY_MEASURES,
 )
-EVERY_MEASURE = (*MEASURES, *MANY_MEASURES)
-MANY_BY_NAME = {measure.name: measure for measure in MANY_MEASURES}
+EVERY_MEASURE = (*MEASURES, *MULTI_MEASURES)
+MULTI_BY_NAME = {measure.name: measure for measure in MULTI_MEASURES}
 # A name that both kinds have finds the two-class record.
 _BY_NAME = {name: one for one in EVERY_MEASURE[::-1] for name in (one.name, *one.aliases)}
 _AMBIGUOUS = ("tdr", "true_discovery_rate")
 
 
 @dataclass(frozen=True)
-class Request:
+class MeasureSpec:
     """A measure, the checked parameters that were given for it, and any average over classes."""
 
     measure: Measure
@@ -43,13 +43,13 @@ class Request:
         return self.measure.name + (f"_{self.average}" if self.average else "")
 
     @property
-    def is_for_many(self) -> bool:
+    def is_multi(self) -> bool:
         """Whether it sums up all the classes or labels."""
-        return bool(self.average) or isinstance(self.measure, ManyMeasure)
+        return bool(self.average) or isinstance(self.measure, MultiMeasure)
 
     @property
     def key(self) -> str:
-        """The one spelling of this request, which `request` reads back."""
+        """The one spelling of this request, which `parse_measure` reads back."""
         parameters = self.measure.parameters
         shown = [
             f"{name}={repr(value).removesuffix('.0')}"
@@ -69,7 +69,7 @@ class Request:
             return False
         return all(value is not None for value in self.arguments.values())
 
-    def completed(self, **fallback: Any) -> "Request":
+    def completed(self, **fallback: Any) -> "MeasureSpec":
         """With whichever of these parameters it takes and lacks. Refuses if any is still absent."""
         taken = {name: fallback[name] for name in self.measure.parameters if name in fallback}
         filled = replace(self, given=tuple((taken | dict(self.given)).items()))
@@ -86,7 +86,7 @@ class Request:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled by name, as a record holds functions that have none.
-        return _unpickled, (self.name, dict(self.given), isinstance(self.measure, ManyMeasure))
+        return _unpickled, (self.name, dict(self.given), isinstance(self.measure, MultiMeasure))
 
     def compute(self, evidence: Any) -> Any:
         """The value, which is NaN where it is undefined."""
@@ -97,16 +97,18 @@ class Request:
         return self.measure.remark(evidence, **self.arguments) if self.measure.remark else None
 
 
-def _unpickled(name: str, given: dict[str, Any], is_of_many: bool) -> Request:
-    asked = request(name, given)
-    return replace(asked, measure=MANY_BY_NAME[name]) if is_of_many else asked
+def _unpickled(name: str, given: dict[str, Any], is_of_many: bool) -> MeasureSpec:
+    spec = parse_measure(name, given)
+    return replace(spec, measure=MULTI_BY_NAME[name]) if is_of_many else spec
 
 
-def example(measure: Measure) -> Request:
-    return Request(measure, tuple((name, one.example) for name, one in measure.parameters.items()))
+def example(measure: Measure) -> MeasureSpec:
+    return MeasureSpec(
+        measure, tuple((name, one.example) for name, one in measure.parameters.items())
+    )
 
 
-def request(text: object, parameters: Mapping[str, Any] | None = None) -> Request:
+def parse_measure(text: object, parameters: Mapping[str, Any] | None = None) -> MeasureSpec:
     """Read `"recall"`, `"f1_macro"` or `"fbeta(beta=2)"`."""
     if not isinstance(text, str):
         raise InputError(f"A measure is named by text, such as 'recall', not by {quoted(text)}.")
@@ -126,7 +128,7 @@ def request(text: object, parameters: Mapping[str, Any] | None = None) -> Reques
         for name, parameter in measure.parameters.items()
         if name in given
     )
-    return Request(measure, tuple(checked), average)
+    return MeasureSpec(measure, tuple(checked), average)
 
 
 def _find(name: str) -> tuple[Measure, str | None]:
@@ -139,7 +141,7 @@ def _find(name: str) -> tuple[Measure, str | None]:
             f"{quoted(name)} is ambiguous: most authors mean precision by it, and one textbook "
             "means false_omission_rate. Ask for one of those."
         )
-    if stem not in _BY_NAME or (average and isinstance(_BY_NAME[stem], ManyMeasure)):
+    if stem not in _BY_NAME or (average and isinstance(_BY_NAME[stem], MultiMeasure)):
         averages = [f"{one.name}_{kind}" for one in MEASURES for kind in AVERAGES if kind in plain]
         turned = "_".join(sorted(plain.split("_"), key=AVERAGES.__contains__))  # as from macro_f1
         raise InputError(

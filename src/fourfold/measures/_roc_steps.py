@@ -10,7 +10,7 @@ from fourfold._arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Staircase:
+class RocSteps:
     """One step per distinct score of a positive, along the last axis, best ranked first."""
 
     hits: Floats  # the positives with that score
@@ -20,7 +20,7 @@ class Staircase:
     cases: float  # how many the weights stand for, which is what a rank counts
 
     @classmethod
-    def of(cls, cells: Floats, cases: float = math.nan) -> "Staircase":
+    def of(cls, cells: Floats, cases: float = math.nan) -> "RocSteps":
         """From cells laid out as `Ranking.steps`: positives, tied negatives, gaps."""
         steps = cells.shape[-1] // 3
         hits, tied, gaps = np.split(cells, [steps, 2 * steps], axis=-1)

@@ -9,7 +9,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._settings import boolean, number
 from fourfold.measures._cells import NEGATIVES, POSITIVES
 from fourfold.measures._records import Parameter, ScoreMeasure
-from fourfold.measures._roc_steps import Staircase, crossing
+from fourfold.measures._roc_steps import RocSteps, crossing
 
 
 def dot(first: Floats, second: Floats) -> Any:
@@ -17,12 +17,12 @@ def dot(first: Floats, second: Floats) -> Any:
     return np.einsum("...i,...i->...", first, second)
 
 
-def _roc_auc(stairs: Staircase) -> Any:
+def _roc_auc(stairs: RocSteps) -> Any:
     lost = (dot(stairs.hits, stairs.ahead) + dot(stairs.hits, stairs.through)) / 2
     return 1 - lost / (stairs.positives * stairs.negatives)[..., 0]
 
 
-def _roc_auc_gradient(stairs: Staircase) -> Floats:
+def _roc_auc_gradient(stairs: RocSteps) -> Floats:
     per_pair = -0.5 / (stairs.positives * stairs.negatives)
     by_negative = stairs.hits * per_pair
     by_positive = stairs.ahead + stairs.through
@@ -30,7 +30,7 @@ def _roc_auc_gradient(stairs: Staircase) -> Floats:
     return stairs.by_cell(by_positive, by_negative, by_negative)
 
 
-def _within(stairs: Staircase, max_fpr: float) -> tuple[Floats, Floats]:
+def _within(stairs: RocSteps, max_fpr: float) -> tuple[Floats, Floats]:
     """The share of each step that lies left of `max_fpr`, and the area that it adds per height."""
     start, end = stairs.ahead / stairs.negatives, stairs.through / stairs.negatives
     room = np.maximum(max_fpr - start, 0)
@@ -43,7 +43,7 @@ def _standardize(area: Any, max_fpr: float, standardized: bool) -> Any:
     return (1 + (area - chance) / (max_fpr - chance)) / 2 if standardized else area
 
 
-def _partial_auc(stairs: Staircase, max_fpr: float, standardized: bool) -> Any:
+def _partial_auc(stairs: RocSteps, max_fpr: float, standardized: bool) -> Any:
     area = dot(stairs.hits, _within(stairs, max_fpr)[1]) / stairs.positives[..., 0]
     return _standardize(area, max_fpr, standardized)
 
@@ -52,7 +52,7 @@ def _partial_auc_bounds(max_fpr: float, standardized: bool) -> tuple[float, floa
     return _standardize(0, max_fpr, standardized), _standardize(max_fpr, max_fpr, standardized)
 
 
-def _partial_auc_gradient(stairs: Staircase, max_fpr: float, standardized: bool) -> Floats:
+def _partial_auc_gradient(stairs: RocSteps, max_fpr: float, standardized: bool) -> Floats:
     share, area = _within(stairs, max_fpr)
     least, most = _partial_auc_bounds(max_fpr, standardized)
     by_negative = -stairs.hits / stairs.negatives
@@ -61,16 +61,16 @@ def _partial_auc_gradient(stairs: Staircase, max_fpr: float, standardized: bool)
     return by_cell * (most - least) / (max_fpr * stairs.positives)
 
 
-def step_precision(stairs: Staircase) -> Floats:
+def step_precision(stairs: RocSteps) -> Floats:
     found = stairs.found()
     return np.divide(found, found + stairs.through, out=found, where=found > 0)
 
 
-def _average_precision(stairs: Staircase) -> Any:
+def _average_precision(stairs: RocSteps) -> Any:
     return dot(stairs.hits, step_precision(stairs)) / stairs.positives[..., 0]
 
 
-def _average_precision_gradient(stairs: Staircase) -> Floats:
+def _average_precision_gradient(stairs: RocSteps) -> Floats:
     precision = step_precision(stairs)
     per_flag = stairs.hits / (stairs.found() + stairs.through)
     later_gain = np.cumsum((per_flag * (1 - precision))[::-1])[::-1]
@@ -78,12 +78,12 @@ def _average_precision_gradient(stairs: Staircase) -> Floats:
     return stairs.by_cell(by_positive, 0, -per_flag * precision) / stairs.positives
 
 
-def _ks(stairs: Staircase) -> Any:
+def _ks(stairs: RocSteps) -> Any:
     fpr, tpr = stairs.corners()
     return abs(tpr - fpr).max(axis=-1)
 
 
-def _gap_gradient(stairs: Staircase, corner: int) -> Floats:
+def _gap_gradient(stairs: RocSteps, corner: int) -> Floats:
     """Of tpr - fpr at one of the corners."""
     hits, ahead, through = np.zeros((3, len(stairs.hits)))
     step, is_end = divmod(min(max(corner - 1, 0), 2 * len(hits) - 1), 2)
@@ -92,18 +92,18 @@ def _gap_gradient(stairs: Staircase, corner: int) -> Floats:
     return stairs.by_cell(hits, ahead, through)
 
 
-def _ks_gradient(stairs: Staircase) -> Floats:
+def _ks_gradient(stairs: RocSteps) -> Floats:
     fpr, tpr = stairs.corners()
     peak = int(abs(tpr - fpr).argmax())
     return _gap_gradient(stairs, peak) * (1 if tpr[peak] >= fpr[peak] else -1)
 
 
-def _equal_error_rate(stairs: Staircase) -> Any:
+def _equal_error_rate(stairs: RocSteps) -> Any:
     fpr, tpr = stairs.corners()
     return crossing(fpr, 1 - tpr)
 
 
-def _equal_error_rate_gradient(stairs: Staircase) -> Floats:
+def _equal_error_rate_gradient(stairs: RocSteps) -> Floats:
     # Exact where the curve's slope is 1. Only design effects use it, which hardly feel the slope.
     fpr, tpr = stairs.corners()
     return _gap_gradient(stairs, int(abs(fpr + tpr - 1).argmin())) / -2

@@ -11,7 +11,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
 from fourfold.measures._cells import ALL
 from fourfold.measures._records import Parameter, ScoreMeasure
-from fourfold.measures._roc_steps import Staircase
+from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import dot
 
 PLACES = Parameter(partial(whole, least=1), example=3)
@@ -23,22 +23,22 @@ def credit(places: Any, ahead: Any, tied: Any) -> Any:
     return np.divide(room, tied, out=np.zeros(room.shape), where=tied > 0)
 
 
-def _per_case(stairs: Staircase) -> Floats:
+def _per_case(stairs: RocSteps) -> Floats:
     return (stairs.positives + stairs.negatives) / stairs.cases
 
 
-def _credits(stairs: Staircase, k: float) -> Floats:
+def _credits(stairs: RocSteps, k: float) -> Floats:
     ahead = stairs.found() - stairs.hits + stairs.ahead
     tied = stairs.hits + (stairs.through - stairs.ahead)
     return np.asarray(credit(k * _per_case(stairs), ahead, tied))
 
 
-def _found(stairs: Staircase, k: float) -> Any:
+def _found(stairs: RocSteps, k: float) -> Any:
     """The positives among the first k cases."""
     return dot(stairs.hits, _credits(stairs, k)) / _per_case(stairs)[..., 0]
 
 
-def _found_gradient(stairs: Staircase, k: float) -> Floats:
+def _found_gradient(stairs: RocSteps, k: float) -> Floats:
     # One more case on top pushes out one at the edge, which is positive as often as those near it.
     k = min(k, stairs.cases)
     near = min(k**0.7, k / 2)
@@ -52,21 +52,21 @@ def _found_gradient(stairs: Staircase, k: float) -> Floats:
     return np.asarray((by_cell - (_found(stairs, k) - k * at_edge) / stairs.cases) / per_case)
 
 
-def _largest_step(stairs: Staircase, row_weights: Floats, k: int) -> float:
+def _largest_step(stairs: RocSteps, row_weights: Floats, k: int) -> float:
     """How many positives one more sampled row could bring into the top k, or push out of it."""
     positive, negative = row_weights / _per_case(stairs)
     return float(max(positive, negative * _found(stairs, k) / k) or negative)
 
 
-def _relevant(stairs: Staircase, total_positives: int) -> Any:
+def _relevant(stairs: RocSteps, total_positives: int) -> Any:
     return total_positives or (stairs.positives / _per_case(stairs))[..., 0]
 
 
-def _recall(stairs: Staircase, k: int, total_positives: int) -> Any:
+def _recall(stairs: RocSteps, k: int, total_positives: int) -> Any:
     return _found(stairs, k) / _relevant(stairs, total_positives)
 
 
-def _recall_gradient(stairs: Staircase, k: int, total_positives: int) -> Floats:
+def _recall_gradient(stairs: RocSteps, k: int, total_positives: int) -> Floats:
     gradient = _found_gradient(stairs, k) / _relevant(stairs, total_positives)
     if not total_positives:
         recall = _recall(stairs, k, 0)
@@ -75,13 +75,13 @@ def _recall_gradient(stairs: Staircase, k: int, total_positives: int) -> Floats:
     return np.asarray(gradient)
 
 
-def _precision_remark(stairs: Staircase, k: int) -> str | None:
+def _precision_remark(stairs: RocSteps, k: int) -> str | None:
     if k <= stairs.cases:
         return None
     return f"With only {counted(stairs.cases, 'case')}, the other places count as negatives."
 
 
-def _recall_remark(stairs: Staircase, k: int, total_positives: int) -> str | None:
+def _recall_remark(stairs: RocSteps, k: int, total_positives: int) -> str | None:
     ranked = float(_relevant(stairs, 0))
     if total_positives and total_positives < ranked * (1 - 1e-9):
         raise InputError(

@@ -8,9 +8,9 @@ import numpy as np
 
 from fourfold._arrays import Array
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._counts import KAPPA, MCC
-from fourfold.measures._registry import MANY_BY_NAME, request
+from fourfold.measures._registry import MULTI_BY_NAME, parse_measure
 from fourfold.metrics._conventions import choice, mean, named, places_of, warn
 from fourfold.metrics._decisions import Pairs, Sets, decisions, pairs_of
 
@@ -26,8 +26,8 @@ def _matrix(pairs: Pairs, labels: Any) -> Array:
     return pairs.matrix(wanted)
 
 
-def _floats(cells: Cells) -> Cells:
-    return Cells(*np.array(cells, float))
+def _floats(cells: ConfusionCounts) -> ConfusionCounts:
+    return ConfusionCounts(*np.array(cells, float))
 
 
 def confusion_matrix(
@@ -81,7 +81,7 @@ def balanced_accuracy_score(
     pairs = pairs_of(y_true, y_pred, sample_weight)
     if len(pairs.labels) == 1:
         warn("A single label was found in y_true and y_pred.", UserWarning)
-    recalls = request("recall").compute(pairs.cells(pairs.labels))
+    recalls = parse_measure("recall").compute(pairs.cells(pairs.labels))
     if (is_absent := np.isnan(recalls)).any():
         warn("y_pred contains classes not in y_true.", UserWarning)
     score, chance = recalls[~is_absent].mean(), 1 / np.count_nonzero(~is_absent)
@@ -126,9 +126,9 @@ def cohen_kappa_score(
     total, ranks = matrix.sum(), np.arange(len(matrix), dtype=float)
     if weights is None:
         missed, false = actual - hits, predicted - hits
-        value = KAPPA.compute(Cells(hits, missed, false, actual.sum() - actual - false))
+        value = KAPPA.compute(ConfusionCounts(hits, missed, false, actual.sum() - actual - false))
     else:
-        measure: Any = MANY_BY_NAME[f"kappa_{weights}"]
+        measure: Any = MULTI_BY_NAME[f"kappa_{weights}"]
         cost = (matrix * abs(ranks[:, None] - ranks) ** measure.power).sum()
         with np.errstate(all="ignore"):
             value = 1 - cost * total / (actual @ measure.compute(ranks, predicted))

@@ -12,8 +12,8 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
-from fourfold.measures._registry import Request, request
-from fourfold.measures._roc_steps import Staircase
+from fourfold.measures._registry import MeasureSpec, parse_measure
+from fourfold.measures._roc_steps import RocSteps
 from fourfold.metrics._conventions import (
     choice,
     encoded,
@@ -33,19 +33,17 @@ Area: TypeAlias = Callable[[Bools, Array, Array | None], float]
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
-def _of_steps(asked: Request, is_positive: Bools, scores: Array, weights: Array | None) -> float:
+def _of_steps(spec: MeasureSpec, is_positive: Bools, scores: Array, weights: Array | None) -> float:
     if weights is not None and not 1e-50 < (most := weights.max()) < 1e50 and most > 0:
         weights = weights / most  # or their products would leave the range of floats
     ranking = ranking_of(is_positive, scores, weights)
     if weights is not None:
-        return float(asked.compute(Staircase.of(ranking.steps.weights)))
+        return float(spec.compute(RocSteps.of(ranking.steps.weights)))
     # Ranks are counts here, so there is no need to lay out cells and add them up again.
     ours, theirs = ranking.sides
-    hits = np.ones(ours.size) if ours.mass is None else ours.mass.rows.astype(float)
+    hits = np.ones(ours.size) if ours.sums is None else ours.sums.rows.astype(float)
     ahead, through = theirs.around(ours.sorted.scores, float)
-    return float(
-        asked.compute(Staircase(hits, ahead, through, np.r_[float(theirs.size)], math.nan))
-    )
+    return float(spec.compute(RocSteps(hits, ahead, through, np.r_[float(theirs.size)], math.nan)))
 
 
 def _is_cancelled(is_positive: Bools, scores: Array, weights: Array | None) -> bool:
@@ -65,12 +63,12 @@ def _auc(is_positive: Bools, scores: Array, weights: Array | None, max_fpr: Any 
         value = math.nan
     elif max_fpr is not None and max_fpr != 1:
         value = _of_steps(
-            request("partial_auc", {"max_fpr": max_fpr}), is_positive, scores, weights
+            parse_measure("partial_auc", {"max_fpr": max_fpr}), is_positive, scores, weights
         )
     elif weights is None:
         return pairs_won(scores, is_positive) / (int(positives) * (len(scores) - int(positives)))
     else:
-        value = _of_steps(request("roc_auc"), is_positive, scores, weights)
+        value = _of_steps(parse_measure("roc_auc"), is_positive, scores, weights)
     if math.isnan(value):
         warn("Only one class is present in y_true, so ROC AUC is undefined.")
     return value
@@ -80,7 +78,7 @@ def _average_precision(is_positive: Bools, scores: Array, weights: Array | None)
     if weights is not None and weights.min() < 0:  # which our measures are not defined for
         precision, recall, _ = precision_recall_curve(is_positive, scores, sample_weight=weights)
         return max(float(-np.diff(recall) @ precision[:-1]), 0.0)
-    value = _of_steps(request("average_precision"), is_positive, scores, weights)
+    value = _of_steps(parse_measure("average_precision"), is_positive, scores, weights)
     if math.isnan(value):
         warn("No positive class found in y_true, so average precision is set to 0.", UserWarning)
     return 0.0 if math.isnan(value) else value

@@ -13,7 +13,7 @@ from fourfold._arrays import Array, Bools, Ints
 from fourfold._wording import joined, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._categories import as_categories
-from fourfold.inputs._columns import Column, Given, read_column
+from fourfold.inputs._columns import Column, RawColumn, read_column
 from fourfold.inputs._numbers import one_dimensional, read_numbers
 
 
@@ -80,7 +80,7 @@ def complete(column: Column, rows: int | None = None) -> Column:
 
 def targets(values: Any, name: str, rows: int | None = None) -> Column:
     """One label per row, or a matrix with a column of 0 and 1 for each label."""
-    column = complete(read_column(Given(name, values)), rows)
+    column = complete(read_column(RawColumn(name, values)), rows)
     if column.values.ndim > 1:
         stored = getattr(column.values, "nnz", None) is not None
         cells: Any = column.values.data if stored else column.values
@@ -135,9 +135,9 @@ def places_of(wanted: Array, known: Array) -> Ints:
 
 def finite(values: Any, name: str, rows: int) -> Array:
     if type(values) is np.ndarray and values.dtype.kind == "f" and values.shape == (rows,):
-        column = Column(Given(name, values), values)
+        column = Column(RawColumn(name, values), values)
     else:
-        column = complete(read_numbers(Given(name, values)), rows)
+        column = complete(read_numbers(RawColumn(name, values)), rows)
     values = column.values
     # A dot product would check faster, but BLAS then keeps the other cores spinning as we sort.
     if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -150,7 +150,7 @@ def weights_of(sample_weight: Any, rows: int) -> Array | None:
     if sample_weight is None:
         return None
     values = finite(sample_weight, "sample_weight", rows)
-    one_dimensional(Column(Given("sample_weight", values), values))
+    one_dimensional(Column(RawColumn("sample_weight", values), values))
     if not values.any():
         raise InputError("sample_weight must have at least one value that is not zero.")
     is_whole = values.dtype.kind != "f" and abs(values.astype(float)).sum() < 2**53

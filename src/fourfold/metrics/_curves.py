@@ -18,7 +18,7 @@ from fourfold.metrics._conventions import (
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._scores import Scale, ScoreTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 _TWO = Classes((0, 1))
 
@@ -26,8 +26,11 @@ _TWO = Classes((0, 1))
 def ranking_of(is_positive: Bools, scores: Array, weights: Array | None) -> Ranking:
     if weights is not None and not weights.all():
         is_positive, scores, weights = (x[weights != 0] for x in (is_positive, scores, weights))
-    scale, mass = Scale(scores.dtype.name, False, False), None if weights is None else Mass(weights)
-    tally = ScoreTally.of_rows(_TWO, scale, is_positive.view(np.uint8), scores, mass)
+    scale, sums = (
+        Scale(scores.dtype.name, False, False),
+        None if weights is None else WeightSums(weights),
+    )
+    tally = ScoreTally.of_rows(_TWO, scale, is_positive.view(np.uint8), scores, sums)
     return Ranking.of(tally.by_class[1], tally.by_class[0], scale)
 
 
@@ -76,8 +79,14 @@ def roc_curve(
     """
     hits, alarms, cuts = _flagged(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate and len(cuts) > 2:
-        bends = np.r_[True, (np.diff(hits, 2) != 0) | (np.diff(alarms, 2) != 0), True]
-        hits, alarms, cuts = hits[bends], alarms[bends], cuts[bends]
+        jackknife_corrections = np.r_[
+            True, (np.diff(hits, 2) != 0) | (np.diff(alarms, 2) != 0), True
+        ]
+        hits, alarms, cuts = (
+            hits[jackknife_corrections],
+            alarms[jackknife_corrections],
+            cuts[jackknife_corrections],
+        )
     rates = []
     for counts, side in ((alarms, "negative"), (hits, "positive")):
         if counts[-1] <= 0:

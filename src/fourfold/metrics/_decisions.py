@@ -6,16 +6,16 @@ import numpy as np
 
 from fourfold._arrays import Array, Ints
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.metrics._conventions import encoded, is_text, named, places_of, targets, weights_of
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._kernels import count_small_integers
 from fourfold.tallies._pairs import PairTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
-def _cells(hits: Array, actual: Array, predicted: Array, total: Any) -> Cells:
-    return Cells(hits, actual - hits, predicted - hits, total - actual - predicted + hits)
+def _cells(hits: Array, actual: Array, predicted: Array, total: Any) -> ConfusionCounts:
+    return ConfusionCounts(hits, actual - hits, predicted - hits, total - actual - predicted + hits)
 
 
 class Pairs(NamedTuple):
@@ -40,11 +40,11 @@ class Pairs(NamedTuple):
             raise InputError("labels must be text if the classes are, and else numbers.")
         return wanted
 
-    def cells(self, labels: Array) -> Cells:
+    def cells(self, labels: Array) -> ConfusionCounts:
         """Each of these labels against all the rest."""
-        places, mass = places_of(labels, self.labels), Mass(self.amounts)
+        places, sums = places_of(labels, self.labels), WeightSums(self.amounts)
         right = self.actual == self.predicted
-        parts = (mass.take(right), self.actual[right]), (mass, self.actual), (mass, self.predicted)
+        parts = (sums.take(right), self.actual[right]), (sums, self.actual), (sums, self.predicted)
         hits, actual, predicted = (
             some.gather(codes, len(self.labels) + 1).amounts[places] for some, codes in parts
         )
@@ -91,7 +91,7 @@ class Sets(NamedTuple):
             )
         return wanted.astype(np.intp)
 
-    def cells(self, labels: Array, by_row: bool = False) -> Cells:
+    def cells(self, labels: Array, by_row: bool = False) -> ConfusionCounts:
         actual, predicted = self.actual[:, labels], self.predicted[:, labels]
         across = np.ones(len(labels) if by_row else actual.shape[0], np.int64)
         across = across if by_row or self.weights is None else self.weights
@@ -143,10 +143,10 @@ def decisions(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs | Sets:
         row_codes if len(own) == len(labels) else places_of(own, labels)[row_codes]
         for row_codes, own in ((ours, our_labels), (theirs, their_labels))
     ]
-    mass = None if weights is None else Mass(weights)
-    pairs = PairTally.of_rows(Classes(tuple(range(len(labels)))), codes[0], codes[1], mass)
-    is_actual, amounts = places_of(labels, our_labels) >= 0, pairs.mass.amounts
-    return Pairs(labels, pairs.actual, pairs.predicted, amounts, is_actual, mass is not None)
+    sums = None if weights is None else WeightSums(weights)
+    pairs = PairTally.of_rows(Classes(tuple(range(len(labels)))), codes[0], codes[1], sums)
+    is_actual, amounts = places_of(labels, our_labels) >= 0, pairs.sums.amounts
+    return Pairs(labels, pairs.actual, pairs.predicted, amounts, is_actual, sums is not None)
 
 
 def pairs_of(y_true: Any, y_pred: Any, sample_weight: Any) -> Pairs:

@@ -10,8 +10,8 @@ import numpy as np
 from fourfold._arrays import Array
 from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import Request, request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.metrics._conventions import choice, single, warn
 from fourfold.metrics._decisions import Pairs, Sets, decisions
 
@@ -29,7 +29,7 @@ USUAL = ("precision", "recall", "f-score")
 class Scores(NamedTuple):
     """The four cells in the form that an average needs, and that average."""
 
-    cells: Cells
+    cells: ConfusionCounts
     average: str | None
     weights: Array | None
     zero_division: Any
@@ -58,19 +58,19 @@ class Scores(NamedTuple):
                 raise InputError("average='samples' is for a column per label. See accuracy_score.")
             by_row = found.cells(found.chosen(labels), by_row=True)
             if found.weights is not None:  # so a row of no weight is undefined
-                by_row = Cells(*(cell * (found.weights != 0) for cell in by_row))
+                by_row = ConfusionCounts(*(cell * (found.weights != 0) for cell in by_row))
             return cls(by_row, average, found.weights, zero_division)
         cells = found.cells(found.chosen(labels))
         if found.has_float_support:
-            cells = Cells(*np.array(cells, float))
+            cells = ConfusionCounts(*np.array(cells, float))
         if average == "micro":
-            cells = Cells(*(cell.sum(keepdims=True) for cell in cells))
+            cells = ConfusionCounts(*(cell.sum(keepdims=True) for cell in cells))
         return cls(
             cells, average, cells.positives if average == "weighted" else None, zero_division
         )
 
     def value(self, name: str, beta: float = 1, warns: bool = True) -> Any:
-        values = _measure(name, beta).compute(Cells(*np.array(self.cells, float)))
+        values = _measure(name, beta).compute(ConfusionCounts(*np.array(self.cells, float)))
         if (is_undefined := ~np.isfinite(values)).any():
             values[is_undefined] = 0 if self.zero_division == "warn" else self.zero_division
             if (
@@ -99,14 +99,14 @@ class Scores(NamedTuple):
         )
 
 
-def _measure(name: str, beta: Any) -> Request:
+def _measure(name: str, beta: Any) -> MeasureSpec:
     if name != "f-score":
-        return request(name)
+        return parse_measure(name)
     if isinstance(beta, bool) or not isinstance(beta, Real) or not beta >= 0:  # type: ignore[operator]
         raise InputError(f"beta must be a number that is not negative; it is {quoted(beta)}.")
     if beta in (0, math.inf):
-        return request("recall" if beta else "precision")
-    return request("fbeta", {"beta": beta})
+        return parse_measure("recall" if beta else "precision")
+    return parse_measure("fbeta", {"beta": beta})
 
 
 def _positive(found: Pairs | Sets, pos_label: Any) -> Array:

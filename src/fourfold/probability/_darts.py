@@ -17,7 +17,7 @@ from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of, whole
 from fourfold.inputs._variables import variable_names
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.probability._chances import chance, overlap
 from fourfold.probability._events import Event, as_event, holds
 from fourfold.probability._page import darts_page
@@ -80,7 +80,7 @@ class Darts(Plotted):
     def _pieces(self) -> tuple[list[Any], Combinations]:
         return pieces_of(self._wall, self._shapes)
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         return darts_page(self._summary())
 
     def _pictures(self) -> Pictures:

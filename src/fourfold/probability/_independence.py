@@ -67,8 +67,8 @@ def independence(pair: Combinations, method: object, level: float, seed: int) ->
     seen, total = pair.amounts.astype(float), float(pair.total)
     down, across = sums_by(rows, seen), sums_by(columns, seen)
     shape = len(down), len(across)
-    freedom = (shape[0] - 1) * (shape[1] - 1)
-    if not freedom:
+    df = (shape[0] - 1) * (shape[1] - 1)
+    if not df:
         note = f"Undefined: {quoted(first if shape[0] == 1 else second)} takes only one value."
         return Independence((first, second), math.nan, math.nan, 0, math.nan, None, level, note)
     if chosen in ("fisher", "yates") and shape != (2, 2):
@@ -84,14 +84,14 @@ def independence(pair: Combinations, method: object, level: float, seed: int) ->
     strength = min(math.sqrt(statistic / (total * (min(shape) - 1))), 1)
 
     def found(p_value: float, name: str | None, note: str | None = None) -> Independence:
-        figures = p_value, statistic, freedom, strength
+        figures = p_value, statistic, df, strength
         return Independence((first, second), *figures, name, level, note)
 
     if pair.kind != "observed":
         statistic = math.nan
         return found(math.nan, None, "A test needs counts of independent cases.")
     is_sparse = _is_sparse(down, across, total)
-    chosen = chosen or ("chi_square" if not is_sparse else "fisher" if freedom == 1 else None)
+    chosen = chosen or ("chi_square" if not is_sparse else "fisher" if df == 1 else None)
     if chosen in ("chi_square", "yates"):
         from scipy.special import chdtrc
 
@@ -99,7 +99,7 @@ def independence(pair: Combinations, method: object, level: float, seed: int) ->
             gap = max(abs(seen[0] - expected[0]) - 0.5, 0)
             statistic = float(gap**2 * (total / np.outer(down, across)).sum())
         caution = "Some expected counts are too small for this p-value to be trusted."
-        return found(float(chdtrc(freedom, statistic)), chosen, caution if is_sparse else None)
+        return found(float(chdtrc(df, statistic)), chosen, caution if is_sparse else None)
     if shape[0] * shape[1] > _MOST_CELLS or total > _MOST_CASES:
         note = (
             f"An exact test takes at most {_MOST_CELLS:,} cells and {_MOST_CASES:,} cases, and "

@@ -17,7 +17,7 @@ from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
 from fourfold.inputs._settings import flattened, share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.probability._chances import chance, refuse_strangers, table_findings
 from fourfold.probability._events import Event, as_event, holds, require_variable
 from fourfold.probability._independence import Independence, independence
@@ -192,7 +192,7 @@ class ProbabilityTable(Plotted):
         summary: dict[str, Any] = strict(summarize_table(self._data, self._level))
         return summary
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         answer = [str(self.independence())] if is_full and len(self._data.values) == 2 else []
         summary = summarize_table(self._data, self._level, None if is_full else MOST_VALUES)
         return table_page(summary, answer, None if is_full else 2 * MOST_VALUES)

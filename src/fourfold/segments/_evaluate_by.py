@@ -6,9 +6,9 @@ from typing import Any, Literal
 from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
-from fourfold.inputs._arguments import Rows, only_output
+from fourfold.inputs._arguments import DataArguments, only_output
 from fourfold.inputs._keys import encode_keys
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 from fourfold.segments._segmentation import Segmentation
 from fourfold.segments._segments import Segments
 
@@ -57,7 +57,7 @@ def evaluate_by(
     (1.0, 0.0)
     """
     given = locals()
-    rows, asked = Rows.among(given), None if measure is None else request(measure)
+    rows, spec = DataArguments.among(given), None if measure is None else parse_measure(measure)
     # Putting each segment's rows together copies them anyway, and alike ones may be one row.
     models, keys = models_of(rows, [only_output(rows)], given, {"by": by}, keeps_order=False)
     parts = encode_keys(keys["by"])
@@ -66,4 +66,4 @@ def evaluate_by(
             f"{argument('by')} makes {len(parts.keys):,} segments, and the limit is "
             f"{_MOST_SEGMENTS:,}. If it names customers, give it as {argument('cluster')}."
         )
-    return Segments(Segmentation.of(models[None], parts, asked))
+    return Segments(Segmentation.of(models[None], parts, spec))

@@ -10,61 +10,61 @@ import numpy as np
 
 from fourfold._arrays import Ints
 from fourfold._wording import listed, quoted, suggestion
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import Model, meant
+from fourfold.analysis._predictions import Predictions, meant
 from fourfold.errors import InputError
-from fourfold.inputs._keys import Key, Parts, as_key, key_text
+from fourfold.inputs._keys import Grouping, Key, as_key, key_text
 from fourfold.measures._records import ScoreMeasure
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._kernels import partition
-from fourfold.uncertainty._difference import Contrast, Difference, judged, untestable
+from fourfold.uncertainty._difference import Contrast, Difference, holm_adjust, untestable
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._unpaired import unpaired
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    whole: Model  # with each segment's rows together
+    whole: Predictions  # with each segment's rows together
     keys: list[Key]
     starts: Ints
-    chosen: Request | None = None
+    chosen: MeasureSpec | None = None
 
     @classmethod
-    def of(cls, model: Model, parts: Parts, measure: Request | None) -> "Segmentation":
+    def of(cls, model: Predictions, parts: Grouping, measure: MeasureSpec | None) -> "Segmentation":
         rows, part = model.rows, parts.of_row
         if rows.scale is None:
             rows, part = rows.condensed(part, None)
         order, starts = partition(part, len(parts.keys))
         rows = replace(rows.take(order), dropped=model.rows.dropped)
-        segmentation = cls(Model(rows, model.view).checked(), parts.keys, starts, measure)
+        segmentation = cls(Predictions(rows, model.settings).checked(), parts.keys, starts, measure)
         if measure is not None:
             segmentation.check(measure)
         return segmentation
 
-    def viewed(self, **changes: Any) -> "Segmentation":
-        return replace(self, whole=self.whole.viewed(**changes).checked())
+    def with_settings(self, **changes: Any) -> "Segmentation":
+        return replace(self, whole=self.whole.with_settings(**changes).checked())
 
     @cached_property
-    def segments(self) -> list[Model]:
+    def segments(self) -> list[Predictions]:
         ends = self.starts.tolist()
         return [self.whole.take(slice(*ends[code : code + 2])) for code in range(len(self.keys))]
 
-    def check(self, asked: Request) -> None:
+    def check(self, spec: MeasureSpec) -> None:
         """Refuse a measure that these rows cannot give."""
-        estimate_any(self.whole.example.study, asked)
+        estimate_any(self.whole.example.problem, spec)
 
     @cached_property
-    def measure(self) -> Request:
+    def measure(self) -> MeasureSpec:
         """By default, one that a segment's own prevalence does not move, if there is one."""
-        study = self.whole.example.study
+        problem = self.whole.example.problem
         if self.chosen is not None:
             return self.chosen
-        if isinstance(study, Study):
-            return request("roc_auc" if study.evidence.ranking else "balanced_accuracy")
-        if study.is_of_sets:
-            return request("hamming_loss" if study.has_table else "roc_auc_macro")
-        return request("accuracy")
+        if isinstance(problem, BinaryProblem):
+            return parse_measure("roc_auc" if problem.evidence.ranking else "balanced_accuracy")
+        if problem.is_of_sets:
+            return parse_measure("hamming_loss" if problem.has_table else "roc_auc_macro")
+        return parse_measure("accuracy")
 
     @cached_property
     def codes(self) -> Mapping[Any, int]:
@@ -80,18 +80,18 @@ class Segmentation:
             raise _NoSegmentError(message) from None
 
     @cached_property
-    def _rankings(self) -> dict[Request, dict[int, tuple[Estimate, Difference]]]:
+    def _rankings(self) -> dict[MeasureSpec, dict[int, tuple[Estimate, Difference]]]:
         return {}
 
-    def ranking(self, asked: Request) -> dict[int, tuple[Estimate, Difference]]:
+    def ranking(self, spec: MeasureSpec) -> dict[int, tuple[Estimate, Difference]]:
         """By segment, the rest's estimate and the difference from it, most surely weak first."""
-        if asked not in self._rankings:
-            self.check(asked)
-            found = [segment.estimate(asked) for segment in self.segments]
-            is_counted = asked.measure.source == "counts"
-            rests = self._pooled_rests(asked) if is_counted else self._mean_rests(asked, found)
-            contrasts = list(map(self._contrast, [asked] * len(found), self.keys, found, rests))
-            differences, sign = judged(contrasts), -1 if asked.measure.better == "lower" else 1
+        if spec not in self._rankings:
+            self.check(spec)
+            found = [segment.estimate(spec) for segment in self.segments]
+            is_counted = spec.measure.source == "counts"
+            rests = self._pooled_rests(spec) if is_counted else self._mean_rests(spec, found)
+            contrasts = list(map(self._contrast, [spec] * len(found), self.keys, found, rests))
+            differences, sign = holm_adjust(contrasts), -1 if spec.measure.better == "lower" else 1
 
             def weakness(code: int) -> tuple[float, ...]:
                 value, p_value = sign * differences[code].value, differences[code].p_value
@@ -102,34 +102,34 @@ class Segmentation:
                 return (0, p_value, value) if value < 0 else (1, -p_value, value)
 
             order = sorted(range(len(found)), key=weakness)
-            self._rankings[asked] = {code: (rests[code], differences[code]) for code in order}
-        return self._rankings[asked]
+            self._rankings[spec] = {code: (rests[code], differences[code]) for code in order}
+        return self._rankings[spec]
 
-    def _contrast(self, asked: Request, key: Key, own: Estimate, rest: Estimate) -> Contrast:
-        names, asked = (key_text(key), "the rest"), meant(self.whole.example.study, asked)
-        tested = untestable(names, (own, rest)) or unpaired(own, rest, asked.bounds)
-        return Contrast(asked, names, (own.value, rest.value), own.confidence_level, tested)
+    def _contrast(self, spec: MeasureSpec, key: Key, own: Estimate, rest: Estimate) -> Contrast:
+        names, spec = (key_text(key), "the rest"), meant(self.whole.example.problem, spec)
+        tested = untestable(names, (own, rest)) or unpaired(own, rest, spec.bounds)
+        return Contrast(spec, names, (own.value, rest.value), own.confidence_level, tested)
 
     def _no_rest(self) -> Estimate:
-        level = self.whole.view.confidence_level
+        level = self.whole.settings.confidence_level
         return Estimate(
             math.nan, confidence_level=level, note="Undefined: no other segment has it."
         )
 
-    def _pooled_rests(self, asked: Request) -> list[Estimate]:
+    def _pooled_rests(self, spec: MeasureSpec) -> list[Estimate]:
         if len(self.keys) == 1:
             return [self._no_rest()]
         part: Ints = np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
-        rows, part = self.whole.rows.condensed(part, self.whole.example.study.threshold)
+        rows, part = self.whole.rows.condensed(part, self.whole.example.problem.threshold)
         others = (rows.take(np.flatnonzero(part != code)) for code in range(len(self.keys)))
-        return [Model(rest, self.whole.view).estimate(asked) for rest in others]
+        return [Predictions(rest, self.whole.settings).estimate(spec) for rest in others]
 
-    def _mean_rests(self, asked: Request, found: list[Estimate]) -> list[Estimate]:
+    def _mean_rests(self, spec: MeasureSpec, found: list[Estimate]) -> list[Estimate]:
         """Pooled, the other segments' scores would gain from the differences between them."""
         figures = np.array([(x.value, x.value - x.low, x.high - x.value) for x in found])
         usable = np.isfinite(figures).all(axis=1)
         weights = np.array(
-            [ok and _weight(x, asked) for x, ok in zip(self.segments, usable, strict=True)], float
+            [ok and _weight(x, spec) for x, ok in zip(self.segments, usable, strict=True)], float
         )
         weights /= weights.max() or 1
         terms = np.c_[weights, weights[:, None] * np.where(usable[:, None], figures, 0)]
@@ -141,20 +141,20 @@ class Segmentation:
         total, value, below, above = (before + after[::-1]).T
         with np.errstate(invalid="ignore"):
             rests = np.array([value, value - below**0.5, value + above**0.5]) / total
-        level = self.whole.view.confidence_level
+        level = self.whole.settings.confidence_level
         return [
             self._no_rest() if math.isnan(value) else Estimate(value, low, high, level)
             for value, low, high in rests.T.tolist()
         ]
 
 
-def _weight(segment: Model, asked: Request) -> float:
-    study = segment.study
-    if not isinstance(study, Study):
-        return float(study.evidence.weights.sum())
-    totals = study.mass.amounts.reshape(2, 2).sum(axis=1).astype(float)
+def _weight(segment: Predictions, spec: MeasureSpec) -> float:
+    problem = segment.problem
+    if not isinstance(problem, BinaryProblem):
+        return float(problem.evidence.weights.sum())
+    totals = problem.sums.amounts.reshape(2, 2).sum(axis=1).astype(float)
     return float(
-        totals.prod() / totals.sum() if isinstance(asked.measure, ScoreMeasure) else totals.sum()
+        totals.prod() / totals.sum() if isinstance(spec.measure, ScoreMeasure) else totals.sum()
     )
 
 

@@ -19,7 +19,7 @@ from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation.plots._catalogue import overlays, two_class
 from fourfold.inputs._keys import Key, as_key, key_text
 from fourfold.inputs._settings import flattened
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.segments._page import segments_page
 from fourfold.segments._segmentation import Segmentation
 from fourfold.segments._summary import segment_entries
@@ -49,7 +49,7 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
 
     def __getitem__(self, key: Key) -> AnyEvaluation:
         segmentation = self._segmentation
-        return evaluation_of(segmentation.segments[segmentation.code_of(key)].study)
+        return evaluation_of(segmentation.segments[segmentation.code_of(key)].problem)
 
     def __contains__(self, key: object) -> bool:
         return as_key(key) in self._segmentation.codes
@@ -69,7 +69,7 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
     @cached_property
     def overall(self) -> AnyEvaluation:
         """All the segments together."""
-        return evaluation_of(self._segmentation.whole.study)
+        return evaluation_of(self._segmentation.whole.problem)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -79,8 +79,8 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
     def _own_findings(self) -> list[Finding]:
         return [*similar_names(map(key_text, self._segmentation.keys), "segments")]
 
-    def _asked(self, measure: str | None) -> Request:
-        return self._segmentation.measure if measure is None else request(measure)
+    def _asked(self, measure: str | None) -> MeasureSpec:
+        return self._segmentation.measure if measure is None else parse_measure(measure)
 
     def against_rest(self, key: Key, measure: str | None = None) -> Difference:
         """This segment less the others. Its `outcome` allows for how many segments there are."""
@@ -89,18 +89,20 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
 
     def at_threshold(self, threshold: float | str) -> "Segments":
         """Every segment at this threshold."""
-        return Segments(self._segmentation.viewed(threshold=threshold))
+        return Segments(self._segmentation.with_settings(threshold=threshold))
 
     def at_prevalence(self, prevalence: Any, *, population: float | None = None) -> "Segments":
         """Every segment at one prevalence, so that their own do not set them apart."""
-        return Segments(self._segmentation.viewed(prevalence=prevalence, population=population))
+        return Segments(
+            self._segmentation.with_settings(prevalence=prevalence, population=population)
+        )
 
     def to_frame(self, measure: str | None = None, *, backend: Backend = "polars") -> Any:
         """A row per segment for one measure, and its test against the rest, weakest first."""
-        segmentation, asked, rows = self._segmentation, self._asked(measure), []
-        for code, (rest, found) in segmentation.ranking(asked).items():
+        segmentation, spec, rows = self._segmentation, self._asked(measure), []
+        for code, (rest, found) in segmentation.ranking(spec).items():
             key, segment = segmentation.keys[code], segmentation.segments[code]
-            own = segment.estimate(asked)
+            own = segment.estimate(spec)
             name = key_cell(key)
             figures = own.value, own.low, own.high, rest.value, found.value
             tests = found.p_value, found.adjusted_p_value, found.outcome
@@ -111,23 +113,23 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
 
     def to_dict(self, *extra_measures: str) -> dict[str, Any]:
         """The whole's JSON data, and `segments` with the ranked measure and any that you name."""
-        requests = [*map(request, flattened(extra_measures))]
-        segments: dict[str, Any] = strict(self._summary(requests))
+        specs = [*map(parse_measure, flattened(extra_measures))]
+        segments: dict[str, Any] = strict(self._summary(specs))
         findings = {"findings": [asdict(finding) for finding in self.findings]}
         return self.overall.to_dict(*extra_measures) | segments | findings
 
-    def _summary(self, requests: Sequence[Request]) -> dict[str, Any]:
+    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
         return {
-            "confidence_level": self._segmentation.whole.view.confidence_level,
+            "confidence_level": self._segmentation.whole.settings.confidence_level,
             "ranked_by": self.measure,
-            "segments": segment_entries(self._segmentation, requests),
+            "segments": segment_entries(self._segmentation, specs),
         }
 
-    def _applicable(self) -> list[Request]:
+    def _applicable(self) -> list[MeasureSpec]:
         return self.overall._applicable()
 
-    def _lines(self, requests: Sequence[Request], everything: bool = False) -> list[Line]:
-        whole = self.overall._lines(requests, everything)
+    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
+        whole = self.overall._lines(specs, everything)
         return [
             *whole,
             Line(),
@@ -135,7 +137,7 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
             *finding_lines([*map(asdict, self._own_findings())]),
         ]
 
-    def _page(self, extras: Sequence[Request], is_full: bool) -> Page:
+    def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         whole = self.overall._page([self._segmentation.measure, *extras], False)
         return segments_page(self._summary(extras), whole, [*map(str, self.findings)])
 
@@ -143,23 +145,23 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
         parts = self._segmentation
 
         def segments(measure: str | None = None) -> Drawing:
-            asked = self._asked(measure)
+            spec = self._asked(measure)
             rows = [
-                Row(key_text(parts.keys[x]), vars(parts.segments[x].estimate(asked)), found.outcome)
-                for x, (_, found) in parts.ranking(asked).items()
+                Row(key_text(parts.keys[x]), vars(parts.segments[x].estimate(spec)), found.outcome)
+                for x, (_, found) in parts.ranking(spec).items()
             ]
-            whole = parts.whole.estimate(asked)
+            whole = parts.whole.estimate(spec)
             drawing = forest(
                 rows,
                 "Each segment",
-                title_of(asked.key),
+                title_of(spec.key),
                 whole.confidence_level,
                 (whole.value, "overall"),
             )
             return drawing._replace(caption=f"{drawing.caption} Each is tested against the rest.")
 
         curves = overlays(
-            [*map(key_cell, self)], lambda key: two_class(self[key]._study), "segment"
+            [*map(key_cell, self)], lambda key: two_class(self[key]._problem), "segment"
         )
         return {"segments": segments, **curves}
 

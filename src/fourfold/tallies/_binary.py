@@ -12,7 +12,7 @@ from fourfold.tallies._joint import JointTally
 from fourfold.tallies._pairs import Origin, PairTally
 from fourfold.tallies._ranking import Ranking
 from fourfold.tallies._scores import ScoreTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 NO_YES = Classes((False, True))
 
@@ -22,14 +22,14 @@ def table_cells(is_positive: Bools, is_flagged: Bools) -> Ints:
     return 2 * ~is_positive + ~is_flagged
 
 
-def table_tally(classes: Classes, mass: Mass, origin: Origin, dropped: int = 0) -> PairTally:
+def table_tally(classes: Classes, sums: WeightSums, origin: Origin, dropped: int = 0) -> PairTally:
     """The cells tp, fn, fp and tn as a tally. The positive class is the first of `classes`."""
     actual, predicted = np.divmod(np.arange(len(classes.labels) ** 2), len(classes.labels))
-    return PairTally(classes, actual, predicted, mass.take(actual * 2 + predicted), dropped, origin)
+    return PairTally(classes, actual, predicted, sums.take(actual * 2 + predicted), dropped, origin)
 
 
 def expected_tally(classes: Classes, cells: Floats) -> PairTally:
-    return table_tally(classes, Mass(np.zeros(4, np.int64), cells, np.zeros(4)), "expected")
+    return table_tally(classes, WeightSums(np.zeros(4, np.int64), cells, np.zeros(4)), "expected")
 
 
 def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTally:
@@ -44,11 +44,11 @@ def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTa
 
 
 @dataclass(frozen=True, eq=False)
-class TwoClass:
+class BinaryData:
     """Predicted classes give a `table`, and scores a `ranking`. There may be both."""
 
     sides: Sides
-    table: Mass | None
+    table: WeightSums | None
     ranking: Ranking | None
     joint: JointTally | None  # only if some rows share a cluster
     origin: Origin
@@ -58,14 +58,14 @@ class TwoClass:
     row_flags: Bools | None = None  # which clustered rows `table` has as flagged
     is_weighed_by_class: bool = False  # if the weights only rescale the classes among the rest
     is_top_class: bool = False  # whether `table` flags the rows in which this class scores best
-    answered: "TwoClass | None" = None  # if it may abstain: the rows where it did not
-    answers: "TwoClass | None" = None  # and all the rows, flagged where they have an answer
+    answered: "BinaryData | None" = None  # if it may abstain: the rows where it did not
+    answers: "BinaryData | None" = None  # and all the rows, flagged where they have an answer
     unanswered_negatives: str = "fp"  # their cell, which for one class of many is tn
 
     @classmethod
     def of(
         cls, tally: PairTally | ScoreTally | JointTally, pos_label: Label | None = None
-    ) -> "TwoClass":
+    ) -> "BinaryData":
         classes = tally.classes.with_positive(pos_label)
         if isinstance(tally, ScoreTally) or not classes.may_abstain:
             return cls._of(tally, classes)
@@ -75,7 +75,7 @@ class TwoClass:
         return replace(cls._of(tally, classes), answered=answered, answers=cls.of(answers))
 
     @classmethod
-    def _of(cls, tally: PairTally | ScoreTally | JointTally, classes: Classes) -> "TwoClass":
+    def _of(cls, tally: PairTally | ScoreTally | JointTally, classes: Classes) -> "BinaryData":
         sides = classes.sides()
         positive = sides.is_positive
         table = ranking = joint = flags = None
@@ -88,7 +88,7 @@ class TwoClass:
             tally = tally.margins()
         if pairs := tally.pairs if isinstance(tally, ScoreTally) else tally:
             cells = table_cells(positive[pairs.actual], sides.flags(pairs.actual, pairs.predicted))
-            table = pairs.mass.gather(cells, 4)
+            table = pairs.sums.gather(cells, 4)
         if joint and joint.decisions is not None:
             flags = sides.flags(joint.actual, joint.decisions)
         if isinstance(tally, ScoreTally):
@@ -99,12 +99,12 @@ class TwoClass:
         facts = tally.weighted, tally.rows, tally.dropped
         return cls(sides, table, ranking, joint, origin, *facts, flags)
 
-    def table_at(self, threshold: float | None) -> Mass:
+    def table_at(self, threshold: float | None) -> WeightSums:
         """The cells tp, fn, fp and tn. Without a threshold, scores alone flag nothing."""
         if self.table is not None and threshold is None:
             return self.table
         assert self.ranking is not None
-        return self.ranking.mass_at(
+        return self.ranking.sums_at(
             self.ranking.nothing_flagged if threshold is None else threshold
         )
 
@@ -121,12 +121,12 @@ class TwoClass:
         return self.ranking.step_cells(self.row_is_positive, self.joint.output)
 
     @cached_property
-    def distinct_scores(self) -> tuple[Array, int, Mass]:
+    def distinct_scores(self) -> tuple[Array, int, WeightSums]:
         """Each class's distinct scores, ascending; how many are the positives'; and their mass."""
         assert self.ranking is not None
         sides = [side.sorted.distinct() for side in self.ranking.sides]
-        mass = Mass.concatenate([side.each_mass() for side in sides])
-        return np.concatenate([side.scores for side in sides]), len(sides[0].scores), mass
+        sums = WeightSums.concatenate([side.row_sums() for side in sides])
+        return np.concatenate([side.scores for side in sides]), len(sides[0].scores), sums
 
     def score_cells(self, is_positive: Bools, scores: Array) -> Ints:
         """The cell of `distinct_scores` that each of all the rows falls in."""

@@ -8,9 +8,9 @@ from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, margins_of
 from fourfold.tallies._kernels import factorize, gather
-from fourfold.tallies._one_vs_rest import ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.tallies._scores import Scale
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class CheckedRows:
     scale: Scale | None
     actual: Ints
     output: Array
-    mass: Mass | None  # None if each is one row
+    sums: WeightSums | None  # None if each is one row
     cluster: Ints | None
     cluster_keys: Array | None
     dropped: int
@@ -43,11 +43,11 @@ class CheckedRows:
 
     @property
     def rows(self) -> int:
-        return self.size if self.mass is None else self.mass.total_rows
+        return self.size if self.sums is None else self.sums.total_rows
 
     @property
-    def each_mass(self) -> Mass:
-        return self.mass or Mass.of_rows(self.size, None, None)
+    def row_sums(self) -> WeightSums:
+        return self.sums or WeightSums.of_rows(self.size, None, None)
 
     @property
     def origin(self) -> Ints:
@@ -56,7 +56,7 @@ class CheckedRows:
 
     def whole(self) -> JointTally | LabelSetTally:
         kind = LabelSetTally if self.is_sets else JointTally
-        rows = self.actual, self.output, self.each_mass, self.cluster, self.cluster_keys
+        rows = self.actual, self.output, self.row_sums, self.cluster, self.cluster_keys
         return kind(self.classes, self.scale, *rows, self.dropped, self.predicted)
 
     def tally(self) -> AnyTally:
@@ -65,7 +65,7 @@ class CheckedRows:
         is_linked = self.scale and (self.scale.is_confidence or self.classes.may_abstain)
         if self.is_sets or self.output.ndim > 1 or self.cluster is not None or is_linked:
             return self.owned().whole()
-        return margins_of(self, self.mass)
+        return margins_of(self, self.sums)
 
     def take(self, index: Ints | slice) -> "CheckedRows":
         """Some of the rows, with all of the classes."""
@@ -80,7 +80,7 @@ class CheckedRows:
             actual=of_labels(self.actual, index),
             output=(gather if self.scale else of_labels)(self.output, index),
             predicted=None if self.predicted is None else of_labels(self.predicted, index),
-            mass=self.mass and self.mass.apply(lambda array: gather(array, index)),
+            sums=self.sums and self.sums.apply(lambda array: gather(array, index)),
             cluster=cluster,
             cluster_keys=keys,
             dropped=0,
@@ -106,11 +106,15 @@ class CheckedRows:
         elif self.output.ndim > 1:
             whole = self.whole()
             assert isinstance(whole, JointTally)
-            decision = ManyClasses.of(whole).predicted
+            decision = MulticlassData.of(whole).predicted
         elif self.scale is not None:
             decision = self.scale.flags(self.output, np.nan if threshold is None else threshold)
         kind, kinds = factorize((part.astype(np.int64) * size + self.actual) * size + decision)
         example = np.empty(len(kinds), np.intp)
         example[kind] = np.arange(self.size)
-        mass = Mass(np.bincount(kind)) if self.mass is None else self.mass.gather(kind, len(kinds))
-        return replace(self.take(example), mass=mass), part[example]
+        sums = (
+            WeightSums(np.bincount(kind))
+            if self.sums is None
+            else self.sums.gather(kind, len(kinds))
+        )
+        return replace(self.take(example), sums=sums), part[example]

@@ -214,9 +214,9 @@ def agreed_order(
     """Of several categoricals' orders, the one that holds all the others. Scales come first."""
     given = [(order, is_scale) for order, is_scale in dict.fromkeys(orders) if order]
     is_scale = any(is_scale for _, is_scale in given)
-    rivals = [order for order, kind in given if kind == is_scale]
-    longest = max(rivals, key=len, default=())
-    for order in rivals:
+    model_set = [order for order, kind in given if kind == is_scale]
+    longest = max(model_set, key=len, default=())
+    for order in model_set:
         members = set(order)
         if tuple(label for label in longest if label in members) != order:
             return (), False

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Label
 from fourfold.tallies._kernels import factorize
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 # Only "observed" amounts are counts of independent rows.
 Kind: TypeAlias = Literal["observed", "weighted", "clustered", "expected", "area"]
@@ -43,7 +43,7 @@ class Combinations:
         if amounts is None:
             sums = np.bincount(cell, minlength=cells)
         else:
-            sums = Mass(amounts).gather(cell, cells).amounts
+            sums = WeightSums(amounts).gather(cell, cells).amounts
         sample_row = np.zeros(cells, np.intp)
         sample_row[cell] = np.arange(len(cell))
         by_variable = {name: x[sample_row] for name, x in zip(values, codes, strict=True)}
@@ -64,4 +64,8 @@ class Combinations:
 
     def margin(self, variable: str) -> Array:
         """The amount for each of one variable's values."""
-        return Mass(self.amounts).gather(self.codes[variable], len(self.values[variable])).amounts
+        return (
+            WeightSums(self.amounts)
+            .gather(self.codes[variable], len(self.values[variable]))
+            .amounts
+        )

@@ -7,7 +7,7 @@ from fourfold.tallies._classes import Label
 from fourfold.tallies._joint import AnyTally, LabelSetTally, WholeRows
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
-from fourfold.tallies._weight_sums import MOST_ROWS, Mass
+from fourfold.tallies._weight_sums import MOST_ROWS, WeightSums
 
 
 def check_integrity(tally: AnyTally) -> None:
@@ -21,17 +21,17 @@ def check_integrity(tally: AnyTally) -> None:
     if isinstance(tally, ScoreTally):
         for part in tally.by_class:
             _check_scores(part.scores, tally.scale, len(part.scores))
-            rises = np.greater_equal if part.mass is None else np.greater
+            rises = np.greater_equal if part.sums is None else np.greater
             _require(rises(part.scores[1:], part.scores[:-1]).all(), "the scores are out of order")
-            if part.mass is not None:
-                _check_mass(part.mass, len(part.scores))
+            if part.sums is not None:
+                _check_mass(part.sums, len(part.scores))
         if tally.pairs is not None:
             check_integrity(tally.pairs)
-            rows = tally.pairs.mass.gather(tally.pairs.actual, len(labels)).rows.tolist()
+            rows = tally.pairs.sums.gather(tally.pairs.actual, len(labels)).rows.tolist()
             _require(rows == [x.rows for x in tally.by_class], "the pairs do not fit the scores")
         return
-    size = len(tally.mass.rows)
-    _check_mass(tally.mass, size)
+    size = len(tally.sums.rows)
+    _check_mass(tally.sums, size)
     if isinstance(tally, PairTally):
         _check_codes(tally.actual, len(labels), size)
         _check_codes(tally.predicted, len(labels) + tally.classes.may_abstain, size)
@@ -61,11 +61,11 @@ def _check_rows(tally: WholeRows, size: int) -> None:
         _check_codes(tally.cluster, len(keys), size)
 
 
-def _check_mass(mass: Mass, size: int) -> None:
-    for array, dtype in zip(mass.arrays, (np.int64, np.float64, np.float64), strict=False):
+def _check_mass(sums: WeightSums, size: int) -> None:
+    for array, dtype in zip(sums.arrays, (np.int64, np.float64, np.float64), strict=False):
         _require(array.shape == (size,) and array.dtype == dtype, "the counts do not fit the cells")
         _require((np.isfinite(array) & (array >= 0)).all(), "a count is negative or not finite")
-    _require(mass.rows.sum(dtype=float) <= MOST_ROWS, "there are too many rows")
+    _require(sums.rows.sum(dtype=float) <= MOST_ROWS, "there are too many rows")
 
 
 def _check_codes(codes: Array, known: int, size: int) -> None:

@@ -14,7 +14,7 @@ from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._kernels import factorize
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 if TYPE_CHECKING:
     from fourfold.tallies._checked import CheckedRows
@@ -28,7 +28,7 @@ class WholeRows:
     scale: Scale | None
     actual: Ints
     output: Array
-    mass: Mass
+    sums: WeightSums
     cluster: Ints | None = None
     # Ascending, so that the codes do not depend on the order of the rows.
     cluster_keys: Array | None = None
@@ -42,11 +42,11 @@ class WholeRows:
 
     @property
     def rows(self) -> int:
-        return self.mass.total_rows
+        return self.sums.total_rows
 
     @property
     def weighted(self) -> bool:
-        return self.mass.weights is not None
+        return self.sums.weights is not None
 
     @property
     def shared_cluster(self) -> Ints | None:
@@ -83,7 +83,7 @@ def _end_to_end(parts: Sequence[Rows], classes: Classes, dropped: int) -> Rows:
         scale=Scale.merge(scales) if scales else None,
         actual=joined("actual"),
         output=joined("output"),
-        mass=Mass.concatenate([part.mass for part in parts]),
+        sums=WeightSums.concatenate([part.sums for part in parts]),
         cluster=cluster,
         cluster_keys=keys,
         dropped=dropped,
@@ -155,7 +155,7 @@ class JointTally(WholeRows):
             scale=self.scale and replace(self.scale, answered_only=False),
             actual=self.actual[kept],
             output=self.output[kept],
-            mass=self.mass.take(kept),
+            sums=self.sums.take(kept),
             cluster=cluster,
             cluster_keys=keys,
             predicted=None if self.predicted is None else self.predicted[kept],
@@ -163,20 +163,20 @@ class JointTally(WholeRows):
 
     def margins(self) -> PairTally | ScoreTally:
         """The same rows without their clusters."""
-        mass = self.mass if self.weighted or self.rows > len(self.actual) else None
-        return margins_of(self, mass)
+        sums = self.sums if self.weighted or self.rows > len(self.actual) else None
+        return margins_of(self, sums)
 
 
-def margins_of(rows: "JointTally | CheckedRows", mass: Mass | None) -> PairTally | ScoreTally:
-    """`mass` is None if each entry is one row, which is quicker."""
+def margins_of(rows: "JointTally | CheckedRows", sums: WeightSums | None) -> PairTally | ScoreTally:
+    """`sums` is None if each entry is one row, which is quicker."""
     pairs = None
     if rows.decisions is not None:
-        pairs = PairTally.of_rows(rows.classes, rows.actual, rows.decisions, mass, rows.dropped)
+        pairs = PairTally.of_rows(rows.classes, rows.actual, rows.decisions, sums, rows.dropped)
         if rows.scale is None:
             return pairs
     assert rows.scale is not None
     tally = ScoreTally.of_rows(
-        rows.classes, rows.scale, rows.actual, rows.output, mass, rows.dropped
+        rows.classes, rows.scale, rows.actual, rows.output, sums, rows.dropped
     )
     return replace(tally, pairs=pairs)
 
@@ -208,7 +208,7 @@ class LabelSetTally(WholeRows):
         shifted, before = [], 0
         for part in parts:
             shifted.append(part.recoded(partial(np.add, before)))
-            before += len(part.mass.rows) * len(classes.labels)
+            before += len(part.sums.rows) * len(classes.labels)
         return _end_to_end(shifted, classes, dropped)
 
 

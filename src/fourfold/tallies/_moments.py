@@ -40,16 +40,16 @@ def rank_sums(counts: Any, above: Any, below: Any, through: Any) -> list[float]:
 def moments_of(ranking: Ranking) -> Moments:
     """For rows without weights."""
     ours, theirs = ranking.positives.sorted, ranking.negatives.sorted
-    so_far = None if ours.mass is None else ours.mass.rows.cumsum()
-    before = None if theirs.mass is None else np.r_[0, theirs.mass.rows.cumsum()]
+    so_far = None if ours.sums is None else ours.sums.rows.cumsum()
+    before = None if theirs.sums is None else np.r_[0, theirs.sums.rows.cumsum()]
 
     def sums(chunk: slice, below: Ints, through: Ints) -> list[float]:
         low, high = ((x if before is None else before[x]).astype(float) for x in (below, through))
-        if ours.mass is None or so_far is None:
+        if ours.sums is None or so_far is None:
             return rank_sums(
                 1.0, ours.rows - np.arange(chunk.start + 1.0, chunk.stop + 1), low, high
             )
-        counts, above = ours.mass.rows[chunk], ours.rows - so_far[chunk]
+        counts, above = ours.sums.rows[chunk], ours.rows - so_far[chunk]
         return rank_sums(counts.astype(float), above.astype(float), low, high)
 
     totals = np.sum(over_places(ours.scores, theirs.scores, sums), axis=0).tolist()

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.tallies._binary import NO_YES, TwoClass
+from fourfold.tallies._binary import NO_YES, BinaryData
 from fourfold.tallies._classes import Classes, Label, Sides
 from fourfold.tallies._joint import JointTally, LabelSetTally
 from fourfold.tallies._kernels import CHUNK
 from fourfold.tallies._pairs import Origin, PairTally
 from fourfold.tallies._scores import Scale
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
-class Marks(NamedTuple):
+class SparseCells(NamedTuple):
     """Where an entry is a tp (`cell` 0), an fn (1) or an fp (2). Everywhere else it is a tn."""
 
     entry: Ints
@@ -27,13 +27,13 @@ class Marks(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Many(ABC):
+class OneVsRestData(ABC):
     """An entry is a row, or all the rows that are alike."""
 
     labels: tuple[Label, ...]
     actual: Ints
     predicted: Ints
-    mass: Mass
+    sums: WeightSums
     scores: Array | None = None
     scale: Scale | None = None
     cluster: Ints | None = None  # only if some rows share one
@@ -47,11 +47,11 @@ class Many(ABC):
 
     @property
     def entries(self) -> int:
-        return len(self.mass.rows)
+        return len(self.sums.rows)
 
     @cached_property
     def weights(self) -> Floats:
-        return self.mass.amounts.astype(float, copy=False)
+        return self.sums.amounts.astype(float, copy=False)
 
     @property
     def has_probabilities(self) -> bool:
@@ -69,7 +69,7 @@ class Many(ABC):
 
     @property
     @abstractmethod
-    def marks(self) -> Marks: ...
+    def sparse_cells(self) -> SparseCells: ...
 
     @abstractmethod
     def holds(self, labels: Ints, code: int) -> Bools:
@@ -80,17 +80,17 @@ class Many(ABC):
         """These entries' actual labels as a dense matrix."""
 
     @property
-    def counted(self) -> "Many":
+    def counted(self) -> "OneVsRestData":
         """The same predictions, in as few entries as count measures need."""
         return self
 
     @cached_property
-    def tables(self) -> Mass:
+    def tables(self) -> WeightSums:
         """Per label, the cells tp, fn, fp and tn."""
-        entry, label, cell = self.marks
-        tables = self.mass.take(entry).gather(4 * label + cell, 4 * self.size)
+        entry, label, cell = self.sparse_cells
+        tables = self.sums.take(entry).gather(4 * label + cell, 4 * self.size)
         tables = tables.apply(lambda array: array.reshape(-1, 4))
-        for table, entries in zip(tables.arrays, self.mass.arrays, strict=True):
+        for table, entries in zip(tables.arrays, self.sums.arrays, strict=True):
             table[:, 3] = np.maximum(entries.sum() - table.sum(axis=1), 0)
             if self.origin != "expected":
                 table[tables.rows == 0] = 0  # a difference of weights leaves rounding behind
@@ -104,23 +104,23 @@ class Many(ABC):
             some = slice(start, min(start + step, self.entries))
             yield some, self.scores[some].astype(float), self.indicators(some)
 
-    def two_class(self, is_positive: Bools, output: Array) -> TwoClass:
+    def two_class(self, is_positive: Bools, output: Array) -> BinaryData:
         """These entries as evidence on another question, from flags, scores or confidence."""
         is_flags = output.dtype == bool
         keys = None if self.cluster is None else np.arange(self.cluster.max() + 1)
-        rows = is_positive.view(np.uint8), output.view(np.uint8) if is_flags else output, self.mass
+        rows = is_positive.view(np.uint8), output.view(np.uint8) if is_flags else output, self.sums
         scale = None if is_flags else self.scale or Scale(output.dtype.name, False, True)
-        evidence = TwoClass.of(JointTally(NO_YES, scale, *rows, self.cluster, keys, self.dropped))
+        evidence = BinaryData.of(JointTally(NO_YES, scale, *rows, self.cluster, keys, self.dropped))
         return replace(evidence, origin=self.origin)
 
-    def one_against_rest(self, code: int) -> TwoClass:
+    def one_against_rest(self, code: int) -> BinaryData:
         """With the table of the predicted labels, and the ranking of any scores."""
         label = self.labels[code]
         sides = Sides(np.array([False, True]), label, f"not {label}")
-        table, weighted = self.counted.tables.take(code), self.mass.weights is not None
+        table, weighted = self.counted.tables.take(code), self.sums.weights is not None
         if self.scores is None and self.cluster is None:
-            facts = weighted, self.mass.total_rows, self.dropped
-            return TwoClass(sides, table, None, None, self.origin, *facts)
+            facts = weighted, self.sums.total_rows, self.dropped
+            return BinaryData(sides, table, None, None, self.origin, *facts)
         flags = self.holds(self.predicted, code)
         output = flags if self.scores is None else np.ascontiguousarray(self.scores[:, code])
         evidence = self.two_class(self.holds(self.actual, code), output)
@@ -135,17 +135,17 @@ def _top_classes(scores: Array | None, scale: Scale | None) -> Ints:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ManyClasses(Many):
+class MulticlassData(OneVsRestData):
     """`actual` and `predicted` are codes. From scores alone, the top class is predicted."""
 
     classes: Classes  # the tally's, whose order `labels` need not keep
     ranks: Ints | None  # each label's place on its scale, if there is one
     confidence: Array | None = None  # the probability of each entry's predicted class
     is_clipped: bool = False  # as in a `Scale`, of the confidence
-    answered: "ManyClasses | None" = None  # if it may abstain: the entries where it did not
+    answered: "MulticlassData | None" = None  # if it may abstain: the entries where it did not
 
     @classmethod
-    def of(cls, tally: PairTally | JointTally) -> "ManyClasses":
+    def of(cls, tally: PairTally | JointTally) -> "MulticlassData":
         classes = tally.classes
         shown, ranks = classes.arrangement()
         labels = tuple(classes.labels[x] for x in shown.tolist())
@@ -169,7 +169,7 @@ class ManyClasses(Many):
             labels=labels,
             actual=code[tally.actual],
             predicted=_top_classes(scores, scale) if given is None else code[given],
-            mass=tally.mass,
+            sums=tally.sums,
             scores=scores,
             scale=scale,
             cluster=cluster,
@@ -184,20 +184,20 @@ class ManyClasses(Many):
         )
 
     @classmethod
-    def of_two(cls, evidence: TwoClass, threshold: float | None) -> "ManyClasses":
+    def of_two(cls, evidence: BinaryData, threshold: float | None) -> "MulticlassData":
         if evidence.joint is None:
-            mass = evidence.table_at(threshold)
-            cells: Ints = np.flatnonzero(mass.amounts)
-            mass = mass.take(cells)
+            sums = evidence.table_at(threshold)
+            cells: Ints = np.flatnonzero(sums.amounts)
+            sums = sums.take(cells)
         else:
-            cells, mass = evidence.row_cells_at(threshold), evidence.joint.mass
+            cells, sums = evidence.row_cells_at(threshold), evidence.joint.sums
         names = evidence.sides.positive, evidence.sides.negative
         labels = tuple("other" if name is None else name for name in names)
         return cls(
             labels=labels,
             actual=cells // 2,
             predicted=cells % 2,
-            mass=mass,
+            sums=sums,
             cluster=evidence.joint.cluster if evidence.joint else None,
             origin=evidence.origin,
             ranks=np.arange(2),
@@ -205,17 +205,17 @@ class ManyClasses(Many):
         )
 
     @classmethod
-    def of_answers(cls, answers: TwoClass) -> "ManyClasses":
+    def of_answers(cls, answers: BinaryData) -> "MulticlassData":
         """Two classes as many, for no more than the question of which rows have an answer."""
         evidence = cls.of_two(answers, None)
         classes = replace(evidence.classes, may_abstain=True)
         return replace(evidence, classes=classes, predicted=2 * evidence.predicted)
 
     @cached_property
-    def marks(self) -> Marks:
+    def sparse_cells(self) -> SparseCells:
         is_wrong = self.actual != self.predicted
         wrong = np.flatnonzero(is_wrong & self.has_answer)  # no answer is nobody's false alarm
-        return Marks(
+        return SparseCells(
             np.r_[np.arange(self.entries), wrong],
             np.r_[self.actual, self.predicted[wrong]],
             np.r_[is_wrong, np.full(len(wrong), 2)],
@@ -233,11 +233,11 @@ class ManyClasses(Many):
     def has_answer(self) -> Bools:
         return np.asarray(self.predicted < self.size)
 
-    def with_no_answer_as_class(self) -> "ManyClasses":
+    def with_no_answer_as_class(self) -> "MulticlassData":
         """For the measures of agreement, whose margins must hold every row."""
         return replace(self, labels=(*self.labels, "no answer"), scores=None, scale=None)
 
-    def top_class(self) -> TwoClass:
+    def top_class(self) -> BinaryData:
         """Whether the likeliest class is the right one, beside its probability."""
         if self.confidence is not None:
             return self.two_class(self.actual == self.predicted, self.confidence)
@@ -253,23 +253,26 @@ class ManyClasses(Many):
     @cached_property
     def pairs(self) -> PairTally:
         classes = Classes(self.labels, may_abstain=self.classes.may_abstain)
-        return PairTally.of_rows(classes, self.actual, self.predicted, self.mass)
+        return PairTally.of_rows(classes, self.actual, self.predicted, self.sums)
 
     def confusion(self, is_expected: bool) -> PairTally:
         """`pairs` under the tally's own classes, marked with what they can be evidence for."""
         code, pairs = self.classes.recoding(self.labels), self.pairs
-        mass, origin = pairs.mass, self.origin if self.cluster is None else "clustered"
+        sums, origin = pairs.sums, self.origin if self.cluster is None else "clustered"
         if is_expected:
-            mass, origin = Mass(0 * mass.rows, mass.weights, np.zeros(len(mass.rows))), "expected"
-        cells = code[pairs.actual], code[pairs.predicted], mass
+            sums, origin = (
+                WeightSums(0 * sums.rows, sums.weights, np.zeros(len(sums.rows))),
+                "expected",
+            )
+        cells = code[pairs.actual], code[pairs.predicted], sums
         return PairTally(self.classes, *cells, self.dropped, origin)
 
     @cached_property
-    def counted(self) -> "ManyClasses":
+    def counted(self) -> "MulticlassData":
         if self.cluster is not None:
             return self
         pairs = self.pairs
-        entries = dict(actual=pairs.actual, predicted=pairs.predicted, mass=pairs.mass)
+        entries = dict(actual=pairs.actual, predicted=pairs.predicted, sums=pairs.sums)
         return replace(self, **entries, scores=None, scale=None, confidence=None)  # type: ignore[arg-type]
 
     def of_class(self, codes: Ints) -> Array:
@@ -277,17 +280,17 @@ class ManyClasses(Many):
         assert self.scores is not None
         return np.asarray(self.scores[np.arange(self.entries), codes])
 
-    def reweighed(self, factors: Floats) -> "ManyClasses":
+    def reweighed(self, factors: Floats) -> "MulticlassData":
         """With the rows of each class weighing so many times as much."""
-        return replace(self, mass=self.mass.reweighed(factors[self.actual]))
+        return replace(self, sums=self.sums.reweighed(factors[self.actual]))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ManyLabels(Many):
+class MultilabelData(OneVsRestData):
     """`actual` and `predicted` are sets of labels, as a `LabelSetTally` holds them."""
 
     @classmethod
-    def of(cls, tally: LabelSetTally) -> "ManyLabels":
+    def of(cls, tally: LabelSetTally) -> "MultilabelData":
         """Scores alone flag nothing until there is a threshold."""
         given = tally.decisions
         return cls(
@@ -295,30 +298,30 @@ class ManyLabels(Many):
             actual=tally.actual,
             predicted=np.empty(0, np.int64) if given is None else given,
             is_as_predicted=given is not None,
-            mass=tally.mass,
+            sums=tally.sums,
             scores=tally.output if tally.scale else None,
             scale=tally.scale,
             cluster=tally.shared_cluster,
             dropped=tally.dropped,
         )
 
-    def at_threshold(self, threshold: float) -> "ManyLabels":
+    def at_threshold(self, threshold: float) -> "MultilabelData":
         assert self.scale is not None
         assert self.scores is not None
         predicted = np.flatnonzero(self.scale.flags(self.scores, threshold))
         return replace(self, predicted=predicted, is_as_predicted=False)
 
-    def one_against_rest(self, code: int) -> TwoClass:
+    def one_against_rest(self, code: int) -> BinaryData:
         """A threshold makes the table of scores, as it does for two classes."""
         evidence = super().one_against_rest(code)
         return evidence if self.is_as_predicted else replace(evidence, table=None, row_flags=None)
 
     @cached_property
-    def marks(self) -> Marks:
+    def sparse_cells(self) -> SparseCells:
         missed = ~np.isin(self.actual, self.predicted, assume_unique=True)
         alarms = self.predicted[~np.isin(self.predicted, self.actual, assume_unique=True)]
         entry, label = np.divmod(np.r_[self.actual, alarms], self.size)
-        return Marks(entry, label, np.r_[missed, np.full(len(alarms), 2)])
+        return SparseCells(entry, label, np.r_[missed, np.full(len(alarms), 2)])
 
     def holds(self, labels: Ints, code: int) -> Bools:
         holds = np.zeros(self.entries, bool)

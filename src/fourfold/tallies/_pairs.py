@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Ints
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._kernels import count_pairs
-from fourfold.tallies._weight_sums import Mass, group
+from fourfold.tallies._weight_sums import WeightSums, group
 
 # "clustered" cells have lost their clusters, and "expected" ones were computed, not counted.
 # Neither can support an interval.
@@ -24,25 +24,30 @@ class PairTally:
     classes: Classes
     actual: Ints
     predicted: Ints
-    mass: Mass
+    sums: WeightSums
     dropped: int = 0
     origin: Origin = "observed"
 
     @classmethod
     def of_rows(
-        cls, classes: Classes, actual: Ints, predicted: Ints, mass: Mass | None, dropped: int = 0
+        cls,
+        classes: Classes,
+        actual: Ints,
+        predicted: Ints,
+        sums: WeightSums | None,
+        dropped: int = 0,
     ) -> "PairTally":
         size = classes.outcomes
         if size**2 > max(len(actual), _CELLS_TO_COUNT_DENSELY):
-            mass = mass or Mass.of_rows(len(actual), None, None)
-            pairs, mass = group(actual.astype(np.int64) * size + predicted, mass)
-            return cls(classes, pairs // size, pairs % size, mass, dropped)
-        if mass is None:
-            mass = Mass(count_pairs(actual, predicted, size))
+            sums = sums or WeightSums.of_rows(len(actual), None, None)
+            pairs, sums = group(actual.astype(np.int64) * size + predicted, sums)
+            return cls(classes, pairs // size, pairs % size, sums, dropped)
+        if sums is None:
+            sums = WeightSums(count_pairs(actual, predicted, size))
         else:
-            mass = mass.gather(actual.astype(np.intp) * size + predicted, size**2)
-        pairs = np.flatnonzero(mass.amounts)
-        return cls(classes, pairs // size, pairs % size, mass.take(pairs), dropped)
+            sums = sums.gather(actual.astype(np.intp) * size + predicted, size**2)
+        pairs = np.flatnonzero(sums.amounts)
+        return cls(classes, pairs // size, pairs % size, sums.take(pairs), dropped)
 
     @classmethod
     def merge(cls, parts: Sequence["PairTally"], classes: Classes, dropped: int) -> "PairTally":
@@ -50,8 +55,10 @@ class PairTally:
         for part in parts:
             code = classes.recoding(part.classes.labels)
             keys.append(code[part.actual] * size + code[part.predicted])
-        pairs, mass = group(np.concatenate(keys), Mass.concatenate([part.mass for part in parts]))
-        return cls(classes, pairs // size, pairs % size, mass, dropped)
+        pairs, sums = group(
+            np.concatenate(keys), WeightSums.concatenate([part.sums for part in parts])
+        )
+        return cls(classes, pairs // size, pairs % size, sums, dropped)
 
     def answered(self) -> "PairTally":
         """Without the rows that have no answer."""
@@ -61,13 +68,13 @@ class PairTally:
             classes=replace(self.classes, may_abstain=False),
             actual=self.actual[kept],
             predicted=self.predicted[kept],
-            mass=self.mass.take(kept),
+            sums=self.sums.take(kept),
         )
 
     @property
     def rows(self) -> int:
-        return self.mass.total_rows
+        return self.sums.total_rows
 
     @property
     def weighted(self) -> bool:
-        return self.mass.weights is not None
+        return self.sums.weights is not None

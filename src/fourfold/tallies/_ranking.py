@@ -10,7 +10,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold.tallies._scores import Scale, SortedScores
 from fourfold.tallies._sorting import order_of, over_places, place
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
 class Steps(NamedTuple):
@@ -39,8 +39,8 @@ class Ranked:
         return self.by_rank(self.sorted.scores)
 
     @cached_property
-    def mass(self) -> Mass | None:
-        return self.sorted.mass and self.sorted.mass.apply(self.by_rank)
+    def sums(self) -> WeightSums | None:
+        return self.sorted.sums and self.sorted.sums.apply(self.by_rank)
 
     def flagged(self, cuts: Array) -> Ints:
         """How many entries are flagged at each cut, which has the scores' own dtype."""
@@ -66,7 +66,7 @@ class Ranked:
         if self.size <= even + 2 * ends:
             return np.arange(self.size)
         shares = np.linspace(0, 1, even)
-        if self.mass is None:
+        if self.sums is None:
             steps = (shares * self.size).astype(np.intp)
         else:
             steps = self._running[0][1:].searchsorted(shares * self._running[0][-1])
@@ -74,23 +74,23 @@ class Ranked:
         ranks = np.r_[steps, near - 1, self.size - near, self.size - 1]
         return np.unique(np.clip(ranks, 0, self.size - 1))
 
-    def divide(self, rank: int) -> Mass:
+    def divide(self, rank: int) -> WeightSums:
         """Two cells: the entries before this rank, and the rest."""
-        if self.mass is None:
-            return Mass(np.array([rank, self.size - rank], np.int64))
-        return self.mass.apply(lambda array: np.array([array[:rank].sum(), array[rank:].sum()]))
+        if self.sums is None:
+            return WeightSums(np.array([rank, self.size - rank], np.int64))
+        return self.sums.apply(lambda array: np.array([array[:rank].sum(), array[rank:].sum()]))
 
     def amounts(self, ranks: Ints) -> tuple[Array, Array]:
         """The rows, or their weight, before each rank and from it on."""
-        if self.mass is None:
+        if self.sums is None:
             return ranks, self.size - ranks
         return self._running[0][ranks], self._running[1][ranks]
 
     @cached_property
     def _running(self) -> tuple[Array, Array]:
         # Summed from each end, since a difference from the total would lose small weights.
-        assert self.mass is not None
-        amounts = self.mass.amounts
+        assert self.sums is not None
+        amounts = self.sums.amounts
         return _running_sum(amounts), _running_sum(amounts[::-1])[::-1]
 
 
@@ -122,10 +122,10 @@ class Ranking:
             return 0, 0
         return int(self.positives.flagged(cut)), int(self.negatives.flagged(cut))
 
-    def mass_at(self, threshold: float) -> Mass:
+    def sums_at(self, threshold: float) -> WeightSums:
         """The cells tp, fn, fp and tn."""
         hits, alarms = self.ranks_at(threshold)
-        return Mass.concatenate([self.positives.divide(hits), self.negatives.divide(alarms)])
+        return WeightSums.concatenate([self.positives.divide(hits), self.negatives.divide(alarms)])
 
     def first_cut_flagging(self, scores: Array, cuts: Array) -> Ints:
         """For each score, which of these cuts, by rank, is the first to flag it."""
@@ -176,7 +176,7 @@ class Ranking:
             gaps[0], gaps[-1] = (start[0], total - end[-1]) if size else (total, total)
             return filled
 
-        ours, theirs = self.positives.mass, self.negatives.mass
+        ours, theirs = self.positives.sums, self.negatives.sums
         weights = cells(ours.amounts if ours else 1, theirs.amounts if theirs else None)
         if ours is None or theirs is None or ours.squares is None:
             return Steps(weights, None)

@@ -14,11 +14,11 @@ _FEWEST_WAITING = 20_000
 def _entries(tally: AnyTally) -> int:
     if isinstance(tally, ScoreTally):
         return _OVERHEAD + sum(len(part.scores) for part in tally.by_class)
-    return _OVERHEAD + len(tally.mass.rows)
+    return _OVERHEAD + len(tally.sums.rows)
 
 
 @dataclass
-class Running:
+class RunningTally:
     """Parts wait until they are as large as what is merged, so a row is merged O(1) times."""
 
     parts: list[AnyTally] = field(default_factory=list)

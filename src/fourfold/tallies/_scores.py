@@ -10,7 +10,7 @@ from fourfold._arrays import Array, Bools, Ints
 from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._sorting import sort_in_place, split
-from fourfold.tallies._weight_sums import Mass, group, run_starts
+from fourfold.tallies._weight_sums import WeightSums, group, run_starts
 
 ROUNDING_PAST_ENDS = 1e-4  # how far outside 0 to 1 a probability is clipped, and not refused
 
@@ -90,27 +90,29 @@ class SortedScores:
     """Ascending scores: distinct ones with their mass, or one per row with no mass."""
 
     scores: Array
-    mass: Mass | None = None
+    sums: WeightSums | None = None
 
     @classmethod
     def combine(cls, parts: Sequence["SortedScores"]) -> "SortedScores":
         if len(parts) == 1:
             return parts[0]
         scores = np.concatenate([part.scores for part in parts])
-        if any(part.mass is not None for part in parts):
-            return cls(*group(scores, Mass.concatenate([part.each_mass() for part in parts])))
+        if any(part.sums is not None for part in parts):
+            return cls(*group(scores, WeightSums.concatenate([part.row_sums() for part in parts])))
         sort_in_place([scores])
         return cls(scores).compact()
 
-    def each_mass(self) -> Mass:
-        return self.mass or Mass.of_rows(len(self.scores), None, None)
+    def row_sums(self) -> WeightSums:
+        return self.sums or WeightSums.of_rows(len(self.scores), None, None)
 
     def distinct(self) -> "SortedScores":
         """The same rows with no score repeated."""
-        if self.mass is not None or not (self.scores[1:] == self.scores[:-1]).any():
+        if self.sums is not None or not (self.scores[1:] == self.scores[:-1]).any():
             return self
         starts = run_starts(self.scores)
-        return SortedScores(self.scores[starts], Mass(np.diff(starts, append=len(self.scores))))
+        return SortedScores(
+            self.scores[starts], WeightSums(np.diff(starts, append=len(self.scores)))
+        )
 
     def compact(self) -> "SortedScores":
         """Whichever form is smaller."""
@@ -119,7 +121,7 @@ class SortedScores:
 
     @property
     def rows(self) -> int:
-        return len(self.scores) if self.mass is None else self.mass.total_rows
+        return len(self.scores) if self.sums is None else self.sums.total_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,21 +140,21 @@ class ScoreTally:
         scale: Scale,
         actual: Ints,
         scores: Array,
-        mass: Mass | None,
+        sums: WeightSums | None,
         dropped: int = 0,
     ) -> "ScoreTally":
         members = (actual == code for code in range(len(classes.labels)))
-        if mass is not None and len(classes.labels) == 2:
-            halves = zip(*(split(x, actual == 1) for x in (scores, *mass.arrays)), strict=True)
-            by_class = [SortedScores(*group(some, Mass(*arrays))) for some, *arrays in halves]
-        elif mass is not None:
-            by_class = [SortedScores(*group(scores[rows], mass.take(rows))) for rows in members]
+        if sums is not None and len(classes.labels) == 2:
+            halves = zip(*(split(x, actual == 1) for x in (scores, *sums.arrays)), strict=True)
+            by_class = [SortedScores(*group(some, WeightSums(*arrays))) for some, *arrays in halves]
+        elif sums is not None:
+            by_class = [SortedScores(*group(scores[rows], sums.take(rows))) for rows in members]
         else:
             two = len(classes.labels) == 2
             parts = list(split(scores, actual == 1)) if two else [scores[rows] for rows in members]
             sort_in_place(parts)
             by_class = [SortedScores(part) for part in parts]
-        weighted = mass is not None and mass.weights is not None
+        weighted = sums is not None and sums.weights is not None
         return cls(classes, scale, tuple(by_class), weighted, dropped)
 
     @classmethod
@@ -171,7 +173,7 @@ class ScoreTally:
         """The parts as one, or no scores of this tally's kind if there are no parts."""
         if parts:
             return SortedScores.combine(parts)
-        nothing = Mass.of_rows(0, None, np.empty(0)) if self.weighted else None
+        nothing = WeightSums.of_rows(0, None, np.empty(0)) if self.weighted else None
         return SortedScores(np.empty(0, self.scale.dtype), nothing)
 
     @property

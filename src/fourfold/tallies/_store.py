@@ -19,12 +19,12 @@ from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally
 from fourfold.tallies._merge import require_evidence
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally, SortedScores
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 FORMAT = "fourfold tally"
 VERSION = 2
 _HEADER = "header.json"
-_MASS = ("rows", "weights", "squares")
+_SUMS = ("rows", "weights", "squares")
 _SCALE_OF_FORMAT_1 = {"dtype", "lower_is_positive", "probabilities", "edges", "is_bfloat16"}
 
 
@@ -87,22 +87,22 @@ def _read(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
-    def named(mass: Mass | None, suffix: str = "") -> dict[str, Array]:
-        arrays = mass.arrays if mass else ()
-        return {name + suffix: array for name, array in zip(_MASS, arrays, strict=False)}
+    def named(sums: WeightSums | None, suffix: str = "") -> dict[str, Array]:
+        arrays = sums.arrays if sums else ()
+        return {name + suffix: array for name, array in zip(_SUMS, arrays, strict=False)}
 
     if isinstance(tally, PairTally):
         kind, scale = "pairs", None
-        arrays = {"actual": tally.actual, "predicted": tally.predicted, **named(tally.mass)}
+        arrays = {"actual": tally.actual, "predicted": tally.predicted, **named(tally.sums)}
     elif isinstance(tally, ScoreTally):
         kind, scale, arrays = "scores", tally.scale, {}
         for code, part in enumerate(part.compact() for part in tally.by_class):
-            arrays |= {f"scores.{code}": part.scores, **named(part.mass, f".{code}")}
+            arrays |= {f"scores.{code}": part.scores, **named(part.sums, f".{code}")}
         if tally.pairs is not None:
             arrays |= _pack(tally.pairs)[1]
     else:
         kind, scale = "joint" if isinstance(tally, JointTally) else "label_sets", tally.scale
-        arrays = {"actual": tally.actual, "output.0": tally.output, **named(tally.mass)}
+        arrays = {"actual": tally.actual, "output.0": tally.output, **named(tally.sums)}
         if tally.cluster is not None and tally.cluster_keys is not None:
             arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
         if tally.predicted is not None:
@@ -125,8 +125,10 @@ def _scale_entry(scale: Scale) -> dict[str, Any]:
 
 
 def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
-    def mass(suffix: str = "") -> Mass:
-        return Mass(*(arrays[name + suffix] for name in _MASS[: 3 if header["weighted"] else 1]))
+    def sums(suffix: str = "") -> WeightSums:
+        return WeightSums(
+            *(arrays[name + suffix] for name in _SUMS[: 3 if header["weighted"] else 1])
+        )
 
     order = tuple(header.get("order", ())), header.get("ordered", False)
     classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
@@ -138,7 +140,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
         scale = replace(scale, grades=tuple(scale.grades))
 
     def pairs() -> PairTally:
-        return PairTally(classes, arrays["actual"], arrays["predicted"], mass(), dropped)
+        return PairTally(classes, arrays["actual"], arrays["predicted"], sums(), dropped)
 
     match header["kind"]:
         case "pairs":
@@ -146,14 +148,14 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
         case "scores":
             by_class = []
             for code in range(len(classes.labels)):
-                has_mass = header["weighted"] or f"rows.{code}" in arrays
+                has_sums = header["weighted"] or f"rows.{code}" in arrays
                 scores = arrays[f"scores.{code}"]
-                by_class.append(SortedScores(scores, mass(f".{code}") if has_mass else None))
+                by_class.append(SortedScores(scores, sums(f".{code}") if has_sums else None))
             table = pairs() if "predicted" in arrays else None
             return ScoreTally(classes, scale, tuple(by_class), header["weighted"], dropped, table)
         case "joint" | "label_sets":
             kind = JointTally if header["kind"] == "joint" else LabelSetTally
-            rows = arrays["actual"], arrays["output.0"], mass()
+            rows = arrays["actual"], arrays["output.0"], sums()
             clusters = arrays.get("cluster"), arrays.get("cluster_keys")
             return kind(classes, scale, *rows, *clusters, dropped, arrays.get("predicted"))
     raise ValueError("its kind is unknown")

@@ -14,7 +14,7 @@ MOST_ROWS = 2**62  # two such totals still add up within int64
 
 
 @dataclass(frozen=True, eq=False)
-class Mass:
+class WeightSums:
     """Rows per cell and, where rows are weighted, their Σw and Σw². All three add."""
 
     rows: Ints
@@ -22,12 +22,12 @@ class Mass:
     squares: Floats | None = None
 
     @classmethod
-    def of_rows(cls, size: int, count: Ints | None, weight: Floats | None) -> "Mass":
+    def of_rows(cls, size: int, count: Ints | None, weight: Floats | None) -> "WeightSums":
         rows = np.ones(size, np.int64) if count is None else count
         return cls(rows) if weight is None else cls(rows, rows * weight, rows * weight**2)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Mass"]) -> "Mass":
+    def concatenate(cls, parts: Sequence["WeightSums"]) -> "WeightSums":
         by_field = zip(*(part.arrays for part in parts), strict=True)
         return cls(*(np.concatenate(arrays) for arrays in by_field))
 
@@ -44,19 +44,19 @@ class Mass:
     def total_rows(self) -> int:
         return int(self.rows.sum())
 
-    def apply(self, change: Callable[[Array], Array]) -> "Mass":
-        return Mass(*(change(array) for array in self.arrays))
+    def apply(self, change: Callable[[Array], Array]) -> "WeightSums":
+        return WeightSums(*(change(array) for array in self.arrays))
 
-    def take(self, index: Array | slice | int) -> "Mass":
+    def take(self, index: Array | slice | int) -> "WeightSums":
         return self.apply(lambda array: array[index])
 
-    def reweighed(self, factors: Floats | float) -> "Mass":
+    def reweighed(self, factors: Floats | float) -> "WeightSums":
         """With each cell's rows weighing so many times as much."""
         squares: Array = (self.rows if self.squares is None else self.squares) * factors**2
         weights: Array = self.amounts * factors
-        return Mass(self.rows, weights, squares)
+        return WeightSums(self.rows, weights, squares)
 
-    def gather(self, cell: Ints, cells: int) -> "Mass":
+    def gather(self, cell: Ints, cells: int) -> "WeightSums":
         """Add each entry into the cell that `cell` names."""
 
         def add(array: Array) -> Array:
@@ -67,16 +67,16 @@ class Mass:
         return self.apply(add)
 
 
-def group(keys: Array, mass: Mass) -> tuple[Array, Mass]:
+def group(keys: Array, sums: WeightSums) -> tuple[Array, WeightSums]:
     """The distinct keys in ascending order, and the mass of each."""
     if not len(keys):
-        return keys, mass
+        return keys, sums
     order, keys = order_of(keys)
-    mass = mass.apply(lambda array: gather(array, order))
+    sums = sums.apply(lambda array: gather(array, order))
     if (keys[1:] != keys[:-1]).all():
-        return keys, mass
+        return keys, sums
     starts = run_starts(keys)
-    return keys[starts], mass.apply(lambda array: np.add.reduceat(array, starts))
+    return keys[starts], sums.apply(lambda array: np.add.reduceat(array, starts))
 
 
 def run_starts(ordered: Array) -> Ints:

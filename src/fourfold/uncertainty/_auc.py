@@ -7,9 +7,9 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.tallies._moments import Moments
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._cell_sample import Sample
-from fourfold.uncertainty._design_effect import Spread, centre, class_sums
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import CellSample
+from fourfold.uncertainty._design_effect import VarianceComponents, centre, class_sums
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._proportions import Interval, boundary, normal_quantile
 
@@ -21,18 +21,18 @@ _LEAST_EXACT = 1e-7  # of a variance that was taken as a difference of moments
 _NO_VARIANCE = "No interval: DeLong's variance is 0 here. The default method allows for that."
 
 
-def default_method(auc: float, spread: Spread) -> str:
+def default_method(auc: float, spread: VarianceComponents) -> str:
     rows = spread.sizes.min()
     is_enough = rows >= _ENOUGH_ROWS and rows * min(auc, 1 - auc) >= _ENOUGH_DISORDER
     return "delong_logit" if is_enough and spread.variances.any() else "delong_newcombe"
 
 
-def delong(auc: float, sample: Sample, gradient: Floats, level: float) -> Interval:
+def delong(auc: float, sample: CellSample, gradient: Floats, level: float) -> Interval:
     margin = normal_quantile(level) * _standard_error(delong_variance(sample, gradient))
     return auc - margin, auc + margin
 
 
-def delong_variance(sample: Sample, gradient: Floats) -> float:
+def delong_variance(sample: CellSample, gradient: Floats) -> float:
     """DeLong, DeLong and Clarke-Pearson 1988, or Obuchowski 1997 for clusters, as published."""
     centre(sample, gradient)
     if sample.clusters is None:
@@ -48,7 +48,9 @@ def delong_variance(sample: Sample, gradient: Floats) -> float:
     return float(variance)
 
 
-def delong_logit(auc: float, sample: Sample, spread: Spread, level: float) -> Interval:
+def delong_logit(
+    auc: float, sample: CellSample, spread: VarianceComponents, level: float
+) -> Interval:
     error = _standard_error((spread.variances / spread.sizes) @ _bessel(sample.sizes))
     if not 0 < auc < 1:  # by rounding, where the rows out of order weigh next to nothing
         raise NoIntervalError(_NO_VARIANCE)
@@ -56,7 +58,7 @@ def delong_logit(auc: float, sample: Sample, spread: Spread, level: float) -> In
     return auc * factor / (auc * factor + 1 - auc), auc / (auc + (1 - auc) * factor)
 
 
-def newcombe(auc: float, spread: Spread, level: float) -> Interval:
+def newcombe(auc: float, spread: VarianceComponents, level: float) -> Interval:
     """Newcombe 2006, method 5: a score interval on a symmetric Hanley-McNeil variance."""
     positives, negatives = spread.sizes.tolist()
     z, others = normal_quantile(level), max((positives + negatives) / 2 - 1, 0)
@@ -69,7 +71,9 @@ def newcombe(auc: float, spread: Spread, level: float) -> Interval:
     return boundary(is_plausible, auc, 0), boundary(is_plausible, auc, 1)
 
 
-def delong_newcombe(auc: float, sample: Sample, spread: Spread, level: float) -> Interval:
+def delong_newcombe(
+    auc: float, sample: CellSample, spread: VarianceComponents, level: float
+) -> Interval:
     low, high = newcombe(auc, spread, level)
     try:
         other_low, other_high = delong_logit(auc, sample, spread, level)
@@ -93,8 +97,8 @@ def _standard_error(variance: Any) -> float:
 def of_moments(moments: Moments, level: float) -> Estimate | None:
     """The default estimate for independent, equal rows, if the sample is a large one."""
     sizes, auc = np.array(moments[:2]), moments.auc
-    spread = Spread(np.array(moments.variances), sizes, 0)
+    spread = VarianceComponents(np.array(moments.variances), sizes, 0)
     if default_method(auc, spread) != "delong_logit" or min(moments.variances) < _LEAST_EXACT:
         return None
-    low, high = delong_logit(auc, Sample(sizes, None, 1, Mass(sizes)), spread, level)
+    low, high = delong_logit(auc, CellSample(sizes, None, 1, WeightSums(sizes)), spread, level)
     return Estimate(auc, low, high, level, "delong_logit")

@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold._arrays import Array, Floats
 from fourfold.tallies._threads import run_all, threads_for
-from fourfold.uncertainty._cell_sample import Sample, effective_count, typical_weight
+from fourfold.uncertainty._cell_sample import CellSample, effective_count, typical_weight
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 
@@ -19,7 +19,7 @@ _TABULATED, _QUANTILES = 48, 1 << 13  # the means, and the draws for each
 _LEAST_DEFINED = 0.9  # of the resamples; below it, the rest are too unlike the sample
 
 
-def resamples_of(sample: Sample, resamples: int, seed: int) -> Iterator[Floats]:
+def resamples_of(sample: CellSample, resamples: int, seed: int) -> Iterator[Floats]:
     """Batches of resampled cells, one resample per row."""
     random = np.random.default_rng(seed)
     clusters = sample.clusters.size if sample.clusters else 0
@@ -55,7 +55,7 @@ def _poisson_quantiles() -> Array:
 
 
 def _of_many_cells(
-    statistic: Callable[[Floats], Any], sample: Sample, resamples: int, seed: int
+    statistic: Callable[[Floats], Any], sample: CellSample, resamples: int, seed: int
 ) -> Floats:
     """The Poisson bootstrap, which differs from the usual one by one part in the number of rows.
 
@@ -90,7 +90,7 @@ def times_drawn(random: np.random.Generator, units: int, resamples: int) -> Floa
 
 
 def bootstrap(
-    statistic: Callable[[Floats], Any], sample: Sample, level: float, resamples: int, seed: int
+    statistic: Callable[[Floats], Any], sample: CellSample, level: float, resamples: int, seed: int
 ) -> Interval:
     """The bias-corrected percentile interval (Efron 1981)."""
     if sample.clusters is None and np.count_nonzero(sample.weights) >= _MANY_CELLS:

@@ -9,17 +9,21 @@ from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._logistic import Fit
 from fourfold.measures._records import ProbabilityMeasure
 from fourfold.tallies._kernels import sums_by
-from fourfold.uncertainty._cell_sample import Sample, typical_weight
+from fourfold.uncertainty._cell_sample import CellSample, typical_weight
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sampling_design import Design, two_class_design
+from fourfold.uncertainty._sampling_design import SamplingDesign, two_class_design
 
 _MEAN_ABSOLUTE_NOISE = math.sqrt(2 / math.pi)
 _CLEAR_GAP = 3  # standard errors, past which chance could not have turned a bin's sign
 
 
 def probability_interval(
-    measure: ProbabilityMeasure, value: float, forecasts: Forecasts, sample: Sample, level: float
+    measure: ProbabilityMeasure,
+    value: float,
+    forecasts: Forecasts,
+    sample: CellSample,
+    level: float,
 ) -> Interval:
     design = _design(sample)
     cells = slice(None) if sample.row_cells is None else sample.row_cells
@@ -42,22 +46,24 @@ def probability_interval(
     return value - below, value + above
 
 
-def _design(sample: Sample) -> Design:
+def _design(sample: CellSample) -> SamplingDesign:
     """The entries are the cells, or the rows if they are clustered."""
     if sample.clusters is not None:
         clusters = sample.clusters
-        return two_class_design(sample, clusters.tally.mass, ~clusters.is_positive, clusters.of_row)
+        return two_class_design(sample, clusters.tally.sums, ~clusters.is_positive, clusters.of_row)
     is_negative = np.arange(len(sample.weights)) >= sample.positive_cells
     return two_class_design(sample, sample, is_negative, None)
 
 
-def _fitted_variance(fit: Fit, forecasts: Forecasts, design: Design, cells: Ints | slice) -> float:
+def _fitted_variance(
+    fit: Fit, forecasts: Forecasts, design: SamplingDesign, cells: Ints | slice
+) -> float:
     """The variance if each row's outcome were drawn afresh from the fitted line."""
     leverage, residuals = fit.influence(forecasts.logits, forecasts.positive_cells)
     return float((_redrawn(design, abs(residuals)[cells]) * leverage[cells] ** 2).sum())
 
 
-def _redrawn(design: Design, other: Floats) -> Floats:
+def _redrawn(design: SamplingDesign, other: Floats) -> Floats:
     """Per entry, the expected squared weighted residual, if the other class has this chance."""
     squares = design.weights * design.each
     typical = typical_weight(*(sums_by(design.stratum, x, 2) for x in (design.weights, squares)))
@@ -66,7 +72,7 @@ def _redrawn(design: Design, other: Floats) -> Floats:
 
 
 def _excess_error(
-    forecasts: Forecasts, design: Design, cells: Ints | slice, inflation: float
+    forecasts: Forecasts, design: SamplingDesign, cells: Ints | slice, inflation: float
 ) -> float:
     """What chance may have added to the calibration error, in bins whose gap it could explain."""
     bins, residuals = forecasts.even_bins[cells], forecasts.residuals()[cells]

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold._arrays import Bools, Floats, Ints
 from fourfold.tallies._joint import JointTally
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,26 +40,28 @@ class Clusters:
     @cached_property
     def rows(self) -> Floats:
         """Per class, positives first, and per cluster."""
-        return self._by_class(self.tally.mass.rows)
+        return self._by_class(self.tally.sums.rows)
 
     @cached_property
     def weights(self) -> Floats:
-        return self._by_class(self.tally.mass.weights) if self.tally.weighted else self.rows
+        return self._by_class(self.tally.sums.weights) if self.tally.weighted else self.rows
 
     @property
-    def worth(self) -> Floats:
+    def effective_n(self) -> Floats:
         """Per class, the clusters of equal size that these are worth."""
         return effective_count(self.weights.sum(axis=1), (self.weights**2).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class CellSample:
     """Σw per cell, the positives' cells first. Without `squares`, the weights are counts."""
 
     weights: Floats
     squares: Floats | None
     positive_cells: int
-    table: Mass  # the rows in four cells, which shows whether weight goes by class or by score
+    table: (
+        WeightSums  # the rows in four cells, which shows whether weight goes by class or by score
+    )
     prevalence: float | None = None  # of the population asked about, if not the sample's own
     clusters: Clusters | None = None
     row_cells: Ints | None = None  # the cell of each clustered row
@@ -98,7 +100,7 @@ class Sample:
     def cluster_totals(self, per_cell: Floats) -> Floats:
         """The weighted sum of `per_cell` over the rows of each cluster."""
         assert self.clusters is not None
-        return self.clusters.sums(self.clusters.tally.mass.amounts * per_cell[self.row_cells])
+        return self.clusters.sums(self.clusters.tally.sums.amounts * per_cell[self.row_cells])
 
     def cluster_table(self) -> Any:
         """A sparse matrix of Σw by cell and cluster."""
@@ -106,7 +108,7 @@ class Sample:
 
         assert self.clusters is not None
         assert self.row_cells is not None
-        amounts = self.clusters.tally.mass.amounts
+        amounts = self.clusters.tally.sums.amounts
         entries = amounts.astype(float), (self.row_cells, self.clusters.of_row)
         return csr_array(entries, shape=(len(self.weights), self.clusters.size))
 

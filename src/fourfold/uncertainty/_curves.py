@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.measures._records import ScoreMeasure
-from fourfold.measures._registry import Request
-from fourfold.measures._roc_steps import Staircase, crossing
+from fourfold.measures._registry import MeasureSpec
+from fourfold.measures._roc_steps import RocSteps, crossing
 from fourfold.uncertainty import _auc
-from fourfold.uncertainty._cell_sample import Sample
-from fourfold.uncertainty._design_effect import Spread, spread
+from fourfold.uncertainty._cell_sample import CellSample
+from fourfold.uncertainty._design_effect import VarianceComponents, spread
 from fourfold.uncertainty._proportions import (
     Binomial,
     Interval,
@@ -25,20 +25,20 @@ _PRIOR_ROWS = 1  # rows' worth of the largest variance that a share can have
 
 
 def curve_interval(
-    request: Request,
+    spec: MeasureSpec,
     value: float,
-    stairs: Staircase,
-    sample: Sample,
+    stairs: RocSteps,
+    sample: CellSample,
     method: str | None,
     level: float,
 ) -> tuple[str, Interval]:
     """The method, which is the default one if None was asked for, and its interval."""
-    measure = request.measure
+    measure = spec.measure
     assert isinstance(measure, ScoreMeasure)
-    gradient = measure.gradient(stairs, **request.arguments)
+    gradient = measure.gradient(stairs, **spec.arguments)
     if method == "delong":
         return method, _auc.delong(value, sample, gradient, level)
-    least, most = request.bounds
+    least, most = spec.bounds
     error = spread(sample, gradient, not measure.depends_on_prevalence, most - least, level)
     if method is None:
         is_auc = "delong" in measure.intervals
@@ -51,9 +51,9 @@ def curve_interval(
         case "newcombe":
             return method, _auc.newcombe(value, error, level)
         case "redrawn":
-            return method, _redrawn(request, value, stairs, error, level)
+            return method, _redrawn(spec, value, stairs, error, level)
         case "agresti_coull":
-            return method, _of_share(request, value, stairs, error, level)
+            return method, _of_share(spec, value, stairs, error, level)
         case "kolmogorov":
             return method, _kolmogorov(stairs, error, level)
     return method, _propagated_crossing(stairs, error, level)
@@ -65,27 +65,27 @@ def _effective_trials(share: float, rows: float, variance: float) -> float:
 
 
 def _of_share(
-    request: Request, share: float, stairs: Staircase, error: Spread, level: float
+    spec: MeasureSpec, share: float, stairs: RocSteps, error: VarianceComponents, level: float
 ) -> Interval:
     """For a share of the top cases. It is often next to 1, where Wilson's interval dips."""
-    assert isinstance(request.measure, ScoreMeasure)
-    assert request.measure.trials is not None
+    assert isinstance(spec.measure, ScoreMeasure)
+    assert spec.measure.trials is not None
     row_weights = np.r_[stairs.positives, stairs.negatives] / error.sizes
-    rows = request.measure.trials(stairs, row_weights, **request.arguments)
+    rows = spec.measure.trials(stairs, row_weights, **spec.arguments)
     variance = (error.variances / error.sizes).sum() + error.mixture
     trials = _effective_trials(share, rows, rows * variance)
     return agresti_coull(Binomial(share * trials, (1 - share) * trials), level)
 
 
 def _redrawn(
-    request: Request, value: float, stairs: Staircase, error: Spread, level: float
+    spec: MeasureSpec, value: float, stairs: RocSteps, error: VarianceComponents, level: float
 ) -> Interval:
     """For a mean over the positives: their Wilson margin and the negatives', squared and added.
 
     The negatives' margin comes from redrawing the curve with every false positive rate at its
     Wilson limit. Unlike a variance, that allows for false alarms too rare to have been seen.
     """
-    (least, most), z = request.bounds, normal_quantile(level)
+    (least, most), z = spec.bounds, normal_quantile(level)
     span, (positives, negatives) = most - least, error.sizes
     share = min(max((value - least) / span, 0), 1)
     variance = (error.variances[0] + positives * error.mixture) / span**2
@@ -99,7 +99,7 @@ def _redrawn(
             total * wilson_limit(np.clip(counts / total, 0, 1), negatives, -z)
             for counts in (stairs.ahead, stairs.through)
         )
-        return float(request.compute(replace(stairs, ahead=ahead, through=through)) - value)
+        return float(spec.compute(replace(stairs, ahead=ahead, through=through)) - value)
 
     # Moving every rate together overstates the error, so z shrinks to match the variance.
     slope = (redraw(_NUDGE) - redraw(-_NUDGE)) / (2 * _NUDGE)
@@ -112,7 +112,7 @@ def _redrawn(
     return value - margin(-z), value + margin(z)
 
 
-def _kolmogorov(stairs: Staircase, error: Spread, level: float) -> Interval:
+def _kolmogorov(stairs: RocSteps, error: VarianceComponents, level: float) -> Interval:
     """MOVER at the widest gap. The search for it flatters, so the lower limit gives up more.
 
     It takes the z at which a fixed threshold matches Kolmogorov's bound on all of them.
@@ -125,7 +125,7 @@ def _kolmogorov(stairs: Staircase, error: Spread, level: float) -> Interval:
     return mover(greater, lesser, math.sqrt(-2 * math.log((1 - level) / 2)), normal_quantile(level))
 
 
-def _propagated_crossing(stairs: Staircase, error: Spread, level: float) -> Interval:
+def _propagated_crossing(stairs: RocSteps, error: VarianceComponents, level: float) -> Interval:
     """Where fpr meets fnr when the two move to Wilson limits that share one z."""
     fpr, tpr = stairs.corners()
     z, (positives, negatives) = normal_quantile(level), error.sizes

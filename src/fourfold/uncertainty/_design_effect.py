@@ -9,19 +9,19 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.measures._scores import dot
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._cell_sample import Sample, typical_weight
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import CellSample, typical_weight
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import normal_quantile
 
 # A sample with few errors cannot show how errors cluster or what they weigh. So each estimate of
 # a design effect starts from this much of an imagined row in error, which has the cautious one.
-IMAGINED_ROW = 0.5
+PSEUDO_COUNT = 0.5
 _TINY = 1e-300  # stands in for the total of a class that has no rows
 
 
 @dataclass(frozen=True)
-class Spread:
+class VarianceComponents:
     """A score measure's sampling error, per class, positives first."""
 
     variances: Floats  # of one row's influence, so that the measure's is variances / sizes
@@ -29,7 +29,7 @@ class Spread:
     mixture: float  # the variance that comes from the classes' shares
 
 
-def centre(sample: Sample, gradient: Floats, scale: Floats | None = None) -> Floats:
+def centre(sample: CellSample, gradient: Floats, scale: Floats | None = None) -> Floats:
     """Take each class's mean out of the gradient, in place, and return the means."""
     means = np.zeros(2)
     for side, cells in enumerate(sample.classes):
@@ -41,13 +41,15 @@ def centre(sample: Sample, gradient: Floats, scale: Floats | None = None) -> Flo
     return means
 
 
-def class_sums(sample: Sample, mass: Floats, gradient: Floats) -> Floats:
+def class_sums(sample: CellSample, sums: Floats, gradient: Floats) -> Floats:
     """The sum of mass times squared gradient in each class."""
-    parts = ((mass[cells], gradient[cells]) for cells in sample.classes)
+    parts = ((sums[cells], gradient[cells]) for cells in sample.classes)
     return np.array([np.einsum("i,i,i->", some, slope, slope) for some, slope in parts])
 
 
-def spread(sample: Sample, gradient: Floats, free: bool, span: float, level: float) -> Spread:
+def spread(
+    sample: CellSample, gradient: Floats, free: bool, span: float, level: float
+) -> VarianceComponents:
     """`free` says that the classes' shares do not matter, and `span` is the measure's range."""
     totals, sizes = np.maximum(sample.totals, _TINY), np.maximum(sample.sizes, 1e-9)
     # The gradient was taken in the population, whose cells are the sample's rescaled.
@@ -57,7 +59,7 @@ def spread(sample: Sample, gradient: Floats, free: bool, span: float, level: flo
     variances = totals * class_sums(sample, sample.weights, gradient)
     mixture = float(((means * totals) ** 2 / sizes).sum())
     # The imagined row is misplaced by a uniform share of the span, whose mean square is a third.
-    stray = IMAGINED_ROW * span**2 / 3 / sizes**2
+    stray = PSEUDO_COUNT * span**2 / 3 / sizes**2
     if sample.squares is not None:
         even = variances / sizes + stray
         heaviest = expected_weights(sample.table)[1:3]  # of a badly ranked positive or negative
@@ -68,10 +70,10 @@ def spread(sample: Sample, gradient: Floats, free: bool, span: float, level: flo
             gradient[cells] += mean
         inflation = cluster_inflation(sample, gradient, stray, level)
         sizes, mixture = sizes / inflation, mixture * inflation
-    return Spread(variances, sizes, mixture)
+    return VarianceComponents(variances, sizes, mixture)
 
 
-def expected_weights(table: Mass) -> Floats:
+def expected_weights(table: WeightSums) -> Floats:
     """For tp, fn, fp and tn on the last axis, what a row may weigh, going by the other three cells.
 
     It is the typical weight on the same side of the threshold, times the ratio of the classes'
@@ -96,7 +98,7 @@ def expected_weights(table: Mass) -> Floats:
     return first(predicted, typical[..., same_class], typical, heaviest)
 
 
-def cluster_inflation(sample: Sample, gradient: Floats, stray: Floats, level: float) -> float:
+def cluster_inflation(sample: CellSample, gradient: Floats, stray: Floats, level: float) -> float:
     """What to divide the rows by: the design effect, and Student's allowance for few clusters.
 
     `stray` is, per class, the squared influence of the imagined row. It counts as though its
@@ -127,12 +129,12 @@ def cluster_inflation(sample: Sample, gradient: Floats, stray: Floats, level: fl
     design_effect = max(1.0, float(clustered / by_class.sum()))
 
     counts = 1 / np.maximum((shares**2).sum(axis=1), np.finfo(float).eps)
-    freedom = min(1 / (parts**2 / np.maximum(counts - 1, 1)).sum(), max(clusters.size - 1, 1))
-    return design_effect * student_allowance(freedom, level)
+    df = min(1 / (parts**2 / np.maximum(counts - 1, 1)).sum(), max(clusters.size - 1, 1))
+    return design_effect * student_allowance(df, level)
 
 
-def student_allowance(freedom: float, level: float) -> float:
+def student_allowance(df: float, level: float) -> float:
     """(t / z)²: what to multiply a variance by, if it rests on few degrees of freedom."""
     from scipy.special import stdtrit
 
-    return (float(stdtrit(freedom, (1 + level) / 2)) / normal_quantile(level)) ** 2
+    return (float(stdtrit(df, (1 + level) / 2)) / normal_quantile(level)) ** 2

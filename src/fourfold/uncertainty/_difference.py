@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fourfold._wording import decimal, p_text, percent, printable
-from fourfold.measures._registry import Request
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
 Outcome: TypeAlias = Literal["better", "worse", "higher", "lower", "unclear"]
@@ -40,7 +40,7 @@ class Difference(Estimate):
         return f"{self.verdict} {self.note}" if self.note else self.verdict
 
 
-class Tested(NamedTuple):
+class HypothesisTest(NamedTuple):
     """What a test makes of a difference."""
 
     low: float = math.nan
@@ -53,11 +53,11 @@ class Tested(NamedTuple):
 class Contrast(NamedTuple):
     """A tested difference, before any allowance for the others beside it."""
 
-    asked: Request
+    spec: MeasureSpec
     names: tuple[str, str]
     values: tuple[float, float]
     level: float
-    tested: Tested
+    tested: HypothesisTest
 
     @property
     def value(self) -> float:
@@ -69,23 +69,23 @@ class Contrast(NamedTuple):
         )
 
 
-def two_sided(statistic: float, freedom: float = math.inf) -> float:
+def two_sided(statistic: float, df: float = math.inf) -> float:
     """Of a z, or of a t with so many degrees of freedom."""
-    if freedom == math.inf:
+    if df == math.inf:
         return math.erfc(abs(statistic) / math.sqrt(2))
     from scipy.special import stdtr
 
-    return 2 * float(stdtr(freedom, -abs(statistic)))
+    return 2 * float(stdtr(df, -abs(statistic)))
 
 
-def untestable(names: Sequence[str], found: Sequence[Estimate]) -> Tested | None:
+def untestable(names: Sequence[str], found: Sequence[Estimate]) -> HypothesisTest | None:
     for name, one in zip(names, found, strict=True):
         if not math.isfinite(one.value):
-            return Tested(note=f"For {printable(name)}: {one.note}")
+            return HypothesisTest(note=f"For {printable(name)}: {one.note}")
     return None
 
 
-def judged(contrasts: Sequence[Contrast]) -> list[Difference]:
+def holm_adjust(contrasts: Sequence[Contrast]) -> list[Difference]:
     """With Holm's (1979) allowance for their number."""
     p_values = np.maximum([one.tested.p_value for one in contrasts], sys.float_info.min)
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
@@ -96,21 +96,21 @@ def judged(contrasts: Sequence[Contrast]) -> list[Difference]:
 
 
 def _difference(contrast: Contrast, p_value: float, adjusted: float) -> Difference:
-    asked, value, (low, high, _, method, note) = contrast.asked, contrast.value, contrast.tested
-    span = asked.bounds[1] - asked.bounds[0]
+    spec, value, (low, high, _, method, note) = contrast.spec, contrast.value, contrast.tested
+    span = spec.bounds[1] - spec.bounds[0]
     if not math.isnan(low):
         low, high = float(max(min(low, value), -span)), float(min(max(high, value), span))
     outcome: Outcome = "unclear"
     if adjusted < 1 - contrast.level and value:
         outcome = "higher" if value > 0 else "lower"
-        if asked.measure.better:
-            outcome = "better" if outcome == asked.measure.better else "worse"
+        if spec.measure.better:
+            outcome = "better" if outcome == spec.measure.better else "worse"
     found = Difference(value, low, high, contrast.level, method, note, p_value, adjusted, outcome)
     return replace(found, verdict=_verdict(contrast, found))
 
 
 def _verdict(contrast: Contrast, found: Difference) -> str:
-    (first, second), key = map(printable, contrast.names), contrast.asked.key
+    (first, second), key = map(printable, contrast.names), contrast.spec.key
     if math.isnan(found.value):
         return f"On {key}, {first} and {second} cannot be compared."
     facts = []

@@ -5,54 +5,54 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._records import CountMeasure, ProbabilityMeasure
-from fourfold.measures._registry import Request
-from fourfold.measures._roc_steps import Staircase
+from fourfold.measures._registry import MeasureSpec
+from fourfold.measures._roc_steps import RocSteps
 from fourfold.uncertainty._bootstrap import bootstrap
 from fourfold.uncertainty._calibration import probability_interval
-from fourfold.uncertainty._cell_sample import Sample
+from fourfold.uncertainty._cell_sample import CellSample
 from fourfold.uncertainty._curves import curve_interval
 from fourfold.uncertainty._proportions import Interval
 from fourfold.uncertainty._tables import EffectiveTable
 
 # From the weights of a sample's cells to what a measure's formula takes.
-Layout: TypeAlias = Callable[[Any], Cells | Staircase | Forecasts]
+Layout: TypeAlias = Callable[[Any], ConfusionCounts | RocSteps | Forecasts]
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
-    request: Request
-    sample: Sample
+class Estimand:
+    spec: MeasureSpec
+    sample: CellSample
     layout: Layout
 
     @classmethod
     def of(
-        cls, request: Request, sample: Sample, layout: Layout = Cells.along_last_axis
-    ) -> "Question":
-        matters = request.measure.depends_on_prevalence
-        return cls(request, sample if matters else replace(sample, prevalence=None), layout)
+        cls, spec: MeasureSpec, sample: CellSample, layout: Layout = ConfusionCounts.along_last_axis
+    ) -> "Estimand":
+        matters = spec.measure.depends_on_prevalence
+        return cls(spec, sample if matters else replace(sample, prevalence=None), layout)
 
-    def _read(self, weights: Any) -> Cells | Staircase | Forecasts:
+    def _read(self, weights: Any) -> ConfusionCounts | RocSteps | Forecasts:
         return self.layout(self.sample.in_population(weights))
 
     def statistic(self, weights: Any) -> Any:
         """The measure for other weights in the sample's cells, along the last axis."""
-        return self.request.compute(self._read(weights))
+        return self.spec.compute(self._read(weights))
 
     @cached_property
-    def observed(self) -> Cells | Staircase | Forecasts:
+    def observed(self) -> ConfusionCounts | RocSteps | Forecasts:
         return self._read(self.sample.weights)
 
     @cached_property
     def value(self) -> float:
-        return float(self.request.compute(self.observed))
+        return float(self.spec.compute(self.observed))
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The closed forms that hold for this design, the default first."""
-        measure = self.request.measure
+        measure = self.spec.measure
         if isinstance(measure, CountMeasure) and (
             self.sample.prevalence is not None
             or ("propagated" in measure.intervals and not self.sample.is_even)
@@ -62,9 +62,9 @@ class Question:
 
     def closed_form(self, method: str | None, level: float) -> tuple[str, Interval]:
         """The method, which is the default one if None was asked for, and its interval."""
-        measure, observed = self.request.measure, self.observed
-        if isinstance(observed, Staircase):
-            return curve_interval(self.request, self.value, observed, self.sample, method, level)
+        measure, observed = self.spec.measure, self.observed
+        if isinstance(observed, RocSteps):
+            return curve_interval(self.spec, self.value, observed, self.sample, method, level)
         method = method or self.methods[0]
         if isinstance(observed, Forecasts):
             assert isinstance(measure, ProbabilityMeasure)
@@ -72,11 +72,11 @@ class Question:
         return method, self.effective_table(level).interval(method)
 
     def effective_table(self, level: float) -> EffectiveTable:
-        assert isinstance(self.request.measure, CountMeasure)
-        return EffectiveTable.of(self.request.measure, self.statistic, self.sample, level)
+        assert isinstance(self.spec.measure, CountMeasure)
+        return EffectiveTable.of(self.spec.measure, self.statistic, self.sample, level)
 
     def bootstrap(self, level: float, resamples: int, seed: int) -> Interval:
         low, high = bootstrap(self.statistic, self.sample, level, resamples, seed)
-        if self.request.measure.is_flattered_by_resampling:
+        if self.spec.measure.is_flattered_by_resampling:
             low = min(low, self.closed_form(None, level)[1][0])
         return low, high

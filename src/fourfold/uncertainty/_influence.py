@@ -11,7 +11,7 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold.uncertainty._design_effect import student_allowance
 from fourfold.uncertainty._proportions import Interval, normal_quantile
-from fourfold.uncertainty._sampling_design import Design
+from fourfold.uncertainty._sampling_design import SamplingDesign
 
 # How far the measure could fall, and rise, if so much weight were added to one of the classes.
 Reach: TypeAlias = Callable[[Floats], Interval]
@@ -19,7 +19,7 @@ Reach: TypeAlias = Callable[[Floats], Interval]
 _IMAGINED_CLUSTER = 0.25  # of one that errs as a whole, from which a design effect starts
 
 
-def linear_reach(design: Design, extremes: Floats) -> Reach:
+def linear_reach(design: SamplingDesign, extremes: Floats) -> Reach:
     """From the gradients, per class along the first axis, that an unseen row could have."""
 
     def reach(added: Floats) -> Interval:
@@ -31,21 +31,23 @@ def linear_reach(design: Design, extremes: Floats) -> Reach:
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    design: Design
+    design: SamplingDesign
     gradient: Floats  # by the weight of each entry
     reach: Reach
     # What deleting a row of each entry, or each cluster, takes away beyond what the gradient says.
-    bend: Callable[[bool], Floats] | None = None
+    jackknife_correction: Callable[[bool], Floats] | None = None
 
     @cached_property
-    def bends(self) -> tuple[Floats | float, Floats | float]:
-        if self.bend is None:
+    def jackknife_corrections(self) -> tuple[Floats | float, Floats | float]:
+        if self.jackknife_correction is None:
             return 0.0, 0.0
-        return self.bend(False), 0.0 if self.design.cluster is None else self.bend(True)
+        return self.jackknife_correction(
+            False
+        ), 0.0 if self.design.cluster is None else self.jackknife_correction(True)
 
     @cached_property
     def effects(self) -> Floats:
-        return self.design.of_rows(self.gradient) + self.bends[0]
+        return self.design.of_rows(self.gradient) + self.jackknife_corrections[0]
 
     @cached_property
     def variance(self) -> float:
@@ -58,7 +60,7 @@ class Influence:
         design = self.design
         if design.cluster is None:
             return 1.0
-        clustered = ((design.of_clusters(self.gradient) + self.bends[1]) ** 2).sum()
+        clustered = ((design.of_clusters(self.gradient) + self.jackknife_corrections[1]) ** 2).sum()
         one, all_of_cluster = (
             max(self.reach(design.heaviest * rows)) for rows in (1, design.cluster_rows)
         )
@@ -71,15 +73,15 @@ class Influence:
         """The normal quantile, enlarged for any clusters."""
         if self.design.cluster is None:
             return normal_quantile(level)
-        inflation = self.design_effect * student_allowance(self.design.freedom, level)
+        inflation = self.design_effect * student_allowance(self.design.df, level)
         return normal_quantile(level) * math.sqrt(inflation)
 
     @property
     def bias(self) -> float:
         """Quenouille's, from the jackknife."""
         if self.design.cluster is None:
-            return -float(np.sum(self.design.counts * self.bends[0]))
-        return -float(np.sum(self.bends[1]))
+            return -float(np.sum(self.design.counts * self.jackknife_corrections[0]))
+        return -float(np.sum(self.jackknife_corrections[1]))
 
     def margins(self, level: float) -> Interval:
         """How far below and above its value the measure may lie.

@@ -8,14 +8,14 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.uncertainty._design_effect import student_allowance
-from fourfold.uncertainty._difference import Tested, two_sided
+from fourfold.uncertainty._difference import HypothesisTest, two_sided
 from fourfold.uncertainty._influence import Influence, Reach, linear_reach
 from fourfold.uncertainty._proportions import Binomial, Interval, boundary, mover, normal_quantile
 
 MCNEMAR = ("mcnemar", "mcnemar_exact", "mcnemar_chi2", "mcnemar_chi2_corrected")
 
 
-def mcnemar(cells: Floats, method: str, level: float) -> Tested:
+def mcnemar(cells: Floats, method: str, level: float) -> HypothesisTest:
     """From the rows that both, only the first, only the second and neither succeed on.
 
     The default is the mid-p test (Fagerland, Lydersen and Laake 2013). The interval is Newcombe's
@@ -28,7 +28,7 @@ def mcnemar(cells: Floats, method: str, level: float) -> Tested:
     margins = math.sqrt(math.prod(count for side in sides for count in side))
     z = normal_quantile(level)
     low, high = mover(*sides, z, z, correlation=excess / margins if margins else 0)
-    return Tested(low, high, _discordance(first, second, method), method)
+    return HypothesisTest(low, high, _discordance(first, second, method), method)
 
 
 def _discordance(first: float, second: float, method: str) -> float:
@@ -48,12 +48,12 @@ def _discordance(first: float, second: float, method: str) -> float:
 
 
 def wald(
-    value: float, variance: float, level: float, method: str, freedom: float = math.inf
-) -> Tested:
+    value: float, variance: float, level: float, method: str, df: float = math.inf
+) -> HypothesisTest:
     error = math.sqrt(variance)
-    allowance = 1 if freedom == math.inf else student_allowance(freedom, level)
+    allowance = 1 if df == math.inf else student_allowance(df, level)
     margin = normal_quantile(level) * math.sqrt(allowance) * error
-    return Tested(value - margin, value + margin, two_sided(value / error, freedom), method)
+    return HypothesisTest(value - margin, value + margin, two_sided(value / error, df), method)
 
 
 class Side(NamedTuple):
@@ -65,19 +65,21 @@ class Side(NamedTuple):
     widening: float = 1  # of its standard error, where that is known to be too small
 
 
-def linearized(value: float, first: Side, second: Side, level: float) -> Tested:
+def linearized(value: float, first: Side, second: Side, level: float) -> HypothesisTest:
     """From the difference that each row makes. As in McNemar's test, z² rows could undo it."""
     ours, theirs = first.influence, second.influence
     design = replace(ours.design, heaviest=np.maximum(ours.design.heaviest, theirs.design.heaviest))
 
-    def bend(of_clusters: bool) -> Floats:
-        return np.asarray(ours.bends[of_clusters] - theirs.bends[of_clusters])
+    def jackknife_correction(of_clusters: bool) -> Floats:
+        return np.asarray(
+            ours.jackknife_corrections[of_clusters] - theirs.jackknife_corrections[of_clusters]
+        )
 
     def reach(added: Floats) -> Interval:
         change = max(sum(one(added)) for one in reaches)
         return change, change
 
-    influence = Influence(design, ours.gradient - theirs.gradient, reach, bend)
+    influence = Influence(design, ours.gradient - theirs.gradient, reach, jackknife_correction)
     reaches = [ours.reach, theirs.reach]
     varies = influence.variance > 1e-20 * reach(design.heaviest)[0] ** 2  # by more than rounding
     if varies and not first.is_cautious:
@@ -94,11 +96,11 @@ def linearized(value: float, first: Side, second: Side, level: float) -> Tested:
     z = clear / error if clear else 0.0
     if z and margin(z) > clear * (1 + 1e-12):
         z = boundary(lambda z: margin(z) <= clear, 0, z)
-    freedom = math.inf if design.cluster is None else design.freedom
-    p_value = two_sided(z / math.sqrt(influence.design_effect), freedom)
+    df = math.inf if design.cluster is None else design.df
+    p_value = two_sided(z / math.sqrt(influence.design_effect), df)
     if low == high:
-        return Tested(p_value=p_value, note="No interval: nothing shows how it could vary.")
-    return Tested(low, high, p_value, "linearized")
+        return HypothesisTest(p_value=p_value, note="No interval: nothing shows how it could vary.")
+    return HypothesisTest(low, high, p_value, "linearized")
 
 
 def _seen(influence: Influence) -> Reach:

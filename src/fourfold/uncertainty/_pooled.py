@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from fourfold._arrays import Bools, Floats, Ints
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._pooling import Pooling
 from fourfold.tallies._kernels import distinct_pairs, sums_by
-from fourfold.tallies._one_vs_rest import Many, ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData, OneVsRestData
 from fourfold.uncertainty._influence import Influence
 from fourfold.uncertainty._proportions import Interval
-from fourfold.uncertainty._sampling_design import Design
+from fourfold.uncertainty._sampling_design import SamplingDesign
 
 _STEP = 1e-30  # along the imaginary axis, which gives a derivative that is exact to rounding
 _SLIGHT = 1e-6  # of a class's rows: deleting so few has no effect beyond the gradient's
@@ -23,7 +23,7 @@ class Pooled:
     """`is_mean` says that it is a mean over the classes, in which small ones count in full."""
 
     pooling: Pooling
-    evidence: Many
+    evidence: OneVsRestData
     included: Bools
     is_mean: bool
 
@@ -33,20 +33,22 @@ class Pooled:
 
     @cached_property
     def value(self) -> float:
-        return float(self.pooling.compute(Cells.along_last_axis(self.tables[self.included])))
+        return float(
+            self.pooling.compute(ConfusionCounts.along_last_axis(self.tables[self.included]))
+        )
 
     def statistic(self, weights: Floats) -> float:
         """The value for other weights of the entries."""
-        entry, label, cell = self.evidence.marks
+        entry, label, cell = self.evidence.sparse_cells
         tables = sums_by(4 * label + cell, weights[entry], self.tables.size).reshape(-1, 4)
         rest = weights.sum() - tables.sum(axis=1)
         tables = np.c_[tables[:, :3], np.where(rest > 1e-12 * weights.sum(), rest, 0)]
-        return float(self.pooling.compute(Cells.along_last_axis(tables[self.included])))
+        return float(self.pooling.compute(ConfusionCounts.along_last_axis(tables[self.included])))
 
     def _terms(self, tables: Floats, label: Ints | slice = slice(None)) -> Floats:
         """A row per term. A class that is left out has none."""
         with np.errstate(all="ignore"):
-            terms = np.array(self.pooling.terms(Cells.along_last_axis(tables)))
+            terms = np.array(self.pooling.terms(ConfusionCounts.along_last_axis(tables)))
         return np.where(self.included[label], terms, 0)
 
     @cached_property
@@ -75,21 +77,24 @@ class Pooled:
         slopes = np.stack([np.einsum("t,tk->k", self._by_term, term) for term in terms], axis=1)
         return np.where(self.tables > 0, slopes, 0)
 
-    def influence(self, design: Design) -> Influence:
-        entry, label, cell = self.evidence.marks
+    def influence(self, design: SamplingDesign) -> Influence:
+        entry, label, cell = self.evidence.sparse_cells
         slopes = self._slopes
         gradient = sums_by(entry, slopes[label, cell] - slopes[label, 3], self.evidence.entries)
 
-        def bend(of_clusters: bool) -> Floats:
+        def jackknife_correction(of_clusters: bool) -> Floats:
             return self._bend(design, of_clusters)
 
         return Influence(
-            design, gradient + slopes[:, 3].sum(), self._reach, bend if self.is_mean else None
+            design,
+            gradient + slopes[:, 3].sum(),
+            self._reach,
+            jackknife_correction if self.is_mean else None,
         )
 
     def _reach(self, added: Floats) -> Interval:
         """Unseen rows of one class are all right, or are all taken for one other class."""
-        if isinstance(self.evidence, ManyClasses):  # no row is actually of the class "no answer"
+        if isinstance(self.evidence, MulticlassData):  # no row is actually of the class "no answer"
             added = np.pad(added, (0, len(self.tables) - len(added)))
         heaviest, added = added.max(), np.broadcast_to(added, len(self.tables))
         as_tn = self._change(3, np.full(len(added), heaviest))
@@ -103,7 +108,7 @@ class Pooled:
         hits, alarms = marked(0, added), marked(2, np.full(len(added), heaviest))
         blank = np.nan_to_num(self._moved(everywhere))
         misses = marked(1, added) - blank * added / heaviest
-        if not isinstance(self.evidence, ManyClasses):  # a row may have no label, or several
+        if not isinstance(self.evidence, MulticlassData):  # a row may have no label, or several
             hits, misses = np.r_[hits, blank], np.r_[misses, hits - blank]
             alarms = np.r_[alarms, blank]
         fall = min(hits.min(), min(misses.min(), 0) + alarms.min(), 0)
@@ -119,9 +124,9 @@ class Pooled:
     def _is_defined(self) -> Bools:
         return np.asarray(self._own_terms[1] > 0) if self.is_mean else self.included
 
-    def _bend(self, design: Design, of_clusters: bool) -> Floats:
+    def _bend(self, design: SamplingDesign, of_clusters: bool) -> Floats:
         """The jackknife less the gradient, class by class. One row can be all of a small class."""
-        entry, label, cell = self.evidence.marks
+        entry, label, cell = self.evidence.sparse_cells
         unit, amounts, whole = entry, design.each[entry], design.each
         piece: Ints = np.arange(len(entry))
         if of_clusters:

@@ -9,9 +9,9 @@ from fourfold._arrays import Floats
 from fourfold.measures._probabilities import mean_loss
 from fourfold.measures._records import OrderedMeasure, RowMeasure
 from fourfold.tallies._kernels import sums_by
-from fourfold.tallies._one_vs_rest import ManyClasses
+from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._influence import Influence, linear_reach
-from fourfold.uncertainty._sampling_design import Design
+from fourfold.uncertainty._sampling_design import SamplingDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class RowMean:
     def statistic(self, weights: Floats) -> float:
         return float(mean_loss(weights, self.per_entry))
 
-    def influence(self, design: Design) -> Influence:
+    def influence(self, design: SamplingDesign) -> Influence:
         extremes = np.array([[0, self.measure.worst(design.counts.sum() + 2)]])
         gradient, unseen = ((x - self.value) / design.total for x in (self.per_entry, extremes))
         return Influence(design, gradient, linear_reach(design, unseen))
@@ -41,7 +41,7 @@ class RowMean:
 @dataclass(frozen=True, eq=False)
 class WeightedKappa:
     measure: OrderedMeasure
-    evidence: ManyClasses
+    evidence: MulticlassData
 
     @cached_property
     def _ranks(self) -> Floats:
@@ -73,7 +73,7 @@ class WeightedKappa:
         chance = mean_loss(weights, self._by_chance(weights)[0])
         return float(1 - mean_loss(weights, self._costs) / chance) if chance > 0 else np.nan
 
-    def influence(self, design: Design) -> Influence:
+    def influence(self, design: SamplingDesign) -> Influence:
         """It gives the variance of Fleiss, Cohen and Everitt (1969)."""
         first, second = self._by_chance(design.weights)
         chance = mean_loss(design.weights, first)

@@ -8,13 +8,13 @@ import numpy as np
 
 from fourfold._arrays import Bools, Floats, Ints
 from fourfold.tallies._kernels import distinct_pairs, sums_by
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._cell_sample import Sample, typical_weight
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import CellSample, typical_weight
 from fourfold.uncertainty._design_effect import expected_weights
 from fourfold.uncertainty._estimate import NoIntervalError
 
 
-class Pieces(NamedTuple):
+class ClusterParts(NamedTuple):
     """The parts of the clusters that fall in each class."""
 
     of_entry: Ints
@@ -22,7 +22,7 @@ class Pieces(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class SamplingDesign:
     """Each entry stands for `counts` independent rows of weight `each`, of class `stratum`."""
 
     counts: Floats
@@ -46,10 +46,10 @@ class Design:
         return sums_by(self.stratum, self.weights, len(self.heaviest))
 
     @cached_property
-    def _pieces(self) -> Pieces:
+    def _pieces(self) -> ClusterParts:
         assert self.cluster is not None
         _, stratum, piece = distinct_pairs(self.cluster, self.stratum, len(self.heaviest))
-        return Pieces(piece, stratum)
+        return ClusterParts(piece, stratum)
 
     @cached_property
     def _is_uneven(self) -> bool:
@@ -90,7 +90,7 @@ class Design:
         return np.maximum(sums[0] / np.maximum(sums[1], 1), 1)
 
     @cached_property
-    def freedom(self) -> float:
+    def df(self) -> float:
         """One less than the equal clusters that these are worth."""
         assert self.cluster is not None
         shares = sums_by(self.cluster, self.weights) / self.total
@@ -98,13 +98,18 @@ class Design:
 
 
 def two_class_design(
-    sample: Sample, entries: Mass | Sample | None, is_negative: Bools, cluster: Ints | None
-) -> Design:
+    sample: CellSample,
+    entries: WeightSums | CellSample | None,
+    is_negative: Bools,
+    cluster: Ints | None,
+) -> SamplingDesign:
     """For the sample's own cells, or for its rows. None stands for rows that each count once."""
     stratum, heaviest = is_negative.view(np.uint8), np.ones(2)
     counts = each = np.ones(len(stratum))
     if entries is not None:
-        counts = entries.amounts.astype(float) if isinstance(entries, Mass) else entries.weights
+        counts = (
+            entries.amounts.astype(float) if isinstance(entries, WeightSums) else entries.weights
+        )
         if entries.squares is not None:
             each = typical_weight(counts, entries.squares)
             counts = counts / each
@@ -113,4 +118,4 @@ def two_class_design(
     if sample.prevalence is not None:
         scales = np.array([sample.prevalence, 1 - sample.prevalence]) / sample.totals
         each, heaviest = each * scales[stratum], heaviest * scales
-    return Design(counts, each, stratum, heaviest, sample.prevalence is not None, cluster)
+    return SamplingDesign(counts, each, stratum, heaviest, sample.prevalence is not None, cluster)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure, Proportion
-from fourfold.tallies._weight_sums import Mass
-from fourfold.uncertainty._cell_sample import Sample, typical_weight
-from fourfold.uncertainty._design_effect import IMAGINED_ROW, cluster_inflation, expected_weights
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import CellSample, typical_weight
+from fourfold.uncertainty._design_effect import PSEUDO_COUNT, cluster_inflation, expected_weights
 from fourfold.uncertainty._proportions import (
     BINOMIAL_METHODS,
     Binomial,
@@ -41,13 +41,13 @@ class EffectiveTable:
 
     @classmethod
     def of(
-        cls, measure: CountMeasure, statistic: Statistic, sample: Sample, level: float
+        cls, measure: CountMeasure, statistic: Statistic, sample: CellSample, level: float
     ) -> "EffectiveTable":
         scales = _scales(sample.weights, sample.squares, sample.table)
         counts = sample.weights / scales
         if sample.clusters is not None:
             gradient = count_gradient(statistic, sample.weights, scales)
-            stray = IMAGINED_ROW * ((scales * gradient) ** 2).reshape(2, 2).sum(axis=1)
+            stray = PSEUDO_COUNT * ((scales * gradient) ** 2).reshape(2, 2).sum(axis=1)
             counts = counts / cluster_inflation(sample, gradient, stray, level)
         return cls(measure, statistic, counts, scales, level)
 
@@ -75,12 +75,14 @@ class EffectiveTable:
 
 def count_gradient(statistic: Statistic, cells: Floats, row_weights: Floats | float) -> Floats:
     """By a step along the imaginary axis, exact to rounding. An empty cell gets half a row."""
-    filled = np.where(cells > 0, cells, IMAGINED_ROW * row_weights)
+    filled = np.where(cells > 0, cells, PSEUDO_COUNT * row_weights)
     steps = 1e-20 * filled
     return np.asarray(statistic(filled + 1j * np.diag(steps)).imag / steps)
 
 
-def wilson_for_each(measure: CountMeasure, tables: Mass, level: float) -> tuple[Floats, Floats]:
+def wilson_for_each(
+    measure: CountMeasure, tables: WeightSums, level: float
+) -> tuple[Floats, Floats]:
     """A proportion's default limits for many tables at once, of rows that are not clustered."""
     weights = tables.amounts.astype(float)
     scales = _scales(weights, tables.squares, tables)
@@ -97,18 +99,18 @@ def _with_odds(factor: Any, share: Any) -> Any:
 
 def _binomial(counts: Floats, scales: Floats, proportion: Proportion) -> tuple[Binomial, Any]:
     """A proportion's effective counts, and the factor that turns their odds into its own."""
-    inside = [cell in proportion.part.cells for cell in Cells._fields]
-    whole = [cell in proportion.whole.cells for cell in Cells._fields]
+    inside = [cell in proportion.part.cells for cell in ConfusionCounts._fields]
+    whole = [cell in proportion.whole.cells for cell in ConfusionCounts._fields]
     effective, typical = [], []
     for cells in (np.array(inside), np.logical_xor(whole, inside)):
         count, scale = counts[..., cells], scales[..., cells]
-        padded = (count + IMAGINED_ROW) * scale
+        padded = (count + PSEUDO_COUNT) * scale
         typical.append((padded * scale).sum(axis=-1) / padded.sum(axis=-1))
         effective.append((count * scale).sum(axis=-1) / typical[-1])
     return Binomial(*effective), typical[0] / typical[1]
 
 
-def _scales(weights: Floats, squares: Floats | None, table: Mass) -> Floats:
+def _scales(weights: Floats, squares: Floats | None, table: WeightSums) -> Floats:
     """What one row weighs in each cell, allowing for heavy rows that a sparse cell has not met."""
     if squares is None:
         return np.ones(4)
@@ -131,7 +133,7 @@ def _propagated(table: EffectiveTable, z: float) -> Interval:
             points = best + zoom * _LATTICE
             points /= np.sqrt((points**2).sum(axis=-1, keepdims=True))
             prevalence, tpr, fpr = np.moveaxis(wilson_limit(shares, trials, z * points), -1, 0)
-            cells = Cells.at_rates(prevalence, tpr, fpr)
+            cells = ConfusionCounts.at_rates(prevalence, tpr, fpr)
         values = table.statistic(np.stack(cells, axis=-1) * table.scales)
         extreme = np.where(np.isnan(values), np.inf, signs * values).argmin(axis=1)
         best = points[sides, extreme][:, None]

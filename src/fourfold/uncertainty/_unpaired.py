@@ -2,16 +2,16 @@
 
 import math
 
-from fourfold.uncertainty._difference import Tested, two_sided
+from fourfold.uncertainty._difference import HypothesisTest, two_sided
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import Binomial, normal_quantile
 
 
-def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> Tested:
+def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
     """The two estimates' margins, squared and added (Newcombe 1998, method 10)."""
     for one in (first, second):
         if math.isnan(one.low):
-            return Tested(note=one.note)
+            return HypothesisTest(note=one.note)
     value = first.value - second.value
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
@@ -23,7 +23,7 @@ def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> 
         statistic = _likelihood_ratio(sides[0], sides[1])
     else:
         statistic = z * abs(value) / ((below if value > 0 else above) or math.inf)
-    return Tested(value - below, value + above, two_sided(statistic), "mover")
+    return HypothesisTest(value - below, value + above, two_sided(statistic), "mover")
 
 
 def _as_binomial(

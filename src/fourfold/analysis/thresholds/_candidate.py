@@ -5,32 +5,32 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fourfold.analysis._binary_problem import Study
-from fourfold.analysis.thresholds._goal import Goal, Limit
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis.thresholds._goal import Constraint, Goal
 from fourfold.analysis.thresholds._search import at_point
-from fourfold.uncertainty._estimand import Question
+from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._tables import EffectiveTable
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    study: Study
+    problem: BinaryProblem
     goal: Goal
     level: float  # of the two-sided intervals, of which one side is used
 
     @cached_property
-    def _tables(self) -> dict[Limit, tuple[EffectiveTable, str]]:
+    def _tables(self) -> dict[Constraint, tuple[EffectiveTable, str]]:
         tables = {}
         for limit in self.goal.limits:
-            question = Question.of(limit.request, self.study.table)
-            if not math.isnan(question.value):
-                method = "exact" if "exact" in question.methods else question.methods[0]
+            estimand = Estimand.of(limit.spec, self.problem.table)
+            if not math.isnan(estimand.value):
+                method = "exact" if "exact" in estimand.methods else estimand.methods[0]
                 with suppress(NoIntervalError):
-                    tables[limit] = question.effective_table(self.level), method
+                    tables[limit] = estimand.effective_table(self.level), method
         return tables
 
-    def worst_merit(self, limit: Limit, positives: float = 1, negatives: float = 1) -> float:
+    def worst_merit(self, limit: Constraint, positives: float = 1, negatives: float = 1) -> float:
         """The bound, had there been so many times the rows of each class. NaN if there is none."""
         if limit not in self._tables:
             return math.nan
@@ -38,7 +38,7 @@ class Candidate:
         low, high = table.grown(positives, negatives).interval(method)
         return float(low if limit.sign > 0 else -high)
 
-    def unproven(self, positives: float = 1, negatives: float = 1) -> set[Limit]:
+    def unproven(self, positives: float = 1, negatives: float = 1) -> set[Constraint]:
         return {
             limit
             for limit in self.goal.limits
@@ -47,7 +47,7 @@ class Candidate:
 
     @cached_property
     def merit(self) -> float:
-        return float(self.goal.merit(self.study.float_cells))
+        return float(self.goal.merit(self.problem.float_cells))
 
     @cached_property
     def qualifies(self) -> bool:
@@ -55,11 +55,11 @@ class Candidate:
 
     @cached_property
     def ranks(self) -> tuple[int, int]:
-        assert self.study.threshold is not None
-        return self.study.ranking.ranks_at(self.study.threshold)
+        assert self.problem.threshold is not None
+        return self.problem.ranking.ranks_at(self.problem.threshold)
 
     def moved(self, threshold: object) -> "Candidate":
-        return replace(self, study=at_point(self.study, threshold))
+        return replace(self, problem=at_point(self.problem, threshold))
 
     def is_between(self, one: "Candidate", other: "Candidate") -> bool:
         return one.ranks < self.ranks < other.ranks or one.ranks > self.ranks > other.ranks
@@ -67,7 +67,7 @@ class Candidate:
     def halfway_to(self, other: "Candidate") -> "Candidate | None":
         """An operating point near the middle, or None if the two are adjacent."""
         early, late = sorted((self.ranks, other.ranks))
-        sides = zip(self.study.ranking.sides, early, late, strict=True)
+        sides = zip(self.problem.ranking.sides, early, late, strict=True)
         stretches = [side.scores[first:last] for side, first, last in sides if first < last]
         tries = (
             self.moved(scores[place])

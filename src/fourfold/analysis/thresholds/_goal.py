@@ -9,12 +9,12 @@ import numpy as np
 
 from fourfold._arrays import Bools, Floats
 from fourfold._wording import argument, joined, listed, quoted
-from fourfold.analysis._sweep import count_request
+from fourfold.analysis._sweep import parse_count_measure
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 
 
 def reaches(merit: Any, wanted: Any) -> Any:
@@ -24,35 +24,35 @@ def reaches(merit: Any, wanted: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Aim:
+class Objective:
     """A measure, and whether more of it (1) or less (-1) is wanted."""
 
-    request: Request
+    spec: MeasureSpec
     sign: int
 
-    def merit(self, cells: Cells) -> Floats:
-        merit: Floats = self.sign * self.request.compute(cells)
+    def merit(self, cells: ConfusionCounts) -> Floats:
+        merit: Floats = self.sign * self.spec.compute(cells)
         return merit
 
 
 @dataclass(frozen=True)
-class Limit(Aim):
+class Constraint(Objective):
     bound: float
 
     def admits(self, merit: Any) -> Any:
         return reaches(merit, self.sign * self.bound)
 
     def __str__(self) -> str:
-        return f"{self.request.key} {'>=' if self.sign > 0 else '<='} {self.bound:.12g}"
+        return f"{self.spec.key} {'>=' if self.sign > 0 else '<='} {self.bound:.12g}"
 
 
 @dataclass(frozen=True)
 class Goal:
-    objective: Aim
-    limits: tuple[Limit, ...] = ()
+    objective: Objective
+    limits: tuple[Constraint, ...] = ()
     guarantee: float | None = None
 
-    def merit(self, cells: Cells) -> Floats:
+    def merit(self, cells: ConfusionCounts) -> Floats:
         """The objective's merit, or NaN where it is undefined or a limit is broken."""
         allowed: Bools | bool = True
         for limit in self.limits:
@@ -60,8 +60,8 @@ class Goal:
         return np.where(allowed, self.objective.merit(cells), np.nan)
 
     @property
-    def requests(self) -> list[Request]:
-        return [aim.request for aim in (self.objective, *self.limits)]
+    def specs(self) -> list[MeasureSpec]:
+        return [aim.spec for aim in (self.objective, *self.limits)]
 
 
 def best_of(merit: Floats) -> Bools:
@@ -70,16 +70,16 @@ def best_of(merit: Floats) -> Bools:
     return is_best
 
 
-def cost_request(costs: object) -> Request:
-    if not isinstance(costs, Mapping) or not costs.keys() <= set(Cells._fields):
+def cost_measure(costs: object) -> MeasureSpec:
+    if not isinstance(costs, Mapping) or not costs.keys() <= set(ConfusionCounts._fields):
         raise InputError(
             f"{argument('costs')} gives the cost of one case in any of the cells "
-            f"{listed(Cells._fields)}; it is {quoted(costs)}."
+            f"{listed(ConfusionCounts._fields)}; it is {quoted(costs)}."
         )
     checked = {cell: positive(x, f"The cost of {cell}", zero=True) for cell, x in costs.items()}
     if not any(checked.values()):
         raise InputError(f"{argument('costs')} must give some cell a cost above 0.")
-    return request("expected_cost", checked)
+    return parse_measure("expected_cost", checked)
 
 
 def read_goal(
@@ -97,10 +97,10 @@ def read_goal(
             f"such as {argument('maximize', 'recall')}."
         )
     if costs is not None:
-        objective = Aim(cost_request(costs), -1)
+        objective = Objective(cost_measure(costs), -1)
     else:
         name, sign = (minimize, -1) if maximize is None else (maximize, 1)
-        objective = Aim(count_request(name).completed(), sign)
+        objective = Objective(parse_count_measure(name).completed(), sign)
     limits = (*_limits(at_least, "at_least", 1), *_limits(at_most, "at_most", -1))
     for first, second in itertools.combinations(limits, 2):
         if _contradict(first, second):
@@ -108,16 +108,16 @@ def read_goal(
     return Goal(objective, limits, None if guarantee is None else _guarantee(guarantee, limits))
 
 
-def _limits(given: object, name: str, sign: int) -> list[Limit]:
+def _limits(given: object, name: str, sign: int) -> list[Constraint]:
     if given is None:
         return []
     if not isinstance(given, Mapping):
         raise InputError(f"{name} maps measures to limits, as in {{'precision': 0.8}}.")
     limits = []
     for measure, bound in given.items():
-        asked = count_request(measure).completed()
-        limit = Limit(asked, sign, number(bound, f"The limit on {asked.key}"))
-        least, most = asked.bounds
+        spec = parse_count_measure(measure).completed()
+        limit = Constraint(spec, sign, number(bound, f"The limit on {spec.key}"))
+        least, most = spec.bounds
         if not least <= limit.bound <= most:
             hint = f" For {bound:g}%, write {bound / 100:g}." if most == 1 < bound <= 100 else ""
             raise InputError(
@@ -127,19 +127,19 @@ def _limits(given: object, name: str, sign: int) -> list[Limit]:
     return limits
 
 
-def _contradict(first: Limit, second: Limit) -> bool:
+def _contradict(first: Constraint, second: Constraint) -> bool:
     """Whether no table at all could meet both: they bound one measure, or two that add up to 1."""
-    if first.request.key == second.request.key:
+    if first.spec.key == second.spec.key:
         sign, bound = second.sign, second.bound
-    elif _add_up_to_one(first.request, second.request):
+    elif _add_up_to_one(first.spec, second.spec):
         sign, bound = -second.sign, 1 - second.bound
     else:
         return False
     return sign != first.sign and not first.admits(first.sign * bound)
 
 
-def _add_up_to_one(*requests: Request) -> bool:
-    measures = [one.measure for one in requests if isinstance(one.measure, CountMeasure)]
+def _add_up_to_one(*specs: MeasureSpec) -> bool:
+    measures = [one.measure for one in specs if isinstance(one.measure, CountMeasure)]
     if any(len(measure.proportions) != 1 for measure in measures):
         return False
     first, second = (measure.proportions[0] for measure in measures)
@@ -147,7 +147,7 @@ def _add_up_to_one(*requests: Request) -> bool:
     return first.whole == second.whole and parts == sorted(first.whole.cells)
 
 
-def _guarantee(value: object, limits: tuple[Limit, ...]) -> float:
+def _guarantee(value: object, limits: tuple[Constraint, ...]) -> float:
     confidence = share(value, "guarantee")
     if confidence <= 0.5:
         raise InputError(

@@ -10,30 +10,30 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Floats
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import from_nothing, ranks_from_nothing
 from fourfold.analysis.thresholds._candidate import Candidate
-from fourfold.analysis.thresholds._goal import Goal, Limit
+from fourfold.analysis.thresholds._goal import Constraint, Goal
 from fourfold.analysis.thresholds._search import at_point, optima
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 _CANDIDATES = (20, 500)  # the fewest and the most
 
 
-class Promise(NamedTuple):
+class GuaranteedChoice(NamedTuple):
     chosen: Candidate
     ties: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Guarantee:
-    study: Study
+    problem: BinaryProblem
     goal: Goal
 
     @cached_property
     def _cuts(self) -> Array:
         """Scores about six standard errors of recall apart, which is closer towards 0 and 1."""
-        positives = self.study.ranking.positives
+        positives = self.problem.ranking.positives
         steps = int(np.clip(math.sqrt(positives.sorted.rows) / 2, *_CANDIDATES))
         recalls = np.sin(np.linspace(0, np.pi / 2, steps + 1)[1:]) ** 2
         found = positives.amounts(np.arange(1, positives.size + 1))[0]
@@ -44,23 +44,23 @@ class Guarantee:
     def candidates(self) -> list[Candidate]:
         """From flagging nothing on. Their bounds are computed only if they are looked at."""
         assert self.goal.guarantee is not None
-        thresholds = from_nothing(self.study.ranking, self._cuts)
+        thresholds = from_nothing(self.problem.ranking, self._cuts)
         # A promise is false only if a bound on a broken limit fails, so the limits need no share.
         level = 1 - 2 * (1 - self.goal.guarantee) / len(thresholds)
-        return [Candidate(at_point(self.study, one), self.goal, level) for one in thresholds]
+        return [Candidate(at_point(self.problem, one), self.goal, level) for one in thresholds]
 
     @cached_property
     def _merits(self) -> Floats:
-        ranks = ranks_from_nothing(self.study.ranking, self._cuts)
-        return self.goal.merit(self.study.cells_at(*ranks))
+        ranks = ranks_from_nothing(self.problem.ranking, self._cuts)
+        return self.goal.merit(self.problem.cells_at(*ranks))
 
     @cached_property
     def apparent(self) -> Candidate | None:
         """The optimum in the sample, if any threshold meets the limits there."""
-        found = optima(self.study, self.goal)
+        found = optima(self.problem, self.goal)
         return self.candidates[0].moved(found[0]) if len(found) else None
 
-    def promise(self) -> Promise | None:
+    def promise(self) -> GuaranteedChoice | None:
         if self.apparent is None or (found := self._start(self.apparent)) is None:
             return None
         start, neighbours = found
@@ -69,9 +69,9 @@ class Guarantee:
         ties = _optima_between(start, end)
         chosen = start.moved(ties[0])
         if chosen.qualifies:
-            return Promise(chosen, ties)
+            return GuaranteedChoice(chosen, ties)
         chosen = max(end, start, key=lambda one: one.merit)
-        return Promise(chosen, np.array([chosen.study.threshold], ties.dtype))
+        return GuaranteedChoice(chosen, np.array([chosen.problem.threshold], ties.dtype))
 
     def _start(self, apparent: Candidate) -> tuple[Candidate, list[Candidate]] | None:
         """A threshold that qualifies, and the candidates on either side of it."""
@@ -106,7 +106,7 @@ def _furthest(good: Candidate, barrier: Candidate) -> Candidate:
 
 
 def _optima_between(start: Candidate, end: Candidate) -> Array:
-    flag_rate = request("flag_rate")
-    least, most = sorted(flag_rate.compute(one.study.float_cells) for one in (start, end))
-    stretch = Limit(flag_rate, 1, least), Limit(flag_rate, -1, most)
-    return optima(start.study, replace(start.goal, limits=start.goal.limits + stretch))
+    flag_rate = parse_measure("flag_rate")
+    least, most = sorted(flag_rate.compute(one.problem.float_cells) for one in (start, end))
+    stretch = Constraint(flag_rate, 1, least), Constraint(flag_rate, -1, most)
+    return optima(start.problem, replace(start.goal, limits=start.goal.limits + stretch))

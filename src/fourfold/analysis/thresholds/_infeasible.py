@@ -8,16 +8,16 @@ import numpy as np
 
 from fourfold._wording import amount, cautious, joined, percent
 from fourfold.analysis.thresholds._candidate import Candidate
-from fourfold.analysis.thresholds._goal import Aim, Limit
+from fourfold.analysis.thresholds._goal import Constraint, Objective
 from fourfold.analysis.thresholds._guarantee import Guarantee
 from fourfold.analysis.thresholds._search import optima
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 _CONSULTED = 50  # candidates, at most
 _MOST_GROWTH = 2.0**20
 
 
-def refusal(guarantee: Guarantee) -> str:
+def infeasible_message(guarantee: Guarantee) -> str:
     goal, flagging = guarantee.goal, guarantee.candidates[1:]
     assert goal.guarantee is not None
     some = flagging[:: -math.ceil(len(flagging) / _CONSULTED)]
@@ -27,8 +27,8 @@ def refusal(guarantee: Guarantee) -> str:
     return " ".join([*sentences, _rows_needed(guarantee, some)])
 
 
-def _best_offer(guarantee: Guarantee, candidates: list[Candidate], limit: Limit) -> str:
-    goal, name = guarantee.goal, limit.request.key
+def _best_offer(guarantee: Guarantee, candidates: list[Candidate], limit: Constraint) -> str:
+    goal, name = guarantee.goal, limit.spec.key
     others = tuple(other for other in goal.limits if other is not limit)
     closer = []
     if others:  # the best lies where those stop holding, which is seldom at a candidate
@@ -45,7 +45,7 @@ def _best_offer(guarantee: Guarantee, candidates: list[Candidate], limit: Limit)
     best = max(within or bounded, key=lambda one: one.worst_merit(limit))
     given = f"With {joined(map(str, others))}, the" if within else "The"
     bound = cautious(limit.sign * best.worst_merit(limit), downward=limit.sign > 0)
-    return f"{given} best {name} that can be promised is {bound} ({best.study.rule})."
+    return f"{given} best {name} that can be promised is {bound} ({best.problem.rule})."
 
 
 def _rows_needed(guarantee: Guarantee, candidates: list[Candidate]) -> str:
@@ -61,22 +61,24 @@ def _rows_needed(guarantee: Guarantee, candidates: list[Candidate]) -> str:
         (_least_growth(lambda factor: not best.unproven(factor, 1)), 1),
         (1, _least_growth(lambda factor: not best.unproven(1, factor))),
     ]
-    rows = best.study.mass.rows.reshape(2, 2).sum(axis=1)
+    rows = best.problem.sums.rows.reshape(2, 2).sum(axis=1)
     extra = min(((np.array(plan) - 1) * rows for plan in plans), key=np.sum)
     wanted = [
         f"{amount(math.ceil(float(f'{number:.2g}')))} more {noun}"
         for number, noun in zip(extra, ("positives", "negatives"), strict=True)
         if number
     ]
-    source = ", from new clusters," if best.study.clusters else ""
+    source = ", from new clusters," if best.problem.clusters else ""
     return f"If the observed rates hold, roughly {joined(wanted)}{source} would be needed."
 
 
 def _mid_band(guarantee: Guarantee) -> list[Candidate]:
     """The middle of the thresholds that meet the limits in the sample."""
     assert guarantee.apparent is not None
-    goal, flag_rate = guarantee.goal, request("flag_rate")
-    ends = (optima(guarantee.study, replace(goal, objective=Aim(flag_rate, x))) for x in (1, -1))
+    goal, flag_rate = guarantee.goal, parse_measure("flag_rate")
+    ends = (
+        optima(guarantee.problem, replace(goal, objective=Objective(flag_rate, x))) for x in (1, -1)
+    )
     first, last = (guarantee.apparent.moved(thresholds[0]) for thresholds in ends)
     middle = first.halfway_to(last)
     return [middle] if middle else []

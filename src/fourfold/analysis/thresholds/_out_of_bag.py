@@ -8,13 +8,13 @@ import numpy as np
 from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import percent
 from fourfold.analysis._binary_estimates import estimate, fallback_parameters
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import from_nothing, ranks_from_nothing
 from fourfold.analysis.thresholds._goal import Goal, best_of
-from fourfold.measures._cells import Cells
-from fourfold.measures._registry import Request
+from fourfold.measures._cells import ConfusionCounts
+from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._ranking import Ranked
-from fourfold.tallies._weight_sums import Mass
+from fourfold.tallies._weight_sums import WeightSums
 from fourfold.uncertainty._bootstrap import percentiles, times_drawn
 from fourfold.uncertainty._cell_sample import effective_count
 from fourfold.uncertainty._estimate import Estimate
@@ -28,49 +28,51 @@ _METHOD = "out_of_bag"
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class OutOfBagTrials:
     """For each resample in which some threshold met the goal: that one, and the cells left out."""
 
-    study: Study  # at the chosen threshold
+    problem: BinaryProblem  # at the chosen threshold
     thresholds: Array
     tables: Floats
 
-    def estimate(self, request: Request) -> Estimate:
+    def estimate(self, spec: MeasureSpec) -> Estimate:
         """The measure on all the left-out rows pooled; a mean would flatter a ratio of few."""
-        request = request.completed(**fallback_parameters(self.study))
-        apparent = estimate(self.study, request)
+        spec = spec.completed(**fallback_parameters(self.problem))
+        apparent = estimate(self.problem, spec)
 
         def measure(tables: Floats) -> Any:
-            return request.compute(Cells.along_last_axis(self.study.table.in_population(tables)))
+            return spec.compute(
+                ConfusionCounts.along_last_axis(self.problem.table.in_population(tables))
+            )
 
         value, each = float(measure(self.tables.sum(axis=0))), measure(self.tables)
         each = each[~np.isnan(each)]
         if not len(each) or np.isnan(apparent.low):
             return self._without_interval(value, apparent.note)
         # Resamples do not vary where the sample has no errors, so the apparent interval counts too.
-        low, high = percentiles(each, self.study.confidence_level)
+        low, high = percentiles(each, self.problem.confidence_level)
         low, high = min(low, apparent.low, value), max(high, apparent.high, value)
         return Estimate(
-            value, float(low), float(high), self.study.confidence_level, _METHOD, self._note
+            value, float(low), float(high), self.problem.confidence_level, _METHOD, self._note
         )
 
     @property
     def spread(self) -> Estimate:
         """The median of the thresholds, and their middle share."""
-        ranking = self.study.ranking
+        ranking = self.problem.ranking
         beyond = -np.inf if ranking.scale.lower_is_positive else np.inf
         ordered = np.sort(
             np.where(self.thresholds != self.thresholds, beyond, self.thresholds).astype(float)
         )
         if not len(ordered):
             return self._without_interval(np.nan, None)
-        low, high = map(float, percentiles(ordered, self.study.confidence_level))
+        low, high = map(float, percentiles(ordered, self.problem.confidence_level))
         median = float(ordered[len(ordered) // 2])
-        return Estimate(median, low, high, self.study.confidence_level, _METHOD, self._note)
+        return Estimate(median, low, high, self.problem.confidence_level, _METHOD, self._note)
 
     def _without_interval(self, value: float, reason: str | None) -> Estimate:
         note = self._note or reason or "Undefined: too few rows are left out of the resamples."
-        return Estimate(value, confidence_level=self.study.confidence_level, note=note)
+        return Estimate(value, confidence_level=self.problem.confidence_level, note=note)
 
     @property
     def _note(self) -> str | None:
@@ -81,33 +83,37 @@ class Trials:
         return text if failed else None
 
 
-def run_trials(study: Study, goal: Goal) -> Trials:
-    ranking, random = study.ranking, np.random.default_rng(study.seed)
-    assert study.threshold is not None
-    chosen = ranking.ranks_at(study.threshold)
+def run_trials(problem: BinaryProblem, goal: Goal) -> OutOfBagTrials:
+    ranking, random = problem.ranking, np.random.default_rng(problem.seed)
+    assert problem.threshold is not None
+    chosen = ranking.ranks_at(problem.threshold)
     sides = zip(ranking.sides, chosen, strict=True)
     cuts = ranking.distinct(*(side.scores[_thinned(side.size, rank)] for side, rank in sides))
     units = (
-        _cluster_units(study, cuts, random) if study.clusters else _row_units(study, cuts, random)
+        _cluster_units(problem, cuts, random)
+        if problem.clusters
+        else _row_units(problem, cuts, random)
     )
     choices, tables = [], []
     for _ in range(RESAMPLES // _BATCH):
         times = times_drawn(random, units.shape[1], _BATCH).T
         drawn, left_out = (_tables_by_threshold(units @ share) for share in (times, times == 0))
-        is_best = best_of(goal.merit(Cells.along_last_axis(study.table.in_population(drawn))))
+        is_best = best_of(
+            goal.merit(ConfusionCounts.along_last_axis(problem.table.in_population(drawn)))
+        )
         found = np.flatnonzero(is_best.any(axis=1))
         points = is_best.argmax(axis=1)[found]
         choices.append(points)
         tables.append(left_out[found, points])
     thresholds = from_nothing(ranking, cuts)[np.concatenate(choices)]
-    return Trials(study, thresholds, np.concatenate(tables))
+    return OutOfBagTrials(problem, thresholds, np.concatenate(tables))
 
 
-def tightened(goal: Goal, study: Study, bounds: tuple[float, ...]) -> Goal:
+def tightened(goal: Goal, problem: BinaryProblem, bounds: tuple[float, ...]) -> Goal:
     """A goal without a guarantee, whose limits keep the margins that the guarantee asked for."""
     limits = []
     for limit, bound in zip(goal.limits, bounds, strict=True):
-        margin = float(limit.request.compute(study.float_cells)) - bound
+        margin = float(limit.spec.compute(problem.float_cells)) - bound
         limits.append(replace(limit, bound=limit.bound + margin) if np.isfinite(margin) else limit)
     return Goal(goal.objective, tuple(limits))
 
@@ -130,39 +136,39 @@ def _tables_by_threshold(cells: Floats) -> Floats:
     return np.stack([flagged[:, 0], rest[:, 0], flagged[:, 1], rest[:, 1]], axis=-1)
 
 
-def _row_units(study: Study, cuts: Array, random: np.random.Generator) -> Any:
+def _row_units(problem: BinaryProblem, cuts: Array, random: np.random.Generator) -> Any:
     """A sparse matrix of weight by cell and by unit of resampling."""
     from scipy.sparse import csr_array
 
-    ranking = study.ranking
+    ranking = problem.ranking
     sides = zip(ranking.sides, ranks_from_nothing(ranking, cuts), strict=True)
-    mass = Mass.concatenate([_mass_between(side, ranks) for side, ranks in sides])
-    rows = mass.rows
-    if mass.weights is not None and mass.squares is not None:
-        rows = effective_count(mass.weights, mass.squares).round().astype(np.int64)
-    scales = mass.amounts / np.maximum(rows, 1)
+    sums = WeightSums.concatenate([_mass_between(side, ranks) for side, ranks in sides])
+    rows = sums.rows
+    if sums.weights is not None and sums.squares is not None:
+        rows = effective_count(sums.weights, sums.squares).round().astype(np.int64)
+    scales = sums.amounts / np.maximum(rows, 1)
     if rows.sum() > _MOST_UNITS:
         return csr_array(random.multinomial(rows, np.full(_GROUPS, 1 / _GROUPS)) * scales[:, None])
     cells = np.repeat(np.arange(len(rows)), rows)
     return csr_array((scales[cells], (cells, np.arange(len(cells)))), shape=(len(rows), len(cells)))
 
 
-def _mass_between(side: Ranked, ranks: Ints) -> Mass:
-    if side.mass is None:
-        return Mass(np.diff(ranks))
-    return side.mass.gather(np.repeat(np.arange(len(ranks) - 1), np.diff(ranks)), len(ranks) - 1)
+def _mass_between(side: Ranked, ranks: Ints) -> WeightSums:
+    if side.sums is None:
+        return WeightSums(np.diff(ranks))
+    return side.sums.gather(np.repeat(np.arange(len(ranks) - 1), np.diff(ranks)), len(ranks) - 1)
 
 
-def _cluster_units(study: Study, cuts: Array, random: np.random.Generator) -> Any:
+def _cluster_units(problem: BinaryProblem, cuts: Array, random: np.random.Generator) -> Any:
     from scipy.sparse import csr_array
 
-    assert study.clusters is not None
-    tally, ranking = study.clusters.tally, study.ranking
+    assert problem.clusters is not None
+    tally, ranking = problem.clusters.tally, problem.ranking
     first_cut = ranking.first_cut_flagging(tally.output, cuts)
-    cells = first_cut + len(cuts) * ~study.clusters.is_positive
-    units, size = study.clusters.of_row, study.clusters.size
+    cells = first_cut + len(cuts) * ~problem.clusters.is_positive
+    units, size = problem.clusters.of_row, problem.clusters.size
     if size > _MOST_UNITS:
         units, size = (random.permutation(size) % _GROUPS)[units], _GROUPS
     return csr_array(
-        (tally.mass.amounts.astype(float), (cells, units)), shape=(2 * len(cuts), size)
+        (tally.sums.amounts.astype(float), (cells, units)), shape=(2 * len(cuts), size)
     )

@@ -9,13 +9,13 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold.analysis._bands import band
 from fourfold.analysis._binary_estimates import break_even, estimate
-from fourfold.analysis._binary_problem import Study
-from fourfold.analysis._sweep import count_request, sweep, thinned_cuts
+from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis._sweep import parse_count_measure, sweep, thinned_cuts
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of
-from fourfold.measures._cells import Cells
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import request
+from fourfold.measures._registry import parse_measure
 
 # For each curve: the measure across, the measure up, and the one that sums it up.
 CURVES = {
@@ -29,30 +29,34 @@ _FARTHEST = 1e300  # that an axis can show
 _MOST_BARS = 40
 
 
-def curve_series(study: Study, kind: str, label: object, with_band: bool) -> dict[str, Any]:
-    study.require_scores("A curve")
-    study.require_both_classes("there is no curve")
+def curve_series(
+    problem: BinaryProblem, kind: str, label: object, with_band: bool
+) -> dict[str, Any]:
+    problem.require_scores("A curve")
+    problem.require_both_classes("there is no curve")
     across, up, overall = CURVES[kind]
-    columns, cells = sweep(study, (across, up), thinned=True), study.float_cells
+    columns, cells = sweep(problem, (across, up), thinned=True), problem.float_cells
     rates = np.unique(np.r_[np.linspace(1e-6, 1, 50), np.geomspace(1e-6, 1, 50)])
-    guess = Cells.at_rates(cells.positives / cells.total, rates, rates)
+    guess = ConfusionCounts.at_rates(cells.positives / cells.total, rates, rates)
     is_stepped = kind == "precision_recall"
     return {
         "label": label,
         "x": columns[across],
         "y": columns[up],
-        "band": band(study, across, up, is_stepped) if with_band else None,
-        "chance": [request(name).compute(guess) for name in (across, up)],
-        "point": [request(x).compute(cells) for x in (across, up)] if study.has_table else None,
-        "overall": overall and study.question(request(overall)).value,
-        "level": study.confidence_level,
+        "band": band(problem, across, up, is_stepped) if with_band else None,
+        "chance": [parse_measure(name).compute(guess) for name in (across, up)],
+        "point": [parse_measure(x).compute(cells) for x in (across, up)]
+        if problem.has_table
+        else None,
+        "overall": overall and problem.estimand(parse_measure(overall)).value,
+        "level": problem.confidence_level,
     }
 
 
-def score_axis(study: Study, scale: object = None) -> dict[str, Any]:
+def score_axis(problem: BinaryProblem, scale: object = None) -> dict[str, Any]:
     """Its range leaves out far outliers, which would squeeze the rest into a corner."""
-    study.require_scores("This plot")
-    ranking = study.ranking
+    problem.require_scores("This plot")
+    ranking = problem.ranking
     cuts = [side.scores[side.spread(200, 0)].astype(float) for side in ranking.sides]
     finite = [np.sort(some[abs(some) < _FARTHEST]) for some in cuts]
     finite = [some for some in finite if len(some)] or [np.zeros(1)]
@@ -67,7 +71,7 @@ def score_axis(study: Study, scale: object = None) -> dict[str, Any]:
         low = min(low, high / 10)
     elif reach := (inner[1] - inner[0]) / 2:
         low, high = max(low, inner[0] - reach), min(high, inner[1] + reach)
-    threshold = study.threshold
+    threshold = problem.threshold
     is_shown = threshold is not None and abs(threshold) < _FARTHEST
     is_shown &= chosen == "linear" or (threshold or 0) > 0
     if threshold is not None and is_shown:
@@ -77,10 +81,10 @@ def score_axis(study: Study, scale: object = None) -> dict[str, Any]:
     if high - low <= 1e-12 * abs(high):
         low, high = low - max(abs(low) / 100, 0.5), high + max(abs(high) / 100, 0.5)
     return {
-        "name": study.score_name,
+        "name": problem.score_name,
         "range": (float(low), float(high)),
         "threshold": float(threshold) if threshold is not None and is_shown else None,
-        "spelt": study.spelt(threshold) if threshold is not None and is_shown else "",
+        "spelt": problem.format_threshold(threshold) if threshold is not None and is_shown else "",
         "lower_is_positive": ranking.scale.lower_is_positive,
         "scale": chosen,
     }
@@ -98,14 +102,14 @@ def _scale(quantiles: list[Floats]) -> str:
     return "log" if is_piled_low and not is_piled_high else "linear"
 
 
-def distributions(study: Study, scale: object = None) -> dict[str, Any]:
+def distributions(problem: BinaryProblem, scale: object = None) -> dict[str, Any]:
     """The share of each class in each bar. The end bars hold whatever lies beyond them."""
-    axis, ranking = score_axis(study, scale), study.ranking
+    axis, ranking = score_axis(problem, scale), problem.ranking
     low, high = axis["range"]
     distinct = np.unique(thinned_cuts(ranking, _MOST_BARS + 1, 0).astype(float))
     inside = distinct[(low <= distinct) & (distinct <= high)]
     gaps = np.diff(inside)
-    bars = _MOST_BARS if study.evidence.rows > 400 else _MOST_BARS // 2
+    bars = _MOST_BARS if problem.evidence.rows > 400 else _MOST_BARS // 2
     divide = axis["threshold"]
     if axis["scale"] == "log":
         edges = np.geomspace(low, high, bars + 1)
@@ -118,10 +122,10 @@ def distributions(study: Study, scale: object = None) -> dict[str, Any]:
     else:
         edges = low + (high - low) * np.arange(bars + 1) / bars
     hits, alarms = np.array([ranking.ranks_at(edge) for edge in edges[1:-1].tolist()]).T
-    cells, sides = study.cells_at(hits, alarms), study.evidence.sides
+    cells, sides = problem.cells_at(hits, alarms), problem.evidence.sides
     first, last = (0, 1) if axis["lower_is_positive"] else (1, 0)
     shares = {
-        name: abs(np.diff(np.r_[first, request(rate).compute(cells), last]))
+        name: abs(np.diff(np.r_[first, parse_measure(rate).compute(cells), last]))
         for name, rate in (("positive", "tpr"), ("negative", "fpr"))
     }
     return axis | {
@@ -133,52 +137,54 @@ def distributions(study: Study, scale: object = None) -> dict[str, Any]:
     }
 
 
-def prevalence_curves(study: Study) -> dict[str, Any]:
+def prevalence_curves(problem: BinaryProblem) -> dict[str, Any]:
     """The predictive values at every prevalence. Their limits follow Bayes' rule as they do."""
-    study.require_table("This plot")
-    even = study.at_prevalence(0.5, None)
-    own = study.cells.positives / study.cells.total
+    problem.require_table("This plot")
+    even = problem.at_prevalence(0.5, None)
+    own = problem.cells.positives / problem.cells.total
     least = min(1e-4 if own < 0.01 else 1e-3, 10.0 ** math.floor(math.log10(own) - 0.3))
     most = max(0.99 if own < 0.9 else 0.999, 1 - max((1 - own) / 2, 1e-12))
     odds = np.geomspace(least / (1 - least), most / (1 - most), 200)
     curves = {}
     for name, factor in (("precision", odds), ("npv", 1 / odds)):
-        found = estimate(even, request(name))
+        found = estimate(even, parse_measure(name))
         shares: Floats = np.array([[found.value], [found.low], [found.high]])
         curves[name] = factor * shares / (factor * shares + (1 - shares))
     return {
         "prevalences": odds / (1 + odds),
         "curves": curves,
         "own": own,
-        "at_own": {name: estimate(study, request(name)).value for name in curves},
-        "break_even": break_even(study).value,
+        "at_own": {name: estimate(problem, parse_measure(name)).value for name in curves},
+        "break_even": break_even(problem).value,
     }
 
 
 def f1_surface() -> dict[str, Any]:
     rates = np.linspace(0.002, 1, 150)
     recall, precision = np.meshgrid(rates, rates)
-    cells = Cells(np.ones_like(recall), 1 / recall - 1, 1 / precision - 1, 0)
-    return {"rates": rates, "f1": request("f1").compute(cells)}
+    cells = ConfusionCounts(np.ones_like(recall), 1 / recall - 1, 1 / precision - 1, 0)
+    return {"rates": rates, "f1": parse_measure("f1").compute(cells)}
 
 
 def cells_used(names: Iterable[object]) -> list[dict[str, Any]]:
     """For a share, its numerator and denominator; for the rest, the cells that move it."""
     entries = []
     for name in names:
-        asked = count_request(name)
-        measure = asked.measure
+        spec = parse_count_measure(name)
+        measure = spec.measure
         assert isinstance(measure, CountMeasure)
-        if not asked.is_complete:
+        if not spec.is_complete:
             raise InputError(f"{measure.name} needs its parameters, as in 'fbeta(beta=2)'.")
         base = np.array([7.0, 3, 2, 11])
-        moved = asked.compute(Cells(*(base + np.eye(4)).T)) != asked.compute(Cells(*base))
-        used = [cell for cell, does in zip(Cells._fields, moved, strict=True) if does]
+        moved = spec.compute(ConfusionCounts(*(base + np.eye(4)).T)) != spec.compute(
+            ConfusionCounts(*base)
+        )
+        used = [cell for cell, does in zip(ConfusionCounts._fields, moved, strict=True) if does]
         shares = [x.part.cells for x in measure.proportions]
         is_share = measure.formula in (f"{x.part} / {x.whole}" for x in measure.proportions)
         entries.append(
             {
-                "name": asked.key,
+                "name": spec.key,
                 "formula": measure.formula,
                 "used": used,
                 "numerator": list(shares[0]) if is_share else None,

@@ -7,31 +7,33 @@ from typing import Any
 from fourfold.analysis._baselines import baselines
 from fourfold.analysis._binary_estimates import applicable, bounds
 from fourfold.analysis._binary_findings import findings
-from fourfold.analysis._binary_problem import Study
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._multi_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.display._entries import FORMAT, measure_entry
 from fourfold.evaluation.views._answered import answered_entry
 from fourfold.measures._forecasts import BINS
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 
 _OF_LABELS = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
 
 
-def headline(study: Study) -> list[Request]:
+def headline(problem: BinaryProblem) -> list[MeasureSpec]:
     """The measures of the default view."""
-    if not study.has_table:
-        return applicable(study)
+    if not problem.has_table:
+        return applicable(problem)
     last = (
-        ("roc_auc", "average_precision") if study.evidence.ranking else ("balanced_accuracy", "mcc")
+        ("roc_auc", "average_precision")
+        if problem.evidence.ranking
+        else ("balanced_accuracy", "mcc")
     )
-    extras = {"brier": study.has_probabilities, "answer_rate": study.may_abstain}
-    return [request(name) for name in (*_OF_LABELS, *last, *filter(extras.get, extras))]
+    extras = {"brier": problem.has_probabilities, "answer_rate": problem.may_abstain}
+    return [parse_measure(name) for name in (*_OF_LABELS, *last, *filter(extras.get, extras))]
 
 
-def facts(study: Study) -> dict[str, Any]:
+def facts(problem: BinaryProblem) -> dict[str, Any]:
     """What was evaluated, and how."""
-    evidence, ranking = study.evidence, study.evidence.ranking
+    evidence, ranking = problem.evidence, problem.evidence.ranking
     is_sampled = evidence.origin != "expected"
     return {
         "format": FORMAT,
@@ -39,46 +41,49 @@ def facts(study: Study) -> dict[str, Any]:
         "rows": {"used": evidence.rows, "dropped": evidence.dropped} if is_sampled else None,
         "labels": {"positive": evidence.sides.positive, "negative": evidence.sides.negative},
         "weighted": evidence.weighted and is_sampled,
-        "clusters": study.clusters and study.clusters.size,
-        "threshold": study.threshold,
+        "clusters": problem.clusters and problem.clusters.size,
+        "threshold": problem.threshold,
         "positive_when": ranking and ("lower" if ranking.scale.lower_is_positive else "higher"),
-        "rule": study.rule,
-        "bins": _bins(study),
+        "rule": problem.rule,
+        "bins": _bins(problem),
         "grades": [*ranking.scale.grades] if ranking and ranking.scale.grades else None,
-        "population": _population(study),
-        "confidence_level": study.confidence_level,
-        "seed": study.seed,
-        "confusion": study.cells._asdict() if study.has_table else None,
-        "no_answer": study.no_answer,
+        "population": _population(problem),
+        "confidence_level": problem.confidence_level,
+        "seed": problem.seed,
+        "confusion": problem.cells._asdict() if problem.has_table else None,
+        "no_answer": problem.no_answer,
     }
 
 
-def summarize(study: Study, requests: Iterable[Request]) -> dict[str, Any]:
-    asked = [*requests]
-    return facts(study) | {
-        "measures": {one.key: measure_entry(one, estimate_any(study, one)) for one in asked},
-        "answered": answered_entry(study, asked, headline),
-        "baselines": baselines(study),
-        "findings": [asdict(finding) for finding in findings(study)],
+def summarize(problem: BinaryProblem, specs: Iterable[MeasureSpec]) -> dict[str, Any]:
+    spec = [*specs]
+    return facts(problem) | {
+        "measures": {one.key: measure_entry(one, estimate_any(problem, one)) for one in spec},
+        "answered": answered_entry(problem, spec, headline),
+        "baselines": baselines(problem),
+        "findings": [asdict(finding) for finding in findings(problem)],
     }
 
 
-def _bins(study: Study) -> dict[str, Any] | None:
-    if study.edges is None:
+def _bins(problem: BinaryProblem) -> dict[str, Any] | None:
+    if problem.edges is None:
         return None
-    certain = {x: list(bounds(study, request(x))) for x in ("roc_auc", "average_precision")}
-    return {"edges": len(study.edges), "bounds": certain}
+    certain = {x: list(bounds(problem, parse_measure(x))) for x in ("roc_auc", "average_precision")}
+    return {"edges": len(problem.edges), "bounds": certain}
 
 
-def _population(study: Study) -> dict[str, float] | None:
-    if study.prevalence is not None:
-        return {"prevalence": study.prevalence, "size": study.population}
-    if study.evidence.origin == "expected":
-        return {"prevalence": study.cells.positives / study.cells.total, "size": study.cells.total}
+def _population(problem: BinaryProblem) -> dict[str, float] | None:
+    if problem.prevalence is not None:
+        return {"prevalence": problem.prevalence, "size": problem.population}
+    if problem.evidence.origin == "expected":
+        return {
+            "prevalence": problem.cells.positives / problem.cells.total,
+            "size": problem.cells.total,
+        }
     return None
 
 
-def reliability_entry(study: Study) -> dict[str, list[Any]] | None:
-    if not study.has_probabilities:
+def reliability_entry(problem: BinaryProblem) -> dict[str, list[Any]] | None:
+    if not problem.has_probabilities:
         return None
-    return {name: x.tolist() for name, x in reliability(study, BINS, "equal_width").items()}
+    return {name: x.tolist() for name, x in reliability(problem, BINS, "equal_width").items()}

@@ -8,7 +8,7 @@ from fourfold.analysis.thresholds._out_of_bag import RESAMPLES
 from fourfold.display._entries import FORMAT, estimate_entry, measure_entry
 from fourfold.evaluation.views._binary_summary import summarize
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 
 _OF_A_CHOICE = ("recall", "precision", "specificity", "flag_rate")
 _QUICK_TO_RESAMPLE = 100_000  # rows
@@ -16,14 +16,14 @@ _MOST_TIES = 1000
 
 
 def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) -> dict[str, Any]:
-    study, goal = choice.study, choice.goal
-    usual = applicable(study) if everything else map(request, _OF_A_CHOICE)
-    requests = [*goal.requests, *usual]
+    problem, goal = choice.problem, choice.goal
+    usual = applicable(problem) if everything else map(parse_measure, _OF_A_CHOICE)
+    specs = [*goal.specs, *usual]
     if out_of_bag is None:
-        out_of_bag = study.evidence.rows <= _QUICK_TO_RESAMPLE
+        out_of_bag = problem.evidence.rows <= _QUICK_TO_RESAMPLE
     limits = [
         {
-            "measure": limit.request.key,
+            "measure": limit.spec.key,
             "side": "at_least" if limit.sign > 0 else "at_most",
             "limit": limit.bound,
             "guaranteed": choice.bounds and choice.bounds[place],
@@ -32,26 +32,26 @@ def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) 
     ]
     return {
         "format": FORMAT,
-        "threshold": study.threshold,
-        "rule": study.rule,
+        "threshold": problem.threshold,
+        "rule": problem.rule,
         "ties": [tie if isinstance(tie, int) else float(tie) for tie in choice.ties[:_MOST_TIES]],
         "tie_count": len(choice.ties),
         "goal": {
             "direction": "maximize" if goal.objective.sign > 0 else "minimize",
-            "measure": goal.objective.request.key,
+            "measure": goal.objective.spec.key,
             "limits": limits,
             "guarantee": goal.guarantee,
         },
         "per_10000": {
-            cell: 10_000 * x / study.cells.total for cell, x in study.cells._asdict().items()
+            cell: 10_000 * x / problem.cells.total for cell, x in problem.cells._asdict().items()
         },
-        "apparent": summarize(study, requests),
-        "out_of_bag": _out_of_bag(choice, requests) if out_of_bag else None,
+        "apparent": summarize(problem, specs),
+        "out_of_bag": _out_of_bag(choice, specs) if out_of_bag else None,
     }
 
 
-def _out_of_bag(choice: Choice, requests: list[Request]) -> dict[str, Any]:
-    counts = [one for one in requests if isinstance(one.measure, CountMeasure)]
+def _out_of_bag(choice: Choice, specs: list[MeasureSpec]) -> dict[str, Any]:
+    counts = [one for one in specs if isinstance(one.measure, CountMeasure)]
     return {
         "resamples": RESAMPLES,
         "threshold": estimate_entry(choice.trials.spread),

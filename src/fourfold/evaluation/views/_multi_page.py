@@ -29,7 +29,7 @@ from fourfold.display._page_parts import (
 )
 from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_text import no_answer_note
-from fourfold.evaluation.views._multi_text import dense_matrix, many_facts
+from fourfold.evaluation.views._multi_text import dense_matrix, multi_facts
 from fourfold.evaluation.views._page_parts import (
     ANSWER_RATE_SENTENCE,
     amounts_note,
@@ -81,7 +81,7 @@ def _many_answer(summary: Summary) -> list[str]:
     return [text for text in answer if text] + reading_note(summary)
 
 
-def many_page(summary: Summary, meanings: Meanings) -> Page:
+def multi_page(summary: Summary, meanings: Meanings) -> Page:
     level, classes, labels = summary["confidence_level"], summary["classes"], summary["labels"]
     noun = "Class" if summary["kind"] == "multiclass" else "Label"
     tables = [measure_table(summary["measures"], level, meanings)]
@@ -119,5 +119,5 @@ def many_page(summary: Summary, meanings: Meanings) -> Page:
     for key, method in summary["class_methods"].items():
         methods.setdefault(method, []).append(f"{title_of(key)} of each {noun.lower()}")
     record = sample_record(summary) + settings_record(summary)
-    parts = many_facts(summary), _many_answer(summary), tables, messages(summary), record, methods
+    parts = multi_facts(summary), _many_answer(summary), tables, messages(summary), record, methods
     return Page("How good is it?", *parts)

@@ -29,8 +29,8 @@ WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
 
 
-def many_lines(summary: Summary, everything: bool = False) -> list[Line]:
-    lines = [*headings(many_facts(summary)), Line()]
+def multi_lines(summary: Summary, everything: bool = False) -> list[Line]:
+    lines = [*headings(multi_facts(summary)), Line()]
     if summary["kind"] == "multiclass":
         is_narrow = len(summary["labels"]) <= WIDEST_MATRIX
         matrix = square_lines(summary["labels"], dense_matrix(summary)) if is_narrow else []
@@ -59,7 +59,7 @@ def _noun(summary: Summary) -> str:
     return "class" if summary["kind"] == "multiclass" else "label"
 
 
-def many_facts(summary: Summary) -> list[str]:
+def multi_facts(summary: Summary) -> list[str]:
     facts = [size_of_sample(summary), counted(len(summary["labels"]), _noun(summary))]
     facts.append(
         summary["rule"]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import Study, population_size
-from fourfold.analysis._sweep import count_request, sweep, thinned_cuts
-from fourfold.measures._cells import Cells
+from fourfold.analysis._binary_problem import BinaryProblem, population_size
+from fourfold.analysis._sweep import parse_count_measure, sweep, thinned_cuts
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
-from fourfold.measures._registry import Request, request
+from fourfold.measures._registry import MeasureSpec, parse_measure
 
 LIVE = (
     *("recall", "specificity", "precision", "npv", "accuracy", "f1"),
@@ -23,24 +23,24 @@ _MOST_PASSES = 200_000  # weighted or clustered rows, which each stop's interval
 _PERCENTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, *range(10, 96, 5), 99)
 
 
-def starting_view(study: Study) -> Study:
+def starting_view(problem: BinaryProblem) -> BinaryProblem:
     """With no threshold, the sliders start where about as many are flagged as are positive."""
-    if study.has_table:
-        return study
-    columns = sweep(study, ("fp", "fn"), thinned=True)
+    if problem.has_table:
+        return problem
+    columns = sweep(problem, ("fp", "fn"), thinned=True)
     cut = columns["threshold"][1:].tolist()[abs(columns["fp"] - columns["fn"])[1:].argmin()]
-    return study.at_threshold(_shortest(study, cut))
+    return problem.at_threshold(_shortest(problem, cut))
 
 
-def _shortest(study: Study, cut: float) -> float:
+def _shortest(problem: BinaryProblem, cut: float) -> float:
     """The threshold of fewest digits that flags the same rows or, in large data, nearly so."""
-    ranking = study.ranking
-    if not isinstance(cut, float) or not math.isfinite(cut) or study.edges is not None:
+    ranking = problem.ranking
+    if not isinstance(cut, float) or not math.isfinite(cut) or problem.edges is not None:
         return cut
     ranks = np.array(ranking.ranks_at(cut))
     slack = np.minimum(ranks, [side.size for side in ranking.sides] - ranks) // 500
     rounding = ROUND_CEILING if ranking.scale.lower_is_positive else ROUND_FLOOR
-    exact = Decimal(study.spelt(cut))
+    exact = Decimal(problem.format_threshold(cut))
     for digits in range(1, 17):
         short = float(Context(digits, rounding).create_decimal(exact))
         if math.isfinite(short) and (abs(ranking.ranks_at(short) - ranks) <= slack).all():
@@ -48,7 +48,7 @@ def _shortest(study: Study, cut: float) -> float:
     return cut
 
 
-def _views(start: Study) -> list[Study]:
+def _views(start: BinaryProblem) -> list[BinaryProblem]:
     """From the threshold that flags most, or the lowest if low scores are flagged."""
     ranking = start.evidence.ranking
     if ranking is None:
@@ -61,48 +61,48 @@ def _views(start: Study) -> list[Study]:
     if start.threshold is not None:
         by_ranks.pop(ranking.ranks_at(start.threshold), None)
     views = [by_ranks[ranks] for ranks in sorted(by_ranks)]
-    flagged = start.mass.rows[::2].sum()
+    flagged = start.sums.rows[::2].sum()
     if start.threshold is None:  # the top class of many
-        place = sum(view.mass.rows[::2].sum() < flagged for view in views)
+        place = sum(view.sums.rows[::2].sum() < flagged for view in views)
     else:
         place = sum(ranks < ranking.ranks_at(start.threshold) for ranks in by_ranks)
     views.insert(place, start)
     return views if ranking.scale.lower_is_positive else views[::-1]
 
 
-def _figures(view: Study, asked: Request, with_interval: bool) -> list[float]:
+def _figures(view: BinaryProblem, spec: MeasureSpec, with_interval: bool) -> list[float]:
     if not with_interval:
-        return [float(asked.compute(view.float_cells)), math.nan, math.nan]
-    found = estimate(view, asked)
+        return [float(spec.compute(view.float_cells)), math.nan, math.nan]
+    found = estimate(view, spec)
     return [found.value, found.low, found.high]
 
 
-def _stop(view: Study, with_intervals: bool) -> dict[str, Any]:
+def _stop(view: BinaryProblem, with_intervals: bool) -> dict[str, Any]:
     even = view.at_prevalence(0.5, None)
     threshold = view.threshold
     return {
         "rule": view.rule,
         "threshold": float(threshold) if threshold is not None and abs(threshold) < 1e300 else None,
         "cells": view.cells._asdict(),
-        "measures": {name: _figures(view, request(name), with_intervals) for name in LIVE},
-        "at_even_odds": {x: _figures(even, request(x), with_intervals) for x in _PREDICTIVE},
+        "measures": {name: _figures(view, parse_measure(name), with_intervals) for name in LIVE},
+        "at_even_odds": {x: _figures(even, parse_measure(x), with_intervals) for x in _PREDICTIVE},
     }
 
 
 def _ratio(name: str) -> dict[str, list[float]] | None:
     """A measure that moves with prevalence, as the weights of the cells above and below a line."""
-    measure = count_request(name).measure
+    measure = parse_count_measure(name).measure
     assert isinstance(measure, CountMeasure)
     if not measure.depends_on_prevalence:
         return None
     weight = {"tp": 2} if name == "f1" else {}  # F1 is Jaccard's share with tp counted twice
     return {
-        side: [weight.get(cell, 1) * (cell in group.cells) for cell in Cells._fields]
+        side: [weight.get(cell, 1) * (cell in group.cells) for cell in ConfusionCounts._fields]
         for side, group in measure.proportions[0]._asdict().items()
     }
 
 
-def explorer(start: Study) -> dict[str, Any]:
+def explorer(start: BinaryProblem) -> dict[str, Any]:
     """`start` has a table and both classes."""
     evidence, views = start.evidence, _views(start)
     own = start.prevalence or start.cells.positives / start.cells.total

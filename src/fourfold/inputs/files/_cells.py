@@ -142,7 +142,9 @@ class _Numbers(NamedTuple):
 
         text, spelling = self.chunk
         numbers = text.cast(pl.Float64, strict=False)
-        mark = spelling.stated_mark or spelling.marks.get(self.heading) or spelling.likely_mark
+        mark = (
+            spelling.stated_mark or spelling.sparse_cells.get(self.heading) or spelling.likely_mark
+        )
         if mark in (",", "?") or spelling.missing or numbers.null_count() > text.null_count():
             text = self._plain()
             numbers = text.cast(pl.Float64)
@@ -159,7 +161,7 @@ class _Numbers(NamedTuple):
             integers = text.cast(pl.Int64, strict=False).set(numbers.is_null(), None)
             if integers.null_count() == numbers.null_count():
                 return integers
-        spelling.marks.setdefault(self.heading, ".")
+        spelling.sparse_cells.setdefault(self.heading, ".")
         return numbers
 
     def _refuse_bare(self, text: Any, numbers: Any) -> None:
@@ -194,7 +196,7 @@ class _Numbers(NamedTuple):
     def _mark(self, text: Any, fits: dict[str, Any]) -> str:
         spelling = self.chunk.spelling
         sure = {mark: (fits[mark] & ~fits[_OTHER[mark]]).fill_null(False) for mark in MARKS}
-        mark = spelling.stated_mark or spelling.marks.get(self.heading)
+        mark = spelling.stated_mark or spelling.sparse_cells.get(self.heading)
         if mark is None and any(rows.any() for rows in sure.values()):
             mark = max(MARKS, key=lambda one: sure[one].sum())
         is_known = mark is not None
@@ -212,10 +214,10 @@ class _Numbers(NamedTuple):
             if has[_OTHER[mark]].any():
                 spelling.grouped.add(self.heading)
         if has["."].any() or has[","].any():
-            is_news = self.heading not in spelling.marks and not spelling.stated_mark
+            is_news = self.heading not in spelling.sparse_cells and not spelling.stated_mark
             if is_news and mark == "," != spelling.likely_mark:
                 log.info(f"Reading {self.name} with {argument('decimal', 'comma')}.")
-            spelling.marks[self.heading] = mark
+            spelling.sparse_cells[self.heading] = mark
         return mark
 
     def _refuse(self, text: Any, faulty: Any, fault: str) -> None:

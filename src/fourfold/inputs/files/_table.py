@@ -55,7 +55,9 @@ class Spelling:
     missing: Sequence[object] | None = None
     stated_mark: str | None = None
     likely_mark: str | None = None  # by its first rows; "?" if a point might group thousands
-    marks: dict[str, str] = field(default_factory=dict)  # by column, as far as it has been read
+    sparse_cells: dict[str, str] = field(
+        default_factory=dict
+    )  # by column, as far as it has been read
     grouped: set[str] = field(default_factory=set)  # the columns that surely group thousands
     percentages: set[str] = field(default_factory=set)
     large: set[str] = field(default_factory=set)  # the columns with a bare number above 1
