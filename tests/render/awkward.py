@@ -34,6 +34,9 @@ AWKWARD = {
     "ratings, low is ill": lambda: ff.evaluate(
         ACTUAL, y_score=-SCORES.round().astype(int), positive_when="lower", threshold=-1
     ),
+    "grades": lambda: ff.evaluate(
+        ACTUAL, y_score=np.where(SCORES > 1, "high", "low"), score_order=["low", "high"]
+    ),
     "float32 at a rare prevalence": lambda: ff.evaluate(
         ACTUAL, y_proba=np.float32(PROBA), threshold=0.7
     ).at_prevalence(1e-5),

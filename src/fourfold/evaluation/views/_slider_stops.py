@@ -35,6 +35,8 @@ def starting_view(problem: BinaryProblem) -> BinaryProblem:
 def _shortest(problem: BinaryProblem, cut: float) -> float:
     """The threshold of fewest digits that flags the same rows or, in large data, nearly so."""
     ranking = problem.ranking
+    if ranking.scale.grades is not None:
+        return cut
     if not isinstance(cut, float) or not math.isfinite(cut) or problem.edges is not None:
         return cut
     ranks = np.array(ranking.ranks_at(cut))
