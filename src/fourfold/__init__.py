@@ -3,6 +3,7 @@
 Start with `evaluate`. The names in `__all__` are the public interface, and are kept for good.
 """
 
+from fourfold import _released_pickles as _released_pickles
 from fourfold import metrics as metrics
 from fourfold._version import __version__
 from fourfold.analysis._finding import Finding
@@ -101,3 +102,6 @@ __all__ = [
     "tally",
     "true_prevalence",
 ]
+
+# A pickle names a class or a function by this, and only the public place is kept for good.
+Accumulator.__module__ = scorer.__module__ = __name__

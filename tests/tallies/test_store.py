@@ -13,6 +13,7 @@ from sklearn.metrics import fbeta_score
 import fourfold as ff
 
 SAVED = Path(__file__).parent / "saved"
+PICKLES = "pickles", "pickles-by-public-names"
 ACTUAL, SCORES = ["ill", "ill", "ill", "süß", "süß", "süß", "süß", None], [9, 7, 2, 7, 3, 2, 1, 5]
 COMMON = dict(y_true=ACTUAL, pos_label="ill", missing="drop")
 PREDICTED = ["ill" if score >= 5 else "süß" for score in SCORES]
@@ -72,17 +73,52 @@ def test_a_tally_opens_whole_from_every_format(tmp_path, name):
         assert ff.merge([ff.load(file), ff.tally(**rows)]).rows == 2 * ff.load(file).rows
 
 
+def by_public_names(stored):
+    """The same, after a trip through a pickle that may name no private module of ours."""
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert not module.startswith("fourfold.")
+            return super().find_class(module, name)
+
+    return Unpickler(io.BytesIO(pickle.dumps(stored))).load()
+
+
+@pytest.mark.parametrize("folder", PICKLES)
 @pytest.mark.parametrize("name", ["pairs-weighted", "scores", "joint-scores", "label-sets"])
-def test_an_accumulator_that_the_first_release_pickled_goes_on(name):
-    running = pickle.loads((SAVED / "pickles" / f"accumulator-{name}.pickle").read_bytes())
+def test_an_accumulator_that_a_release_pickled_goes_on(name, folder):
+    running = pickle.loads((SAVED / folder / f"accumulator-{name}.pickle").read_bytes())
+    running = by_public_names(running)
     assert running.evaluate().to_dict() == ff.evaluate(**SAMPLES[name]).to_dict()
     settings = "pos_label", "labels", "positive_when", "missing"
     running.update(**{x: y for x, y in SAMPLES[name].items() if x not in settings})
     assert running.tally().rows == 2 * ff.tally(**SAMPLES[name]).rows
 
 
-def test_a_scorer_that_the_first_release_pickled_scores():
-    scorer = pickle.loads((SAVED / "pickles" / "scorer-fbeta-2-at-0.3.pickle").read_bytes())
+@pytest.mark.parametrize("name", ["pairs-weighted", "scores"])
+def test_a_tally_that_the_first_release_pickled_opens(name):
+    tally = pickle.loads((SAVED / "pickles" / f"tally-{name}.pickle").read_bytes())
+    assert ff.evaluate(tally).to_dict() == ff.evaluate(**SAMPLES[name]).to_dict()
+
+
+def test_an_empty_accumulator_keeps_its_settings_in_a_pickle():
+    running = by_public_names(ff.Accumulator(pos_label="ill", missing="drop"))
+    running.update(ACTUAL, PREDICTED)
+    assert running.tally() == ff.Confusion(tp=2, fn=1, fp=1, tn=3)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [dict(costs={"fn": 9, "fp": 1}, prevalence=0.1), dict(measure="f1_macro", labels=[1, 0])],
+)
+def test_a_scorer_keeps_its_arguments_in_a_pickle(arguments):
+    assert by_public_names(ff.scorer(**arguments)) == ff.scorer(**arguments)
+
+
+@pytest.mark.parametrize("folder", PICKLES)
+def test_a_scorer_that_a_release_pickled_scores(folder):
+    scorer = pickle.loads((SAVED / folder / "scorer-fbeta-2-at-0.3.pickle").read_bytes())
+    scorer = by_public_names(scorer)
     features, actual = np.c_[SCORES], [1, 1, 1, 0, 0, 0, 0, 1]
     model = LogisticRegression().fit(features, actual)
     right = fbeta_score(actual, model.predict_proba(features)[:, 1] >= 0.3, beta=2)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Generic, Self, TypeVar
 
+from fourfold._typing import Backend
 from fourfold.comparison._model_sets import ModelSet, PairedModels, UnpairedModels
 from fourfold.comparison._page import comparison_page
 from fourfold.comparison._summary import summarize_comparison
@@ -16,7 +17,7 @@ from fourfold.display._entries import (
     strict,
 )
 from fourfold.display._forest import Row, forest
-from fourfold.display._frames import Backend, frame_of_rows
+from fourfold.display._frames import frame_of_rows
 from fourfold.display._glossary import meanings
 from fourfold.display._names import title_of
 from fourfold.display._page import Page

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._typing import Backend
 from fourfold._wording import listed, quoted
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
@@ -13,7 +14,7 @@ from fourfold.comparison._comparison import ModelSetResult
 from fourfold.comparison._folds import Folds, OutOfFold
 from fourfold.comparison._plots import by_fold
 from fourfold.display._canvas import Drawing
-from fourfold.display._frames import Backend, frame_of, key_cell
+from fourfold.display._frames import frame_of, key_cell
 from fourfold.display._names import title_of
 from fourfold.display._result import Pictures
 from fourfold.errors import InputError

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from fourfold.tallies._classes import Label, sorted_labels
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class Scorer:
     spec: MeasureSpec
     settings: EvaluationSettings
     pos_label: Label | None
@@ -44,6 +45,14 @@ class _Scorer:
         (model if has_every_class else model.example).checked()
         value = model.estimate(self.spec).value
         return -value if self.spec.measure.better == "lower" else value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As the public call that makes it, so that no private name is stored.
+        settings = self.settings
+        arguments: dict[str, Any] = dict(self.spec.given)
+        arguments |= dict(pos_label=self.pos_label, labels=self.labels)
+        arguments |= dict(threshold=settings.threshold, prevalence=settings.prevalence)
+        return partial(scorer, self.spec.name, **arguments), ()
 
     def __repr__(self) -> str:
         return f"fourfold.scorer({self.spec.key!r})"
@@ -97,4 +106,4 @@ def scorer(
         )
         settings = replace(settings, prevalence=stated)
     positive = None if pos_label is None else as_label(pos_label, "pos_label")
-    return _Scorer(spec, settings, positive, None if labels is None else declared_labels(labels))
+    return Scorer(spec, settings, positive, None if labels is None else declared_labels(labels))

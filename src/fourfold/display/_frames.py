@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
+from fourfold._typing import Backend
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Key, key_text
 from fourfold.inputs._settings import one_of
-
-Backend: TypeAlias = Literal["polars", "pandas", "pyarrow"]
 
 
 def frame_of(columns: Mapping[str, Any], backend: Backend) -> Any:

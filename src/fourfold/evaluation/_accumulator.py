@@ -1,5 +1,6 @@
 """Tallying batch by batch."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -10,6 +11,7 @@ from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.evaluation._tallies import public_tally, tally
 from fourfold.evaluation._tally import Tally
 from fourfold.tallies._running import RunningTally
+from fourfold.tallies._store import read_tally, write_tally
 
 
 class Accumulator:
@@ -93,6 +95,18 @@ class Accumulator:
         return evaluate(
             self.tally(), threshold=threshold, confidence_level=confidence_level, seed=seed
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The rows are stored in the saved tally's format, so that no private name is.
+        saved = io.BytesIO()
+        if self._running.parts:
+            write_tally(self._running.total(), saved)
+        return {"settings": self._settings, "tally": saved.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._settings, self._running = state["settings"], RunningTally()
+        if state["tally"]:
+            self._running.add(read_tally(io.BytesIO(state["tally"]), "This accumulator's tally"))
 
     def __repr__(self) -> str:
         return f"<Accumulator of {sum(part.rows for part in self._running.parts):,} rows>"

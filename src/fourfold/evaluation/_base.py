@@ -4,8 +4,9 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from fourfold._typing import Backend
 from fourfold.display._entries import ESTIMATE_FIELDS, strict
-from fourfold.display._frames import Backend, frame_of
+from fourfold.display._frames import frame_of
 from fourfold.display._result import Plotted
 from fourfold.display._text import Line, plain
 from fourfold.inputs._settings import flattened

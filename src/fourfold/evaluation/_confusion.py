@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
+from fourfold._typing import Backend
 from fourfold._wording import amount, counted, listed
-from fourfold.display._frames import Backend, frame_of
+from fourfold.display._frames import frame_of
 from fourfold.display._html import notebook_html
 from fourfold.display._page import Page
 from fourfold.display._text import plain

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from fourfold._arrays import Array, Floats
+from fourfold._typing import Backend
 from fourfold._wording import counted, joined, listed, quoted
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._decision_curve import decision_curve
 from fourfold.analysis._sweep import sweep
-from fourfold.display._frames import Backend, frame_of
+from fourfold.display._frames import frame_of
 from fourfold.errors import InputError
 from fourfold.evaluation.plots import _curves, _thresholds
 from fourfold.evaluation.plots._catalogue import curves

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fourfold._typing import Backend
 from fourfold._wording import listed
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
@@ -16,7 +17,7 @@ from fourfold.analysis._per_class import per_class, usual_per_class
 from fourfold.analysis._reliability import reliability
 from fourfold.display._canvas import Drawing
 from fourfold.display._forest import Row, forest
-from fourfold.display._frames import Backend, frame_of, frame_of_rows
+from fourfold.display._frames import frame_of, frame_of_rows
 from fourfold.display._glossary import meanings, measures_in
 from fourfold.display._names import title_of
 from fourfold.display._page import Page

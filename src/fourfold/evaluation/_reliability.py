@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
+from fourfold._typing import Backend
 from fourfold._wording import counted
-from fourfold.display._frames import Backend, frame_of
+from fourfold.display._frames import frame_of
 from fourfold.evaluation.plots._curves import reliability
 
 

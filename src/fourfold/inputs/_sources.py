@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fourfold._typing import DataSource
 from fourfold._wording import argument, is_command, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import RawColumn, as_frame, instance_of
@@ -24,7 +25,7 @@ _MOST_SAMPLED = 4999  # columns, and rows
 watching: ContextVar[Callable[[float], None] | None] = ContextVar("watching", default=None)
 
 
-class Unopened(ABC):
+class Unopened(DataSource, ABC):
     """Data that are opened once it is known which columns are wanted."""
 
     @abstractmethod

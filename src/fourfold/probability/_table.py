@@ -5,11 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fourfold._typing import Backend
 from fourfold._wording import listed
 from fourfold.analysis._finding import Finding
 from fourfold.display._canvas import Drawing
 from fourfold.display._entries import strict
-from fourfold.display._frames import Backend, frame_of
+from fourfold.display._frames import frame_of
 from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted
 from fourfold.display._text import Line, plain

@@ -5,11 +5,12 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from fourfold._typing import Backend
 from fourfold.analysis._finding import Finding, similar_names
 from fourfold.display._canvas import Drawing
 from fourfold.display._entries import strict
 from fourfold.display._forest import Row, forest
-from fourfold.display._frames import Backend, frame_of_rows, key_cell
+from fourfold.display._frames import frame_of_rows, key_cell
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
 from fourfold.display._result import Pictures, Plotted

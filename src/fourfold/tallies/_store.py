@@ -5,7 +5,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,8 +30,13 @@ _SCALE_OF_FORMAT_1 = {"dtype", "lower_is_positive", "probabilities", "edges", "i
 
 def save_tally(tally: AnyTally, path: Path) -> None:
     require_evidence(tally, "saved")
+    with replacing(path) as file:
+        write_tally(tally, file)
+
+
+def write_tally(tally: AnyTally, file: IO[bytes]) -> None:
     header, arrays = _pack(tally)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo carries a fixed date, so one tally always gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
         for name, array in arrays.items():
@@ -52,28 +57,34 @@ def load_tally(path: Path) -> AnyTally:
         file = path.open("rb")
     except OSError as error:
         raise InputError(f"Cannot read {printable(path)}: {error.strerror}.") from None
+    with file:
+        return read_tally(file, printable(path))
+
+
+def read_tally(file: IO[bytes], name: str) -> AnyTally:
+    """`name` is what an error calls the file."""
     try:
-        with file, zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(file) as archive:
             header = json.loads(archive.read(_HEADER))
-            _check_version(header, path)
-            tally = _unpack(header, {name: _read(archive, name) for name in header["arrays"]})
+            _check_version(header, name)
+            tally = _unpack(header, {x: _read(archive, x) for x in header["arrays"]})
             check_integrity(tally)
     except InputError:
         raise
     except Exception as error:  # damaged bytes raise a dozen kinds in zipfile, json and NumPy
         raise InputError(
-            f"{printable(path)} is damaged or is not a saved tally ({printable(error)[:100]}). "
+            f"{name} is damaged or is not a saved tally ({printable(error)[:100]}). "
             "Copy it again, or tally the rows anew."
         ) from error
     return tally
 
 
-def _check_version(header: dict[str, Any], path: Path) -> None:
+def _check_version(header: dict[str, Any], name: str) -> None:
     if header["format"] != FORMAT or header["version"] < 1:
         raise ValueError("its header is of another format")
     if header["version"] > VERSION:
         raise InputError(
-            f"{printable(path)} was saved by a newer fourfold, in format {header['version']}; "
+            f"{name} was saved by a newer fourfold, in format {header['version']}; "
             f"this one reads up to format {VERSION}. Upgrade fourfold to open it."
         )
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
+from fourfold._typing import DataSource
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._settings import boolean, one_of, whole
@@ -16,7 +17,7 @@ MARKS = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
-class File:
+class File(DataSource):
     """A file, a folder or several files for `data=`, with what the reader should not infer.
 
     Attributes:
