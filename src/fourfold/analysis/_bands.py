@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import sweep, thinned_cuts
 from fourfold.measures._cells import ConfusionCounts
@@ -34,7 +33,7 @@ def band(problem: BinaryProblem, across: str, up: str, is_stepped: bool) -> Band
     if trials is None:
         return None
     x_of, y_of = parse_measure(across), parse_measure(up)
-    prevalence = estimate(problem, parse_measure("prevalence"))
+    prevalence = problem.estimate(parse_measure("prevalence"))
     moves = x_of.measure.depends_on_prevalence or y_of.measure.depends_on_prevalence
     tilts = _TILTS if moves and not math.isnan(prevalence.low) else _TILTS[:1]
     cases = effective_trials(prevalence) if len(tilts) > 1 else 1
@@ -65,7 +64,7 @@ def _trials(problem: BinaryProblem, tpr: Floats, fpr: Floats) -> list[Floats | f
     ]
     trials: list[Floats | float] = []
     for name, rates in (("tpr", tpr), ("fpr", fpr)):
-        found = [estimate(view, parse_measure(name)) for view in views]
+        found = [view.estimate(parse_measure(name)) for view in views]
         if any(math.isnan(one.low) for one in found):
             return None
         trials.append(np.interp(rates, [x.value for x in found], [*map(effective_trials, found)]))

@@ -1,12 +1,18 @@
 """What rules that know nothing would score on the same cases."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._registry import parse_measure
+
+if TYPE_CHECKING:
+    from fourfold.analysis._binary_problem import BinaryProblem
+    from fourfold.analysis._multi_problem import MultiProblem
 
 _MEASURES = ("accuracy", "precision", "recall", "f1")
 

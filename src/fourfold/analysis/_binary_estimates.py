@@ -1,10 +1,11 @@
 """A measure's value in a study, with its interval or the reason that there is none."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fourfold._wording import cautious, joined, quoted
-from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._binning import exact_bounds
 from fourfold.errors import InputError
 from fourfold.inputs._settings import whole
@@ -15,6 +16,9 @@ from fourfold.measures._registry import MEASURES, MeasureSpec, parse_measure
 from fourfold.tallies._moments import moments_of
 from fourfold.uncertainty._auc import of_moments
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
+
+if TYPE_CHECKING:
+    from fourfold.analysis._binary_problem import BinaryProblem
 
 FEW_ROWS = 30  # in a class
 _RESAMPLES = 2000
@@ -33,7 +37,7 @@ def fallback_parameters(problem: BinaryProblem) -> dict[str, Any]:
     return {}
 
 
-def applicable(problem: BinaryProblem) -> list[MeasureSpec]:
+def binary_applicable(problem: BinaryProblem) -> list[MeasureSpec]:
     """Every measure that this study supports and that needs no parameter."""
     fallback = fallback_parameters(problem).keys()
     supported = [x for x in MEASURES if x.parameters.keys() <= fallback and _supports(problem, x)]
@@ -50,7 +54,7 @@ def _supports(problem: BinaryProblem, measure: Measure) -> bool:
     return problem.evidence.ranking is not None
 
 
-def estimate(
+def estimate_binary(
     problem: BinaryProblem,
     spec: MeasureSpec,
     method: str | None = None,
@@ -167,7 +171,7 @@ def check_method(spec: MeasureSpec, method: object, methods: tuple[str, ...]) ->
 
 def bounds(problem: BinaryProblem, spec: MeasureSpec) -> tuple[float, float]:
     """On the sample's own value, were its scores not binned."""
-    value = estimate(problem, spec).value
+    value = problem.estimate(spec).value
     if problem.edges is None or spec.measure.source != "scores" or math.isnan(value):
         return value, value
     return exact_bounds(problem.estimand(spec.completed()))
@@ -175,7 +179,7 @@ def bounds(problem: BinaryProblem, spec: MeasureSpec) -> tuple[float, float]:
 
 def break_even(problem: BinaryProblem) -> Estimate:
     """The prevalence at which precision is a half: 1 / (1 + LR+)."""
-    ratio = estimate(problem, parse_measure("lr_positive"))
+    ratio = problem.estimate(parse_measure("lr_positive"))
     value, low, high = (1 / (1 + x) for x in (ratio.value, ratio.high, ratio.low))
     note = None if math.isinf(ratio.value) and ratio.method else ratio.note
     return Estimate(value, low, high, ratio.confidence_level, ratio.method, note)

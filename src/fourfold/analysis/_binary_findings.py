@@ -1,14 +1,16 @@
 """Ways in which a two-class result can mislead."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fourfold._wording import amount, argument, counted, decimal, percent
 from fourfold.analysis._baselines import baselines
-from fourfold.analysis._binary_estimates import FEW_ROWS, estimate
-from fourfold.analysis._binary_problem import BinaryProblem
+from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.analysis._calibration_findings import (
     calibration_findings,
     clipping_findings,
@@ -20,11 +22,14 @@ from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import step_precision
 from fourfold.uncertainty._estimate import Estimate
 
+if TYPE_CHECKING:
+    from fourfold.analysis._binary_problem import BinaryProblem
+
 _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2
 _FEW_FALSE_ALARMS = 10
 
 
-def findings(problem: BinaryProblem) -> tuple[Finding, ...]:
+def binary_findings(problem: BinaryProblem) -> tuple[Finding, ...]:
     """The gravest first."""
     has_both = problem.table.totals.all()
     # Rows with no answer may lack scores, which are then judged on the others.
@@ -46,7 +51,7 @@ def findings(problem: BinaryProblem) -> tuple[Finding, ...]:
 
 
 def _measure(problem: BinaryProblem, name: str) -> Estimate:
-    found = estimate(problem, parse_measure(name))
+    found = problem.estimate(parse_measure(name))
     # So that a share that is a half but for rounding does not cross a cut-off.
     return replace(found, value=float(f"{found.value:.12g}"))
 

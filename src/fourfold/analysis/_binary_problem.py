@@ -1,4 +1,4 @@
-"""The evidence, seen at one threshold and one prevalence."""
+"""A two-class problem: the data, at one threshold and one prevalence."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -10,12 +10,17 @@ import numpy as np
 
 from fourfold._arrays import Floats, Ints
 from fourfold._wording import argument, joined, listed, printable, quoted
+from fourfold.analysis._binary_estimates import binary_applicable, estimate_binary
+from fourfold.analysis._binary_findings import binary_findings
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._problem import ProblemKind
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._forecasts import Forecasts
+from fourfold.measures._multi import ANSWER_RATE
 from fourfold.measures._records import CountMeasure, ProbabilityMeasure
-from fourfold.measures._registry import MeasureSpec
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.measures._roc_steps import RocSteps
 from fourfold.tallies._binary import BinaryData, expected_tally, table_tally
 from fourfold.tallies._classes import Classes, Label
@@ -105,6 +110,51 @@ class BinaryProblem:
         if self.evidence.joint and self.clusters is None:
             clusters = Clusters(self.evidence.joint, self.evidence.row_is_positive)
             object.__setattr__(self, "clusters", clusters)
+
+    @property
+    def kind(self) -> ProblemKind:
+        return "two_class"
+
+    def estimate(
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        if not spec.is_multi:
+            return estimate_binary(self, spec, method, resamples)
+        if spec.measure.source != "counts" or getattr(spec.measure, "is_of_sets", False):
+            hint = f" Ask for {spec.measure.name}." if spec.average else ""
+            raise InputError(f"{spec.name} is for many classes or labels, and here are two.{hint}")
+        self.require_table(spec.name)
+        # Imported here because a problem of many classes is itself built from two-class ones.
+        from fourfold.analysis._multi_problem import MultiProblem
+
+        as_classes = MultiProblem.of_two(self, spec.measure is ANSWER_RATE)
+        return as_classes.estimate(spec, method, resamples)
+
+    def resolve(self, spec: MeasureSpec) -> MeasureSpec:
+        return spec
+
+    def applicable(self) -> list[MeasureSpec]:
+        return binary_applicable(self)
+
+    def headline(self) -> list[MeasureSpec]:
+        if not self.has_table:
+            return self.applicable()
+        names = ["recall", "specificity", "precision", "npv", "accuracy", "f1"]
+        if self.evidence.ranking:
+            names += ["roc_auc", "average_precision"]
+        else:
+            names += ["balanced_accuracy", "mcc"]
+        if self.has_probabilities:
+            names.append("brier")
+        if self.may_abstain:
+            names.append("answer_rate")
+        return [*map(parse_measure, names)]
+
+    def overall_measure(self) -> MeasureSpec:
+        return parse_measure("roc_auc" if self.evidence.ranking else "balanced_accuracy")
+
+    def findings(self) -> tuple[Finding, ...]:
+        return binary_findings(self)
 
     def at_threshold(self, threshold: object) -> "BinaryProblem":
         self.require_scores("A threshold")
@@ -256,8 +306,8 @@ class BinaryProblem:
         """`cells` as NumPy floats, which divide by 0 without raising."""
         return ConfusionCounts(*np.array(self.cells, float))
 
-    def table_tally(self) -> PairTally:
-        """`cells`, marked with what they can still be evidence for."""
+    def confusion(self) -> PairTally:
+        self.require_table("The confusion matrix")
         evidence, sides = self.evidence, self.evidence.sides
         labels = tuple(label for label in (sides.positive, sides.negative) if label is not None)
         if len({isinstance(label, str) for label in labels}) > 1:  # as 2 and "not 2" are

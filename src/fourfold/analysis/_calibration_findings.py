@@ -1,21 +1,25 @@
 """Findings on probabilities that cannot be taken at their word."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold._wording import argument, counted, decimal, percent, quoted
-from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._forecasts import BINS, Forecasts
 from fourfold.measures._probabilities import mean_loss
 from fourfold.measures._registry import parse_measure
 from fourfold.tallies._scores import ROUNDING_PAST_ENDS
+
+if TYPE_CHECKING:
+    from fourfold.analysis._binary_problem import BinaryProblem
+    from fourfold.analysis._multi_problem import MultiProblem
 
 _FALSE_ALARMS = 0.01  # for each of the three measures
 _FEWEST_TO_SUSPECT = 5  # rows
@@ -111,7 +115,7 @@ def _miscalibrated(
         (target, least), spec = _TARGETS[name], parse_measure(name)
         if not abs(spec.compute(rough) - target) >= least:
             return None
-        found = estimate(strict, spec)
+        found = strict.estimate(spec)
         return found.value if found.low > target or found.high < target else None
 
     faults = []

@@ -1,14 +1,19 @@
 """Findings on labels that may not mean what they were taken to."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fourfold._wording import argument, counted, quoted
 from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.analysis._finding import Finding, similar_names
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.inputs._advice import for_marker, for_strays, is_marker
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 _JOINERS = "|;,+"
 

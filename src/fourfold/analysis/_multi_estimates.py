@@ -1,8 +1,10 @@
 """A measure's value over many classes or labels, with its interval or the reason for none."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -13,10 +15,8 @@ from fourfold.analysis._binary_estimates import (
     NOT_EVIDENCE,
     check_method,
     checked_resamples,
-    estimate,
 )
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import class_values
 from fourfold.analysis._score_averages import ScoreAverage
 from fourfold.errors import InputError
@@ -39,6 +39,9 @@ from fourfold.uncertainty._multi_design import bootstrap_entries
 from fourfold.uncertainty._pooled import Pooled
 from fourfold.uncertainty._proportions import Interval
 from fourfold.uncertainty._rowwise import RowMean, WeightedKappa
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 Statistic: TypeAlias = Pooled | RowMean | WeightedKappa | ScoreAverage
 
@@ -115,31 +118,11 @@ def estimate_multi(
 ) -> Estimate:
     problem, spec = settle(problem, spec)
     if isinstance(spec.measure, TopClassMeasure):
-        return estimate(problem.top_class, parse_measure(spec.name), method, resamples)
+        return problem.top_class.estimate(parse_measure(spec.name), method, resamples)
     key = spec, method, checked_resamples(method, resamples)
     if key not in problem.estimates:
         problem.estimates[key] = _estimate(problem, *key)
     return problem.estimates[key]
-
-
-def estimate_any(
-    problem: BinaryProblem | MultiProblem,
-    spec: MeasureSpec,
-    method: str | None = None,
-    resamples: int | None = None,
-) -> Estimate:
-    """For any study. Count measures can be averaged over two classes too."""
-    if isinstance(problem, MultiProblem):
-        return estimate_multi(problem, spec, method, resamples)
-    if not spec.is_multi:
-        return estimate(problem, spec, method, resamples)
-    if spec.measure.source != "counts" or getattr(spec.measure, "is_of_sets", False):
-        plain = f" Ask for {spec.measure.name}." if spec.average else ""
-        raise InputError(f"{spec.name} is for many classes or labels, and here are two.{plain}")
-    problem.require_table(spec.name)
-    return estimate_multi(
-        MultiProblem.of_two(problem, spec.measure is ANSWER_RATE), spec, method, resamples
-    )
 
 
 def _is_within_class(spec: MeasureSpec) -> bool:
@@ -161,8 +144,8 @@ def _estimate(
         check_method(spec, method, measure.intervals)
         evidence = rows.two_class(np.ones(rows.entries, bool), statistic.per_entry == 1)
         drawn = resamples if method == "bootstrap" else None
-        return estimate(
-            BinaryProblem(evidence, level, problem.seed), parse_measure("recall"), method, drawn
+        return BinaryProblem(evidence, level, problem.seed).estimate(
+            parse_measure("recall"), method, drawn
         )
     default = _default_method(spec, statistic)
     check_method(spec, method, (default,))
@@ -249,7 +232,7 @@ def _mean_of_limits(problem: MultiProblem, spec: MeasureSpec) -> Interval:
     """For ratios, which one rare class can make as large as it likes."""
     assert spec.average is not None
     plain, codes = replace(spec, average=None), np.flatnonzero(problem.included)
-    found = [estimate(problem.for_class(code), plain) for code in codes.tolist()]
+    found = [problem.for_class(code).estimate(plain) for code in codes.tolist()]
     if any(math.isnan(one.low) and not math.isnan(one.value) for one in found):
         raise NoIntervalError(f"No interval: a {problem.noun} has none.")
     limits = np.array([(one.low, one.high) for one in found]).T

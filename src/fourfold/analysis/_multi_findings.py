@@ -1,6 +1,9 @@
 """Ways in which a result on many classes or labels can mislead."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,12 +17,13 @@ from fourfold.analysis._calibration_findings import (
 )
 from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
 from fourfold.analysis._label_findings import label_findings
-from fourfold.analysis._multi_estimates import estimate_multi
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._registry import parse_measure
 from fourfold.tallies._kernels import distinct_pairs, sums_by
 from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._cell_sample import effective_count
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 
 def multi_findings(problem: MultiProblem) -> tuple[Finding, ...]:
@@ -59,7 +63,7 @@ def _of_numbers(problem: MultiProblem) -> Iterator[Finding]:
 def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
     evidence = problem.evidence
     assert isinstance(evidence, MulticlassData)
-    kappa = estimate_multi(problem, parse_measure("kappa"))
+    kappa = problem.estimate(parse_measure("kappa"))
     if np.count_nonzero(problem.support) > 1 and (kappa.value <= 1e-12 or kappa.low <= 0):
         hint = "" if evidence.is_as_predicted else " Check the order of the columns."
         yield Finding(
@@ -67,7 +71,7 @@ def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
             f"These data do not show that it beats guessing: kappa is {span(kappa)}, and guessing "
             f"gets 0.{hint}",
         )
-    accuracy = estimate_multi(problem, parse_measure("accuracy")).value
+    accuracy = problem.estimate(parse_measure("accuracy")).value
     best = multi_baselines(problem)["majority"]
     if accuracy < best["accuracy"] - 1e-11:
         yield Finding(

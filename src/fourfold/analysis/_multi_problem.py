@@ -1,4 +1,4 @@
-"""The evidence on many classes or labels, seen in one population or at one threshold."""
+"""A problem of many classes or labels: the data, in one population or at one threshold."""
 
 import math
 from collections.abc import Mapping
@@ -19,9 +19,14 @@ from fourfold.analysis._binary_problem import (
     require_probabilities,
     require_scores,
 )
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable, resolved
+from fourfold.analysis._multi_findings import multi_findings
+from fourfold.analysis._problem import ProblemKind
 from fourfold.errors import InputError
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._settings import share
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._kernels import sums_by
 from fourfold.tallies._one_vs_rest import MulticlassData, MultilabelData, OneVsRestData
 from fourfold.tallies._pairs import PairTally
@@ -30,6 +35,13 @@ from fourfold.uncertainty._cell_sample import effective_count
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._multi_design import design_of, with_caution
 from fourfold.uncertainty._sampling_design import SamplingDesign
+
+_HEADLINE = (
+    *("accuracy", "balanced_accuracy", "hamming_loss", "subset_accuracy"),
+    *("f1_macro", "f1_weighted", "kappa", "mcc", "roc_auc_ovr", "log_loss"),
+    *("calibration_error", "answer_rate"),
+)
+_HEADLINE_OF_SETS = ("f1_micro", "roc_auc_macro", "average_precision_macro")
 
 _ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
 
@@ -53,6 +65,34 @@ class MultiProblem:
         if problem.prevalence is not None:
             amounts = problem.population * np.array([problem.prevalence, 1 - problem.prevalence])
         return cls(evidence, problem.confidence_level, problem.seed, amounts=amounts)
+
+    @property
+    def kind(self) -> ProblemKind:
+        return "multilabel" if self.is_of_sets else "multiclass"
+
+    def estimate(
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        return estimate_multi(self, spec, method, resamples)
+
+    def resolve(self, spec: MeasureSpec) -> MeasureSpec:
+        return resolved(self, spec)
+
+    def applicable(self) -> list[MeasureSpec]:
+        return multi_applicable(self)
+
+    def headline(self) -> list[MeasureSpec]:
+        applicable = {spec.key: spec for spec in self.applicable()}
+        names = _HEADLINE + _HEADLINE_OF_SETS if self.is_of_sets else _HEADLINE
+        return [applicable[name] for name in names if name in applicable]
+
+    def overall_measure(self) -> MeasureSpec:
+        if not self.is_of_sets:
+            return parse_measure("accuracy")
+        return parse_measure("hamming_loss" if self.has_table else "roc_auc_macro")
+
+    def findings(self) -> tuple[Finding, ...]:
+        return multi_findings(self)
 
     @property
     def is_of_sets(self) -> bool:
@@ -127,20 +167,20 @@ class MultiProblem:
         checked = checked_threshold(threshold, evidence.has_probabilities)
         return replace(self, evidence=evidence.at_threshold(checked), threshold=checked)
 
-    def at_prevalence(self, shares: Any, population: object) -> "MultiProblem":
+    def at_prevalence(self, prevalence: Any, population: object) -> "MultiProblem":
         name, labels = argument("at_prevalence"), self.evidence.labels
         if self.is_of_sets:
             raise InputError(
                 f"{name} cannot apply to sets of labels, as each label has a prevalence of its "
                 f"own. Pick one with {argument('for_class')}."
             )
-        if not hasattr(shares, "items"):
+        if not hasattr(prevalence, "items"):
             raise InputError(
                 f"{name} needs a share for each class, by its label: {listed(labels)}. For one "
                 f"class against the rest, use {argument('for_class')}."
             )
         stated = np.full(len(labels), np.nan)
-        for label, value in shares.items():
+        for label, value in prevalence.items():
             code = self.code_of(label)
             if not np.isnan(stated[code]):
                 raise InputError(f"{name} names the class {quoted(label)} twice.")
@@ -272,8 +312,9 @@ class MultiProblem:
         return replace(problem, evidence=evidence)
 
     def confusion(self) -> PairTally:
-        """The cells that are reported, marked with what they can still be evidence for."""
-        assert isinstance(self.rows, MulticlassData)
+        if not isinstance(self.rows, MulticlassData):
+            self.require_table("The confusion matrix")
+            raise InputError("Sets of labels have a confusion matrix each, and none together.")
         return self.rows.confusion(is_expected=self.amounts is not None)
 
     @property

@@ -1,15 +1,16 @@
 """Measures class by class, and the pairs of classes that are most often confused."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
-from fourfold.analysis._binary_estimates import NOT_EVIDENCE, estimate
+from fourfold.analysis._binary_estimates import NOT_EVIDENCE, estimate_binary
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.errors import InputError
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
@@ -17,6 +18,9 @@ from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._tables import wilson_for_each
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 
 class Confused(NamedTuple):
@@ -59,7 +63,7 @@ def per_class(
         and not problem.is_of_sets
     ):
         rows = replace(rows.counted, scores=None, scale=None)  # which spares sorting them
-    found = [estimate(problem.for_class(code, rows), spec) for code in codes.tolist()]
+    found = [estimate_binary(problem.for_class(code, rows), spec) for code in codes.tolist()]
     values, low, high = np.array([(one.value, one.low, one.high) for one in found]).reshape(-1, 3).T
     return values, low, high
 
@@ -75,6 +79,8 @@ def most_confused(problem: MultiProblem, most: int) -> list[Confused]:
     for cell in np.argsort(-amounts, kind="stable")[: min(most, np.count_nonzero(amounts))]:
         actual, predicted = int(pairs.actual[cell]), int(pairs.predicted[cell])
         evidence = sampled.two_class(sampled.actual == actual, sampled.predicted == predicted)
-        share = estimate(BinaryProblem(evidence, problem.confidence_level), parse_measure("recall"))
+        share = estimate_binary(
+            BinaryProblem(evidence, problem.confidence_level), parse_measure("recall")
+        )
         found.append(Confused(actual, predicted, amounts[cell].item(), share))
     return found

@@ -3,17 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from fourfold._arrays import Ints
 from fourfold._wording import quoted
-from fourfold.analysis._binary_estimates import applicable
-from fourfold.analysis._binary_findings import findings
 from fourfold.analysis._binary_problem import BinaryProblem, as_rank
-from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_any, multi_applicable, resolved
-from fourfold.analysis._multi_findings import multi_findings
 from fourfold.analysis._multi_problem import MultiProblem
+from fourfold.analysis._problem import Problem
 from fourfold.errors import InputError
 from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._binary import BinaryData
@@ -25,8 +21,6 @@ from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
 from fourfold.uncertainty._estimate import Estimate
 
-AnyProblem: TypeAlias = BinaryProblem | MultiProblem
-
 
 @dataclass(frozen=True)
 class EvaluationSettings:
@@ -37,12 +31,12 @@ class EvaluationSettings:
     prevalence: Any = None  # or the shares of many classes
     population: Any = None
 
-    def of(self, tally: AnyTally, pos_label: Label | None = None) -> AnyProblem:
+    def of(self, tally: AnyTally, pos_label: Label | None = None) -> Problem:
         scale = None if isinstance(tally, PairTally) else tally.scale
         given = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
         default = scale.default_threshold if scale and given is None else None
         settings = self.confidence_level, self.seed
-        problem: AnyProblem
+        problem: Problem
         if isinstance(tally, LabelSetTally):
             problem = MultiProblem(MultilabelData.of(tally), *settings)
         elif not isinstance(tally, ScoreTally) and _is_of_classes(tally, pos_label):
@@ -82,19 +76,6 @@ def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | No
     return evidence
 
 
-def meant(problem: AnyProblem, spec: MeasureSpec) -> MeasureSpec:
-    """With the record that its name has in this kind of problem, whose range may differ."""
-    return spec if isinstance(problem, BinaryProblem) else resolved(problem, spec)
-
-
-def applicable_any(problem: AnyProblem) -> list[MeasureSpec]:
-    return applicable(problem) if isinstance(problem, BinaryProblem) else multi_applicable(problem)
-
-
-def findings_any(problem: AnyProblem) -> tuple[Finding, ...]:
-    return findings(problem) if isinstance(problem, BinaryProblem) else multi_findings(problem)
-
-
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """A model's rows, kept whole so that they can be paired or divided."""
@@ -103,7 +84,7 @@ class Predictions:
     settings: EvaluationSettings
 
     @cached_property
-    def problem(self) -> AnyProblem:
+    def problem(self) -> Problem:
         return self.settings.of(self.rows.tally())
 
     @cached_property
@@ -129,4 +110,4 @@ class Predictions:
         except InputError:
             note = "Undefined: these rows lack a class of the population."
             return Estimate(math.nan, confidence_level=self.settings.confidence_level, note=note)
-        return estimate_any(problem, spec)
+        return problem.estimate(spec)

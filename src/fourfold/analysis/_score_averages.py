@@ -1,18 +1,18 @@
 """A measure of scores or probabilities over many classes, from each class's own two-class study."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats, Ints
-from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._gradients import cell_gradient, row_cells
-from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.measures._pooling import mean_terms
 from fourfold.measures._records import ProbabilityMeasure
 from fourfold.measures._registry import MeasureSpec
@@ -23,6 +23,9 @@ from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 from fourfold.uncertainty._sampling_design import SamplingDesign
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 
 class _Part(NamedTuple):
@@ -101,7 +104,7 @@ class ScoreAverage:
         values, gradients = [], np.zeros((3, self._rows.entries))
         unexplained, widest = np.zeros((2, 2))
         for part, support in zip(self._parts(), self._support, strict=True):
-            found = estimate(part.problem, self.spec)
+            found = part.problem.estimate(self.spec)
             values.append(found.value)
             weight = support if self.average == "weighted" else 1
             if not (math.isfinite(found.value) and weight):

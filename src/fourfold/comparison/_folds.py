@@ -10,10 +10,9 @@ import numpy as np
 
 from fourfold._arrays import Floats, Ints
 from fourfold._wording import amount, counted, listed, quoted
-from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import AnyProblem, Predictions, applicable_any, meant
+from fourfold.analysis._predictions import Predictions
+from fourfold.analysis._problem import Problem
 from fourfold.comparison._model_sets import ModelSet, about_model
 from fourfold.comparison._paired_tests import paired_test, paired_variance, pick_method
 from fourfold.errors import InputError
@@ -102,11 +101,11 @@ class Folds(ModelSet):
             self._unrepeated[model] = Predictions(rows, model.settings)
         return self._unrepeated[model]
 
-    def problem(self, name: Any) -> AnyProblem:
+    def problem(self, name: Any) -> Problem:
         return self._once(self.learners[name].decided).problem
 
     def _applicable(self, name: Any) -> list[MeasureSpec]:
-        scored = applicable_any(self.learners[name].scored.problem)
+        scored = self.learners[name].scored.problem.applicable()
         counted = [one for one in super()._applicable(name) if one.measure.source == "counts"]
         return counted + [one for one in scored if one.measure.source != "counts"]
 
@@ -126,7 +125,7 @@ class Folds(ModelSet):
         if source != "counts" and not (scale and (scale.probabilities or source == "scores")):
             raise InputError(f"{spec.name} needs {source}, and {quoted(name)} gives none.")
         with about_model(name):  # a measure that does not apply is refused at once
-            estimate_any(model.example.problem, spec)
+            model.example.problem.estimate(spec)
         return model
 
     def per_fold(self, name: Any, spec: MeasureSpec) -> list[Estimate]:
@@ -172,7 +171,7 @@ class Folds(ModelSet):
         note = " ".join(filter(None, (found.note, tested.note))) or None
         if scheme == "time_series" or math.isnan(tested.low):
             return Estimate(found.value, confidence_level=level, note=note)
-        least, most = meant(model.example.problem, spec).bounds
+        least, most = model.example.problem.resolve(spec).bounds
         low, high = within(tested.low, least, found.value), within(tested.high, found.value, most)
         return Estimate(found.value, low, high, level, tested.method, note)
 
@@ -268,11 +267,7 @@ class Folds(ModelSet):
         if self.plan.once is not None:
             sums = model.rows.row_sums.reweighed(1 / self.plan.repeats)
             model = Predictions(replace(model.rows, sums=sums), model.settings)
-        problem = model.problem
-        problem.require_table("The confusion matrix")
-        if not isinstance(problem, BinaryProblem) and problem.is_of_sets:
-            raise InputError("Sets of labels have a confusion matrix each, and none together.")
-        pairs = problem.table_tally() if isinstance(problem, BinaryProblem) else problem.confusion()
+        pairs = model.problem.confusion()
         return pairs if pairs.origin == "expected" else replace(pairs, origin="clustered")
 
 

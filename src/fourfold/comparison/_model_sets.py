@@ -12,14 +12,8 @@ from fourfold._wording import argument, decimal, listed, naming, quoted, suggest
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._gradients import cell_gradient
-from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import (
-    AnyProblem,
-    Predictions,
-    applicable_any,
-    findings_any,
-    meant,
-)
+from fourfold.analysis._predictions import Predictions
+from fourfold.analysis._problem import Problem
 from fourfold.comparison._paired_tests import paired_test, pick_method
 from fourfold.errors import InputError
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -54,7 +48,7 @@ class ModelSet(ABC):
     def names(self) -> list[Any]: ...
 
     @abstractmethod
-    def problem(self, name: Any) -> AnyProblem:
+    def problem(self, name: Any) -> Problem:
         """The one that describes this model's sample and rule."""
 
     @abstractmethod
@@ -67,10 +61,10 @@ class ModelSet(ABC):
 
     def estimate(self, name: Any, spec: MeasureSpec) -> Estimate:
         with about_model(name):
-            return estimate_any(self.problem(name), spec)
+            return self.problem(name).estimate(spec)
 
     def _applicable(self, name: Any) -> list[MeasureSpec]:
-        return applicable_any(self.problem(name))
+        return self.problem(name).applicable()
 
     def applicable(self) -> list[MeasureSpec]:
         """The measures that all the models have, and that need no parameter."""
@@ -81,11 +75,11 @@ class ModelSet(ABC):
 
     def headline(self) -> list[MeasureSpec]:
         applicable = {one.key: one for one in self.applicable()}
-        names = _OF_TWO if isinstance(self.problem(self.names[0]), BinaryProblem) else _OF_MANY
+        names = _OF_TWO if self.problem(self.names[0]).kind == "two_class" else _OF_MANY
         return [applicable[name] for name in (*names, "answer_rate") if name in applicable]
 
     def findings(self, name: Any) -> tuple[Finding, ...]:
-        return findings_any(self.problem(name))
+        return self.problem(name).findings()
 
     def known(self, name: Any) -> Any:
         if name not in self.names:
@@ -103,7 +97,7 @@ class ModelSet(ABC):
             raise InputError(f"A difference needs two models, and {quoted(first)} is named twice.")
         ours, theirs = (self.estimate(name, spec) for name in (first, second))
         values, tested = (ours.value, theirs.value), untestable(names, (ours, theirs))
-        spec = meant(self.problem(first), spec)
+        spec = self.problem(first).resolve(spec)
         contrast = Contrast(spec, names, values, ours.confidence_level, tested or HypothesisTest())
         if tested:
             return contrast
@@ -124,7 +118,7 @@ class PairedModels(ModelSet):
     def names(self) -> list[Any]:
         return list(self.models)
 
-    def problem(self, name: Any) -> AnyProblem:
+    def problem(self, name: Any) -> Problem:
         return self.models[name].problem
 
     def at_prevalence(self, prevalence: Any, population: Any) -> Self:
@@ -141,13 +135,13 @@ class PairedModels(ModelSet):
 
 @dataclass(frozen=True, eq=False)
 class UnpairedModels(ModelSet):
-    problems: Mapping[Any, AnyProblem]
+    problems: Mapping[Any, Problem]
 
     @property
     def names(self) -> list[Any]:
         return list(self.problems)
 
-    def problem(self, name: Any) -> AnyProblem:
+    def problem(self, name: Any) -> Problem:
         return self.problems[name]
 
     def at_prevalence(self, prevalence: Any, population: Any) -> Self:
@@ -191,7 +185,7 @@ class UnpairedModels(ModelSet):
                 "The samples are of just the same sizes. If they are the same rows, pair them: "
                 "give compare the actual classes and a dict of predictions."
             )
-        shares = [estimate_any(problem, parse_measure("prevalence")) for problem in (ours, theirs)]
+        shares = [problem.estimate(parse_measure("prevalence")) for problem in (ours, theirs)]
         if (
             spec.measure.depends_on_prevalence
             and unpaired(shares[0], shares[1], (0, 1)).p_value < 0.05

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._arrays import Bools, Floats, Ints
 from fourfold._wording import joined, quoted
-from fourfold.analysis._binary_estimates import estimate, fallback_parameters
+from fourfold.analysis._binary_estimates import fallback_parameters
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._gradients import cell_gradient, row_cells
 from fourfold.analysis._multi_estimates import settle, statistic_of
@@ -166,7 +166,7 @@ def _of_two(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
             influence, is_few, _heavy_alarms(estimand) if measure.depends_on_prevalence else None
         )
     elif isinstance(measure, ProbabilityMeasure) and measure.fit and influence.variance:
-        own, z = estimate(problem, spec), influence.z(problem.confidence_level)
+        own, z = problem.estimate(spec), influence.z(problem.confidence_level)
         side = side._replace(widening=max((own.high - own.value) / z / influence.variance**0.5, 1))
     return _RowInfluence(side, outcomes)
 
@@ -208,6 +208,7 @@ def _of_many(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
         problem = MultiProblem.of_two(problem, spec.measure is ANSWER_RATE)
         rows = replace(problem.evidence, actual=actual, predicted=predicted, sums=sums)
         problem = replace(problem, evidence=rows)
+    assert isinstance(problem, MultiProblem)
     problem, spec = settle(problem, spec)
     if isinstance(spec.measure, TopClassMeasure):
         raise NoIntervalError("No test: each model is right on other rows, so they do not pair.")

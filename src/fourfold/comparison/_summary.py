@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._predictions import AnyProblem
+from fourfold.analysis._multi_problem import MultiProblem
+from fourfold.analysis._problem import Problem
 from fourfold.comparison._folds import Folds
 from fourfold.comparison._model_sets import ModelSet, UnpairedModels
 from fourfold.display._entries import (
@@ -18,8 +19,11 @@ from fourfold.evaluation.views._multi_summary import multi_facts
 from fourfold.measures._registry import MeasureSpec
 
 
-def facts_of(problem: AnyProblem) -> dict[str, Any]:
-    return facts(problem) if isinstance(problem, BinaryProblem) else multi_facts(problem)
+def facts_of(problem: Problem) -> dict[str, Any]:
+    if isinstance(problem, MultiProblem):
+        return multi_facts(problem)
+    assert isinstance(problem, BinaryProblem)
+    return facts(problem)
 
 
 def summarize_comparison(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> dict[str, Any]:

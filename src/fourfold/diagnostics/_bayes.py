@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fourfold._wording import decimal, percent
-from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.errors import InputError
 from fourfold.measures._cells import ConfusionCounts
@@ -29,7 +28,7 @@ class DiagnosticAccuracy(NamedTuple):
     def of(cls, problem: BinaryProblem) -> "DiagnosticAccuracy":
         problem.require_table("A test")
         problem.require_both_classes("the test has no sensitivity or no specificity")
-        return cls(*(estimate(problem, parse_measure(name)) for name in ("recall", "specificity")))
+        return cls(*(problem.estimate(parse_measure(name)) for name in ("recall", "specificity")))
 
     @property
     def is_stated(self) -> bool:

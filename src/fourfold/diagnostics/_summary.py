@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from fourfold.analysis._binary_estimates import applicable, break_even, estimate
+from fourfold.analysis._binary_estimates import break_even
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.diagnostics._bayes import DiagnosticAccuracy, TestsInSeries
 from fourfold.display._entries import FORMAT, estimate_entry
@@ -23,9 +23,9 @@ _MOST_TESTS_LISTED = 3
 def summarize_base_rate(problem: BinaryProblem) -> dict[str, Any]:
     """`study` has a prevalence."""
     precision, omitted = (
-        estimate(problem, parse_measure(x)) for x in ("precision", "false_omission_rate")
+        problem.estimate(parse_measure(x)) for x in ("precision", "false_omission_rate")
     )
-    return summarize(problem, applicable(problem)) | {
+    return summarize(problem, problem.applicable()) | {
         "kind": "base_rate",
         "after_positive": estimate_entry(precision),
         "after_negative": estimate_entry(omitted),

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from fourfold.analysis._binary_estimates import applicable, bounds
-from fourfold.analysis._binary_findings import findings
+from fourfold.analysis._binary_estimates import bounds
 from fourfold.analysis._binary_problem import BinaryProblem, as_rank
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis.thresholds._choice import choose
 from fourfold.analysis.thresholds._goal import cost_measure, read_goal
@@ -34,7 +32,7 @@ from fourfold.evaluation._reliability import ReliabilityCurve
 from fourfold.evaluation.plots._catalogue import two_class_pictures, usual_kinds
 from fourfold.evaluation.views._answered import answered_entry
 from fourfold.evaluation.views._binary_page import two_class_page
-from fourfold.evaluation.views._binary_summary import headline, reliability_entry, summarize
+from fourfold.evaluation.views._binary_summary import reliability_entry, summarize
 from fourfold.evaluation.views._binary_text import evaluation_lines
 from fourfold.evaluation.views._slider_stops import LIVE, explorer, starting_view
 from fourfold.evaluation.views._sliders import with_sliders
@@ -113,8 +111,7 @@ class Evaluation(BaseEvaluation):
     @cached_property
     def confusion(self) -> Confusion:
         """The confusion matrix at the threshold."""
-        self._problem.require_table("The confusion matrix")
-        return Confusion._holding(self._problem.table_tally())
+        return Confusion._holding(self._problem.confusion())
 
     @cached_property
     def roc(self) -> RocCurve:
@@ -217,7 +214,7 @@ class Evaluation(BaseEvaluation):
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead. A sound one has none."""
-        return findings(self._problem)
+        return self._problem.findings()
 
     if not TYPE_CHECKING:  # or type checkers would accept any name
 
@@ -232,10 +229,10 @@ class Evaluation(BaseEvaluation):
     def _estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
-        return estimate_any(self._problem, spec, method, resamples)
+        return self._problem.estimate(spec, method, resamples)
 
     def _applicable(self) -> list[MeasureSpec]:
-        return applicable(self._problem)
+        return self._problem.applicable()
 
     def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
         return summarize(self._problem, specs) | {"reliability": reliability_entry(self._problem)}
@@ -243,12 +240,12 @@ class Evaluation(BaseEvaluation):
     def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
         if everything:
             return evaluation_lines(self._summary(specs))
-        return evaluation_lines(summarize(self._problem, specs or headline(self._problem)))
+        return evaluation_lines(summarize(self._problem, specs or self._problem.headline()))
 
     def _paged(self, extras: Sequence[MeasureSpec], is_full: bool) -> dict[str, Any]:
-        usual = applicable(self._problem) if is_full else headline(self._problem)
+        usual = self._problem.applicable() if is_full else self._problem.headline()
         # A page would be twice as long with every measure of the answered rows too.
-        answered = answered_entry(self._problem, [*headline(self._problem), *extras], headline)
+        answered = answered_entry(self._problem, [*self._problem.headline(), *extras])
         return summarize(self._problem, [*usual, *extras]) | {"answered": answered}
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:

@@ -1,6 +1,6 @@
 """The results of evaluating many classes, or many labels per row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias
 
@@ -8,12 +8,10 @@ import numpy as np
 
 from fourfold._typing import Backend
 from fourfold._wording import listed
-from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable
-from fourfold.analysis._multi_findings import multi_findings
 from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import per_class, usual_per_class
+from fourfold.analysis._problem import Problem, ProblemKind
 from fourfold.analysis._reliability import reliability
 from fourfold.display._canvas import Drawing
 from fourfold.display._forest import Row, forest
@@ -41,7 +39,6 @@ from fourfold.evaluation.views._multi_summary import (
     MOST_SHOWN,
     class_methods,
     confused_entries,
-    multi_headline,
     summarize_multi,
     weakest_classes,
 )
@@ -92,27 +89,27 @@ class MultiEvaluation(BaseEvaluation):
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The ways in which this result could mislead. A sound one has none."""
-        return multi_findings(self._problem)
+        return self._problem.findings()
 
     def _estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
-        return estimate_multi(self._problem, spec, method, resamples)
+        return self._problem.estimate(spec, method, resamples)
 
     def _applicable(self) -> list[MeasureSpec]:
-        return multi_applicable(self._problem)
+        return self._problem.applicable()
 
     def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
         return summarize_multi(self._problem, specs, MOST_LISTED)
 
     def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
         most = MOST_LISTED if everything else MOST_SHOWN
-        summary = summarize_multi(self._problem, specs or multi_headline(self._problem), most)
+        summary = summarize_multi(self._problem, specs or self._problem.headline(), most)
         return multi_lines(summary, everything)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         problem = self._problem
-        specs, most = [*multi_headline(problem), *extras], MOST_LISTED if is_full else MOST_SHOWN
+        specs, most = [*problem.headline(), *extras], MOST_LISTED if is_full else MOST_SHOWN
         summary = summarize_multi(problem, specs, most) | {"class_methods": class_methods(problem)}
         return multi_page(summary, meanings(measures_in(summary), of_many=True))
 
@@ -259,7 +256,12 @@ class MultilabelEvaluation(MultiEvaluation):
 AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation
 
 
-def evaluation_of(problem: BinaryProblem | MultiProblem) -> AnyEvaluation:
-    if isinstance(problem, BinaryProblem):
-        return Evaluation(problem)
-    return MultilabelEvaluation(problem) if problem.is_of_sets else MulticlassEvaluation(problem)
+_BY_KIND: Mapping[ProblemKind, Callable[[Any], AnyEvaluation]] = {
+    "two_class": Evaluation,
+    "multiclass": MulticlassEvaluation,
+    "multilabel": MultilabelEvaluation,
+}
+
+
+def evaluation_of(problem: Problem) -> AnyEvaluation:
+    return _BY_KIND[problem.kind](problem)

@@ -11,12 +11,11 @@ import numpy as np
 from fourfold._arrays import Ints
 from fourfold._wording import listed, quoted, suggestion
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import Predictions, meant
+from fourfold.analysis._predictions import Predictions
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Grouping, Key, as_key, key_text
 from fourfold.measures._records import ScoreMeasure
-from fourfold.measures._registry import MeasureSpec, parse_measure
+from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._kernels import partition
 from fourfold.uncertainty._difference import Contrast, Difference, holm_adjust, untestable
 from fourfold.uncertainty._estimate import Estimate
@@ -52,19 +51,12 @@ class Segmentation:
 
     def check(self, spec: MeasureSpec) -> None:
         """Refuse a measure that these rows cannot give."""
-        estimate_any(self.whole.example.problem, spec)
+        self.whole.example.problem.estimate(spec)
 
     @cached_property
     def measure(self) -> MeasureSpec:
         """By default, one that a segment's own prevalence does not move, if there is one."""
-        problem = self.whole.example.problem
-        if self.chosen is not None:
-            return self.chosen
-        if isinstance(problem, BinaryProblem):
-            return parse_measure("roc_auc" if problem.evidence.ranking else "balanced_accuracy")
-        if problem.is_of_sets:
-            return parse_measure("hamming_loss" if problem.has_table else "roc_auc_macro")
-        return parse_measure("accuracy")
+        return self.chosen or self.whole.example.problem.overall_measure()
 
     @cached_property
     def codes(self) -> Mapping[Any, int]:
@@ -106,7 +98,7 @@ class Segmentation:
         return self._rankings[spec]
 
     def _contrast(self, spec: MeasureSpec, key: Key, own: Estimate, rest: Estimate) -> Contrast:
-        names, spec = (key_text(key), "the rest"), meant(self.whole.example.problem, spec)
+        names, spec = (key_text(key), "the rest"), self.whole.example.problem.resolve(spec)
         tested = untestable(names, (own, rest)) or unpaired(own, rest, spec.bounds)
         return Contrast(spec, names, (own.value, rest.value), own.confidence_level, tested)
 
@@ -151,7 +143,7 @@ class Segmentation:
 def _weight(segment: Predictions, spec: MeasureSpec) -> float:
     problem = segment.problem
     if not isinstance(problem, BinaryProblem):
-        return float(problem.evidence.weights.sum())
+        return float(segment.rows.row_sums.amounts.sum())
     totals = problem.sums.amounts.reshape(2, 2).sum(axis=1).astype(float)
     return float(
         totals.prod() / totals.sum() if isinstance(spec.measure, ScoreMeasure) else totals.sum()

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
 from fourfold._wording import percent
-from fourfold.analysis._binary_estimates import estimate, fallback_parameters
+from fourfold.analysis._binary_estimates import fallback_parameters
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import from_nothing, ranks_from_nothing
 from fourfold.analysis.thresholds._goal import Goal, best_of
@@ -38,7 +38,7 @@ class OutOfBagTrials:
     def estimate(self, spec: MeasureSpec) -> Estimate:
         """The measure on all the left-out rows pooled; a mean would flatter a ratio of few."""
         spec = spec.completed(**fallback_parameters(self.problem))
-        apparent = estimate(self.problem, spec)
+        apparent = self.problem.estimate(spec)
 
         def measure(tables: Floats) -> Any:
             return spec.compute(

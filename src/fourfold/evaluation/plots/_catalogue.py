@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from fourfold._wording import counted
-from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import BinaryProblem, population_size
 from fourfold.analysis._decision_curve import decision_curve
-from fourfold.analysis._predictions import AnyProblem
+from fourfold.analysis._problem import Problem
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis._sweep import sweep
 from fourfold.display._canvas import Drawing
@@ -80,13 +79,13 @@ def overlays(
     }
 
 
-def two_class(problem: AnyProblem) -> BinaryProblem:
+def two_class(problem: Problem) -> BinaryProblem:
     if not isinstance(problem, BinaryProblem):
         raise InputError("These curves are for two classes. Of many, use for_class on each result.")
     return problem
 
 
-def curve_kinds(problems: Iterable[AnyProblem]) -> list[str]:
+def curve_kinds(problems: Iterable[Problem]) -> list[str]:
     """The usual curves, as far as they can be drawn for all of these."""
     each = [
         usual_kinds(problem) if isinstance(problem, BinaryProblem) else [] for problem in problems
@@ -143,7 +142,7 @@ def two_class_pictures(
 
     def f1() -> Drawing:
         point = [
-            estimate(problem, parse_measure(name)).value for name in ("recall", "precision", "f1")
+            problem.estimate(parse_measure(name)).value for name in ("recall", "precision", "f1")
         ]
         return _lessons.f1_surface(f1_surface(), point)
 

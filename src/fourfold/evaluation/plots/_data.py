@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold._arrays import Floats
 from fourfold.analysis._bands import band
-from fourfold.analysis._binary_estimates import break_even, estimate
+from fourfold.analysis._binary_estimates import break_even
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._sweep import parse_count_measure, sweep, thinned_cuts
 from fourfold.errors import InputError
@@ -147,14 +147,14 @@ def prevalence_curves(problem: BinaryProblem) -> dict[str, Any]:
     odds = np.geomspace(least / (1 - least), most / (1 - most), 200)
     curves = {}
     for name, factor in (("precision", odds), ("npv", 1 / odds)):
-        found = estimate(even, parse_measure(name))
+        found = even.estimate(parse_measure(name))
         shares: Floats = np.array([[found.value], [found.low], [found.high]])
         curves[name] = factor * shares / (factor * shares + (1 - shares))
     return {
         "prevalences": odds / (1 + odds),
         "curves": curves,
         "own": own,
-        "at_own": {name: estimate(problem, parse_measure(name)).value for name in curves},
+        "at_own": {name: problem.estimate(parse_measure(name)).value for name in curves},
         "break_even": break_even(problem).value,
     }
 

@@ -1,19 +1,16 @@
 """The figures for the rows that have an answer, to show beside those for all the rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from fourfold.analysis._multi_estimates import estimate_any
-from fourfold.analysis._predictions import AnyProblem, applicable_any
+from fourfold.analysis._problem import Problem
 from fourfold.display._entries import measure_entry
 from fourfold.errors import InputError
 from fourfold.measures._multi import ANSWER_RATE
 from fourfold.measures._registry import MeasureSpec
 
 
-def answered_entry(
-    problem: AnyProblem, specs: Sequence[MeasureSpec], headline: Callable[[Any], list[MeasureSpec]]
-) -> dict[str, Any] | None:
+def answered_entry(problem: Problem, specs: Sequence[MeasureSpec]) -> dict[str, Any] | None:
     """With the same measures, and any that only these rows have the scores for."""
     if not problem.may_abstain:
         return None
@@ -21,9 +18,9 @@ def answered_entry(
         answered = problem.answered
     except InputError:  # there are none, or the population was stated
         return None
-    everywhere = applicable_any(problem)
+    everywhere = problem.applicable()
     is_everything = set(everywhere) <= set(specs)
-    usual = applicable_any(answered) if is_everything else headline(answered)
+    usual = answered.applicable() if is_everything else answered.headline()
     spec = [x for x in specs if x.measure is not ANSWER_RATE]
     spec += [x for x in usual if x not in everywhere]
-    return {"measures": {x.key: measure_entry(x, estimate_any(answered, x)) for x in spec}}
+    return {"measures": {x.key: measure_entry(x, answered.estimate(x)) for x in spec}}

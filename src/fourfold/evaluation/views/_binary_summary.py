@@ -5,30 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from fourfold.analysis._baselines import baselines
-from fourfold.analysis._binary_estimates import applicable, bounds
-from fourfold.analysis._binary_findings import findings
+from fourfold.analysis._binary_estimates import bounds
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._multi_estimates import estimate_any
 from fourfold.analysis._reliability import reliability
 from fourfold.display._entries import FORMAT, measure_entry
 from fourfold.evaluation.views._answered import answered_entry
 from fourfold.measures._forecasts import BINS
 from fourfold.measures._registry import MeasureSpec, parse_measure
-
-_OF_LABELS = ("recall", "specificity", "precision", "npv", "accuracy", "f1")
-
-
-def headline(problem: BinaryProblem) -> list[MeasureSpec]:
-    """The measures of the default view."""
-    if not problem.has_table:
-        return applicable(problem)
-    last = (
-        ("roc_auc", "average_precision")
-        if problem.evidence.ranking
-        else ("balanced_accuracy", "mcc")
-    )
-    extras = {"brier": problem.has_probabilities, "answer_rate": problem.may_abstain}
-    return [parse_measure(name) for name in (*_OF_LABELS, *last, *filter(extras.get, extras))]
 
 
 def facts(problem: BinaryProblem) -> dict[str, Any]:
@@ -58,10 +41,10 @@ def facts(problem: BinaryProblem) -> dict[str, Any]:
 def summarize(problem: BinaryProblem, specs: Iterable[MeasureSpec]) -> dict[str, Any]:
     spec = [*specs]
     return facts(problem) | {
-        "measures": {one.key: measure_entry(one, estimate_any(problem, one)) for one in spec},
-        "answered": answered_entry(problem, spec, headline),
+        "measures": {one.key: measure_entry(one, problem.estimate(one)) for one in spec},
+        "answered": answered_entry(problem, spec),
         "baselines": baselines(problem),
-        "findings": [asdict(finding) for finding in findings(problem)],
+        "findings": [asdict(finding) for finding in problem.findings()],
     }
 
 

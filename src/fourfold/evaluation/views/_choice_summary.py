@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from fourfold.analysis._binary_estimates import applicable
 from fourfold.analysis.thresholds._choice import Choice
 from fourfold.analysis.thresholds._out_of_bag import RESAMPLES
 from fourfold.display._entries import FORMAT, estimate_entry, measure_entry
@@ -17,7 +16,7 @@ _MOST_TIES = 1000
 
 def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) -> dict[str, Any]:
     problem, goal = choice.problem, choice.goal
-    usual = applicable(problem) if everything else map(parse_measure, _OF_A_CHOICE)
+    usual = problem.applicable() if everything else map(parse_measure, _OF_A_CHOICE)
     specs = [*goal.specs, *usual]
     if out_of_bag is None:
         out_of_bag = problem.evidence.rows <= _QUICK_TO_RESAMPLE

@@ -8,9 +8,6 @@ import numpy as np
 
 from fourfold._arrays import Ints
 from fourfold.analysis._baselines import multi_baselines
-from fourfold.analysis._binary_estimates import estimate
-from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable, resolved
-from fourfold.analysis._multi_findings import multi_findings
 from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import class_values, most_confused, per_class, usual_per_class
 from fourfold.display._entries import FORMAT, measure_entry
@@ -22,19 +19,6 @@ from fourfold.tallies._one_vs_rest import MulticlassData
 MOST_LISTED = 1000  # classes, in the JSON
 MOST_SHOWN = 12  # classes, on a screen
 _MOST_CONFUSED = 10
-_HEADLINE = (
-    *("accuracy", "balanced_accuracy", "hamming_loss", "subset_accuracy"),
-    *("f1_macro", "f1_weighted", "kappa", "mcc", "roc_auc_ovr", "log_loss"),
-    *("calibration_error", "answer_rate"),
-)
-_HEADLINE_OF_SETS = ("f1_micro", "roc_auc_macro", "average_precision_macro")
-
-
-def multi_headline(problem: MultiProblem) -> list[MeasureSpec]:
-    """The measures of the default view."""
-    applicable = {one.key: one for one in multi_applicable(problem)}
-    names = _HEADLINE + _HEADLINE_OF_SETS * problem.is_of_sets
-    return [applicable[name] for name in names if name in applicable]
 
 
 def multi_facts(problem: MultiProblem) -> dict[str, Any]:
@@ -65,17 +49,17 @@ def summarize_multi(
     problem: MultiProblem, specs: Iterable[MeasureSpec], most: int
 ) -> dict[str, Any]:
     """It lists the `most` weakest classes, if there are more."""
-    spec = [resolved(problem, one) for one in specs]
+    spec = [problem.resolve(one) for one in specs]
     return multi_facts(problem) | {
         "measures": {
-            one.key: measure_entry(one, estimate_multi(problem, one), problem.noun) for one in spec
+            one.key: measure_entry(one, problem.estimate(one), problem.noun) for one in spec
         },
-        "answered": answered_entry(problem, spec, multi_headline),
+        "answered": answered_entry(problem, spec),
         "reliability": reliability_entry(problem.top_class) if problem.has_confidence else None,
         "classes": _classes(problem, _listed(problem, most)),
         "most_confused": None if problem.is_of_sets else confused_entries(problem, _MOST_CONFUSED),
         "baselines": multi_baselines(problem),
-        "findings": [asdict(finding) for finding in multi_findings(problem)],
+        "findings": [asdict(finding) for finding in problem.findings()],
     }
 
 
@@ -158,7 +142,7 @@ def confused_entries(problem: MultiProblem, most: int) -> list[dict[str, Any]]:
 def class_methods(problem: MultiProblem) -> dict[str, str]:
     """The method of each class's intervals, as the commonest class has them."""
     one = problem.for_class(int(problem.support.argmax()))
-    found = {spec.key: estimate(one, spec).method for spec in usual_per_class(problem)}
+    found = {spec.key: one.estimate(spec).method for spec in usual_per_class(problem)}
     return {key: method for key, method in found.items() if method}
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.analysis._binary_estimates import estimate
 from fourfold.analysis._binary_problem import BinaryProblem, population_size
 from fourfold.analysis._sweep import parse_count_measure, sweep, thinned_cuts
 from fourfold.measures._cells import ConfusionCounts
@@ -75,7 +74,7 @@ def _views(start: BinaryProblem) -> list[BinaryProblem]:
 def _figures(view: BinaryProblem, spec: MeasureSpec, with_interval: bool) -> list[float]:
     if not with_interval:
         return [float(spec.compute(view.float_cells)), math.nan, math.nan]
-    found = estimate(view, spec)
+    found = view.estimate(spec)
     return [found.value, found.low, found.high]
 
 

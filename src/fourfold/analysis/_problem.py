@@ -1,0 +1,63 @@
+"""What the rest of the package may ask of any classification problem."""
+
+from typing import Any, Literal, Protocol, Self, TypeAlias
+
+from fourfold.analysis._finding import Finding
+from fourfold.measures._registry import MeasureSpec
+from fourfold.tallies._pairs import PairTally
+from fourfold.uncertainty._estimate import Estimate
+
+ProblemKind: TypeAlias = Literal["two_class", "multiclass", "multilabel"]
+
+
+class Problem(Protocol):
+    """A model's tallied predictions, at one threshold and in one population.
+
+    `BinaryProblem` is the implementation for two classes, and `MultiProblem` the one for many
+    classes or many labels. Both are immutable, and cache what they compute.
+    """
+
+    @property
+    def kind(self) -> ProblemKind: ...
+
+    @property
+    def confidence_level(self) -> float: ...
+
+    @property
+    def threshold(self) -> float | None: ...
+
+    @property
+    def may_abstain(self) -> bool:
+        """Whether some predictions may be no answer."""
+
+    @property
+    def answered(self) -> Self:
+        """The same problem, on only the rows that have an answer."""
+
+    def estimate(
+        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
+    ) -> Estimate:
+        """The measure with its interval. Raises `InputError` if it does not apply here."""
+
+    def resolve(self, spec: MeasureSpec) -> MeasureSpec:
+        """The record that a name such as accuracy has in this kind of problem."""
+
+    def applicable(self) -> list[MeasureSpec]:
+        """Every measure that applies and needs no parameter."""
+
+    def headline(self) -> list[MeasureSpec]:
+        """The measures that are shown by default."""
+
+    def overall_measure(self) -> MeasureSpec:
+        """The one measure that best sums up a model of this kind."""
+
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which the result could mislead."""
+
+    def confusion(self) -> PairTally:
+        """The confusion matrix. Its `origin` says whether it can still support an interval."""
+
+    def at_threshold(self, threshold: object) -> Self: ...
+
+    def at_prevalence(self, prevalence: Any, population: object) -> Self:
+        """The same model in another population. Many classes take a share for each."""
