@@ -59,13 +59,13 @@ def test_the_gallery_has_every_picture_and_leaves_the_settings_alone():
 @pytest.mark.parametrize("name", AWKWARD)
 def test_every_plot_of_an_awkward_result_is_drawn_or_refused(name):
     result, drawn = AWKWARD[name](), set()
-    for kind in result._pictures():
+    for kind in result._plots():
         try:
             result.plot(axes(), kind=kind).figure.draw_without_rendering()
         except ff.InputError:
             continue
         drawn.add(kind)
-    assert drawn >= set(result._usual_kinds()) != set()
+    assert drawn >= set(result._report_plots()) != set()
 
 
 def test_the_roc_curve_is_scikit_learns_with_its_point_chance_line_and_band():

@@ -10,9 +10,10 @@ import typer
 from fourfold._wording import listed, quoted
 from fourfold.analysis._requirements import Requirement
 from fourfold.cli._options import limit_in
-from fourfold.cli._output import Shown, remark, show_evaluation, show_json
+from fourfold.cli._output import remark, show_evaluation, show_json
 from fourfold.comparison._cross_validation import CrossValidation
 from fourfold.comparison._model_sets import ModelSet
+from fourfold.display._measured import MeasuredResult
 from fourfold.errors import InputError
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._keys import key_text
@@ -68,7 +69,7 @@ def _pair(requirement: Requirement, names: list[str], is_as_typed: bool) -> tupl
 
 
 def finish(
-    result: Shown,
+    result: MeasuredResult,
     requirements: Sequence[Requirement],
     outcomes: list[dict[str, Any]],
     everything: bool,

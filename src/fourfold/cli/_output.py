@@ -8,25 +8,22 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO
 
 import typer
 
 from fourfold._wording import listed, printable, speaking_of
 from fourfold.cli._options import FLAGS, rate_in
-from fourfold.comparison._comparison import ModelSetResult
-from fourfold.display._entries import strict
+from fourfold.display._entries import strict_json
+from fourfold.display._measured import MeasuredResult
 from fourfold.display._text import Line
 from fourfold.errors import InputError, NoThresholdError
-from fourfold.evaluation._base import BaseEvaluation
 from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._sources import watching
 from fourfold.inputs.files._table import log
 from fourfold.measures._registry import parse_measure
-from fourfold.segments._segments import Segments
 
-Shown: TypeAlias = BaseEvaluation | Segments | ModelSetResult[Any]
 BAD_INPUT = 2
 _PATIENCE = 0.3  # seconds
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
@@ -119,7 +116,7 @@ def _wants_colour(stream: TextIO) -> bool:
 
 
 def show_json(data: dict[str, Any]) -> None:
-    print(json.dumps(strict(data), indent=2, allow_nan=False))
+    print(json.dumps(strict_json(data), indent=2, allow_nan=False))
 
 
 def in_population(evaluation: AnyEvaluation, prevalence: str | None) -> Evaluation:
@@ -135,7 +132,7 @@ def in_population(evaluation: AnyEvaluation, prevalence: str | None) -> Evaluati
 
 
 def show_evaluation(
-    evaluation: Shown, everything: bool, measures: list[str] | None, as_json: bool
+    evaluation: MeasuredResult, everything: bool, measures: list[str] | None, as_json: bool
 ) -> None:
     if as_json:
         show_json(evaluation.to_dict(*measures or ()))

@@ -11,7 +11,7 @@ from fourfold._writing import as_path
 from fourfold.cli._options import option
 from fourfold.cli._output import remark
 from fourfold.display._canvas import plot_format
-from fourfold.display._result import Reported, is_markdown
+from fourfold.display._result import Result, is_markdown
 from fourfold.errors import InputError
 from fourfold.measures._registry import parse_measure
 
@@ -66,7 +66,7 @@ class Saving:
         others = [path for _, path in (*self._plots, *self._tables)]
         check_outputs([*self._reports, *others], inputs)
 
-    def save(self, result: Reported, measures: list[str] | None = None) -> None:
+    def save(self, result: Result, measures: list[str] | None = None) -> None:
         drawings = [(result._drawing(kind, {}), path) for kind, path in self._plots]
         for name, path in self._tables:
             result._save_table(path, name, [*map(parse_measure, measures or ())])

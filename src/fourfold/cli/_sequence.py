@@ -36,5 +36,5 @@ def sequence(
             population=size_in(population),
             confidence_level=rate_in(confidence_level, "confidence_level"),
         )
-        spec = [] if results is None else [results]
-        show_json(result.to_dict(*spec)) if as_json else show(result._lines(*spec))
+        result = result._along([] if results is None else [results])
+        show_json(result.to_dict()) if as_json else show(result._lines())

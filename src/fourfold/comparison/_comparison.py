@@ -1,6 +1,6 @@
 """Models set beside each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 from fourfold._typing import Backend
@@ -14,15 +14,15 @@ from fourfold.display._entries import (
     ESTIMATE_FIELDS,
     difference_entry,
     estimate_entry,
-    strict,
 )
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import frame_of_rows
 from fourfold.display._glossary import meanings
+from fourfold.display._measured import MeasuredResult, NamedEstimate
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted
-from fourfold.display._text import Line, plain, told_apart
+from fourfold.display._result import Plots
+from fourfold.display._text import Line, told_apart
 from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
 from fourfold.inputs._settings import flattened
@@ -32,7 +32,7 @@ from fourfold.uncertainty._difference import Difference, holm_adjust
 Kind = TypeVar("Kind", bound=ModelSet)
 
 
-class ModelSetResult(Plotted, Generic[Kind]):
+class ModelSetResult(MeasuredResult, Generic[Kind]):
     __iter__ = None
 
     def __init__(self, model_set: Kind) -> None:
@@ -79,11 +79,14 @@ class ModelSetResult(Plotted, Generic[Kind]):
         ]
         return frame_of_rows(rows, ("model", "measure", *ESTIMATE_FIELDS), backend)
 
-    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
-        """As strict JSON data, as `--json` prints it: the usual measures, and any that you name."""
-        specs = [*self._specs(()), *map(parse_measure, flattened(extra_measures))]
-        summary: dict[str, Any] = strict(summarize_comparison(self._model_set, specs))
-        return summary
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return summarize_comparison(self._model_set, [*self._specs(()), *extras])
+
+    def _estimates(self, specs: Sequence[MeasureSpec]) -> Iterator[NamedEstimate]:
+        for name in self.models:
+            owner = str(name) if len(self.models) > 1 else None
+            for spec in specs or self._specs(()):
+                yield NamedEstimate(owner, spec.key, self._model_set.estimate(name, spec))
 
     def _specs(self, measures: Sequence[Any]) -> list[MeasureSpec]:
         return [*map(parse_measure, flattened(measures))] or self._model_set.headline()
@@ -91,7 +94,7 @@ class ModelSetResult(Plotted, Generic[Kind]):
     def _applicable(self) -> list[MeasureSpec]:
         return self._model_set.applicable()
 
-    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         return comparison_lines(summarize_comparison(self._model_set, specs or self._specs(())))
 
     def _per_fold(self, specs: Sequence[MeasureSpec]) -> dict[str, list[Any]] | None:
@@ -104,7 +107,7 @@ class ModelSetResult(Plotted, Generic[Kind]):
         said = meanings(first["measures"], of_many=first["kind"] != "two_class")
         return comparison_page(summary, said, self._per_fold(specs) if is_full else None)
 
-    def _forests(self) -> Pictures:
+    def _forests(self) -> Plots:
         model_set, level = self._model_set, self._model_set.problem(self.models[0]).confidence_level
 
         def differences(measure: str | None = None) -> Drawing:
@@ -132,11 +135,6 @@ class ModelSetResult(Plotted, Generic[Kind]):
 
         return {"differences": differences, "models": models} if self.models[1:] else {}
 
-    def __str__(self) -> str:
-        return plain(self._lines(()))
-
-    __repr__ = __str__
-
 
 class Comparison(ModelSetResult[PairedModels | UnpairedModels]):
     """What `compare` returns. `comparison[name]` is one model's own evaluation.
@@ -154,12 +152,12 @@ class Comparison(ModelSetResult[PairedModels | UnpairedModels]):
     def __getitem__(self, model: Any) -> AnyEvaluation:
         return evaluation_of(self._model_set.problem(self._model_set.known(model)))
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         model_set = self._model_set
         curves = overlays(
             self.models, lambda name: two_class(model_set.problem(model_set.known(name))), "model"
         )
         return {**self._forests(), **curves}
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         return [*self._forests(), *curve_kinds(map(self._model_set.problem, self.models))]

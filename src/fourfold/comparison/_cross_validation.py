@@ -16,7 +16,7 @@ from fourfold.comparison._plots import by_fold
 from fourfold.display._canvas import Drawing
 from fourfold.display._frames import frame_of, key_cell
 from fourfold.display._names import title_of
-from fourfold.display._result import Pictures
+from fourfold.display._result import Plots
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
@@ -98,7 +98,7 @@ class CrossValidation(ModelSetResult[Folds]):
     def _per_fold(self, specs: Sequence[MeasureSpec]) -> dict[str, list[Any]] | None:
         return self._fold_columns(specs) if self._has_few_folds else None
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         folds = self._model_set
         names = [f"fold {key_cell(key)}" for key in folds.plan.folds.keys]
 
@@ -120,7 +120,7 @@ class CrossValidation(ModelSetResult[Folds]):
 
         return {**self._forests(), "folds": values, **overlays(names, fold, "fold")}
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         kinds = [*self._forests()][:1] + ["folds"] * self._has_few_folds
         if self.models[1:] or not self._has_few_folds:
             return kinds

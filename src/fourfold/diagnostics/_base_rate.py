@@ -9,16 +9,15 @@ from fourfold.diagnostics._summary import (
     summarize_base_rate,
 )
 from fourfold.diagnostics._text import base_rate_lines
-from fourfold.display._entries import strict
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted, Report
-from fourfold.display._text import Line, plain
+from fourfold.display._result import Plots, Report, Result
+from fourfold.display._text import Line
 from fourfold.evaluation._binary import Evaluation
 from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
 
-class BaseRate(Plotted):
+class BaseRate(Result):
     """What `base_rate` returns. It prints the tree of natural frequencies and what they mean.
 
     >>> import fourfold as ff
@@ -50,12 +49,7 @@ class BaseRate(Plotted):
         """Above this, 1 / (1 + LR+), a positive result is more likely right than wrong."""
         return break_even(self._evaluation._problem)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON data, as `--json` prints it."""
-        summary: dict[str, Any] = strict(self._summary())
-        return summary
-
-    def _summary(self) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
         return summarize_base_rate(self._evaluation._problem)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
@@ -63,18 +57,13 @@ class BaseRate(Plotted):
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, _, sliders = self._evaluation._report(extras)
-        return Report(base_rate_page(self._summary(), page), self._usual_kinds(), sliders)
+        return Report(base_rate_page(self._summary(), page), self._report_plots(), sliders)
 
-    def _pictures(self) -> Pictures:
-        return self._evaluation._pictures()
+    def _plots(self) -> Plots:
+        return self._evaluation._plots()
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         return "tree", "icons", "prevalence"
 
-    def _lines(self) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         return base_rate_lines(self._summary())
-
-    def __str__(self) -> str:
-        return plain(self._lines())
-
-    __repr__ = __str__

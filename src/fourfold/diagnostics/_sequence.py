@@ -15,10 +15,12 @@ from fourfold.diagnostics._summary import (
     summarize_series,
 )
 from fourfold.diagnostics._text import series_lines
-from fourfold.display._entries import strict
+from fourfold.display._canvas import Drawing
+from fourfold.display._entries import strict_json
+from fourfold.display._forest import Row, forest
 from fourfold.display._page import Page
-from fourfold.display._result import Reported
-from fourfold.display._text import Line, plain
+from fourfold.display._result import Plots, Result
+from fourfold.display._text import Line
 from fourfold.errors import InputError
 from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec
@@ -50,7 +52,7 @@ class Strategy:
         return self.tests_given[1]
 
 
-class SequenceOfTests(Reported):
+class SequenceOfTests(Result):
     """What `in_sequence` returns. It assumes that tests err independently, given the true state.
 
     >>> import fourfold as ff
@@ -59,8 +61,10 @@ class SequenceOfTests(Reported):
     '0.961'
     """
 
-    def __init__(self, series: TestsInSeries, population: float) -> None:
-        self._series, self._population = series, population
+    def __init__(
+        self, series: TestsInSeries, population: float, results: list[bool] | None = None
+    ) -> None:
+        self._series, self._population, self._results = series, population, results
 
     def after(self, *results: Any) -> Estimate:
         """The probability of the condition after the first results: "+" or True, "-" or False.
@@ -81,8 +85,12 @@ class SequenceOfTests(Reported):
 
     def to_dict(self, *results: Any) -> dict[str, Any]:
         """The result as strict JSON data, with the steps of any `results`."""
-        summary: dict[str, Any] = strict(self._summary(*results))
-        return summary
+        return strict_json(self._along(results)._summary())
+
+    def _along(self, results: Sequence[Any]) -> "SequenceOfTests":
+        """The same tests, shown with the steps of only these results, if there are any."""
+        read = self._read(results) if results else None
+        return SequenceOfTests(self._series, self._population, read)
 
     def _strategy(self, goes_on_if: bool) -> Strategy:
         series = self._series
@@ -90,7 +98,7 @@ class SequenceOfTests(Reported):
         given = tuple(self._population * share for share in series.shares_tested(goes_on_if))
         return Strategy(**found, tests_given=given)
 
-    def _read(self, results: tuple[Any, ...]) -> list[bool]:
+    def _read(self, results: Sequence[Any]) -> list[bool]:
         read = []
         for result in flattened(results):
             is_run = isinstance(result, str) and set(result) <= set("+-, ")
@@ -105,20 +113,24 @@ class SequenceOfTests(Reported):
             )
         return read
 
-    def _summary(self, *results: Any) -> dict[str, Any]:
-        read = self._read(results) if results else None
-        return summarize_series(self._series, self._population, read)
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return summarize_series(self._series, self._population, self._results)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         return series_page(self._summary())
 
-    def _lines(self, *results: Any) -> list[Line]:
-        return series_lines(self._summary(*results))
+    def _plots(self) -> Plots:
+        def after() -> Drawing:
+            rows = [Row(" ".join(step["results"]), step) for step in self._summary()["after"]]
+            return forest(rows, "After each run of results", "Probability", self._series.level)
 
-    def __str__(self) -> str:
-        return plain(self._lines())
+        return {"after": after}
 
-    __repr__ = __str__
+    def _report_plots(self) -> Sequence[str]:
+        return ()
+
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
+        return series_lines(self._summary())
 
 
 def _assuming(found: Estimate) -> Estimate:

@@ -1,6 +1,7 @@
 """The parts that all summaries share."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from fourfold._wording import plural
@@ -23,12 +24,16 @@ def measure_entry(spec: MeasureSpec, found: Estimate, noun: str = "class") -> di
     return estimate_entry(found) | {"meaning": gist}
 
 
-def strict(data: Any) -> Any:
-    """The same data within strict JSON, which has no NaN and no infinity."""
+def strict_json(summary: Mapping[str, object]) -> dict[str, Any]:
+    """A summary as strict JSON data, which has no NaN and no infinity."""
+    return {key: _strict(value) for key, value in summary.items()}
+
+
+def _strict(data: object) -> object:
     if isinstance(data, dict):
-        return {key: strict(value) for key, value in data.items()}
+        return strict_json(data)
     if isinstance(data, list | tuple):
-        return [strict(value) for value in data]
+        return [_strict(value) for value in data]
     if isinstance(data, float) and not math.isfinite(data):
         return None if math.isnan(data) else "Infinity" if data > 0 else "-Infinity"
     return data

@@ -1,57 +1,102 @@
-"""The ways in which any result can be shown: as text, a page, tables or pictures."""
+"""The base of every result: JSON, text, a report, tables and plots."""
 
 import inspect
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from fourfold._typing import IntoPath
 from fourfold._wording import argument, joined, listed, printable, quoted, suggestion
 from fourfold._writing import as_path, write_text
 from fourfold.display._canvas import Drawing
+from fourfold.display._entries import strict_json
 from fourfold.display._files import comma_separated, markdown
 from fourfold.display._html import notebook_html, report_html
 from fourfold.display._page import Page
+from fourfold.display._page_text import page_lines
+from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.measures._registry import MeasureSpec, parse_measure
 
-Pictures: TypeAlias = Mapping[str, Callable[..., Drawing]]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Plots: TypeAlias = Mapping[str, Callable[..., Drawing]]
 
 
 class Report(NamedTuple):
     page: Page
-    kinds: Sequence[str] = ()  # of its plots
+    plot_kinds: Sequence[str] = ()
     sliders: Mapping[str, Any] | None = None
 
 
-class Reported(ABC):
+class Result(ABC):
+    """A subclass gives a summary, a page and its plots, and inherits every way of showing them.
+
+    Where a method takes `extras`, those are measures that the user asked for beside the usual ones.
+    """
+
+    @abstractmethod
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> Mapping[str, object]:
+        """The result as a typed dict, which is also its JSON."""
+
     @abstractmethod
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
-        """With any `extras` among its measures. One that is not full is for a glance."""
+        """The result as sentences and tables. A notebook shows the page that is not full."""
 
-    def _pictures(self) -> Pictures:
-        return {}
+    @abstractmethod
+    def _plots(self) -> Plots:
+        """A function for each kind of plot. Its keyword arguments are that plot's options."""
 
-    def _usual_kinds(self) -> Sequence[str]:
-        """The plots of a report. The first is the default one."""
-        return list(self._pictures())
+    def _report_plots(self) -> Sequence[str]:
+        """The kinds of plot that a report shows. The first is the default of `plot`."""
+        return list(self._plots())
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
-        return Report(self._page(extras, True), self._usual_kinds())
+        return Report(self._page(extras, True), self._report_plots())
+
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
+        """The text, with these measures if any are given. By default it is made from the page."""
+        return page_lines(self._page(specs, everything))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data, as `--json` prints it.
+
+        Returns:
+            A dict in which an undefined figure is None.
+        """
+        return strict_json(self._summary())
+
+    def plot(
+        self, ax: "Axes | None" = None, *, kind: str | None = None, **options: object
+    ) -> "Axes":
+        """Draw one of this result's plots.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default, those of a new figure.
+            kind: Which plot to draw. An unknown kind gets an error that lists this result's.
+            **options: The plot's own options. `docs/plots.md` shows each plot with its options.
+
+        Returns:
+            The axes.
+        """
+        axes: Axes = self._drawing(kind, options).on(ax)
+        return axes
 
     def report(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        title: str | None = None,
-        measures: Sequence[str] | None = None,
+        self, path: IntoPath, *, title: str | None = None, measures: Sequence[str] | None = None
     ) -> Path:
         """Write one HTML file that explains this result, works offline and prints well.
 
-        It has any `measures` that you name beside the usual ones. An earlier file is replaced only
-        once the new one is whole. Returns the path.
+        Args:
+            path: Where to write it. An earlier file is replaced only once the new one is whole.
+            title: The heading, in place of the usual one.
+            measures: Measures to show beside the usual ones.
+
+        Returns:
+            The path of the file.
         """
         target = as_path(path)
         names = [measures] if isinstance(measures, str) else measures
@@ -60,21 +105,29 @@ class Reported(ABC):
         write_text(target, report_html(page, {x: self._drawing(x, {}) for x in kinds}, sliders))
         return target
 
+    def __str__(self) -> str:
+        return plain(self._lines())
+
+    def __repr__(self) -> str:
+        return str(self)
+
     def _repr_html_(self) -> str:
         return notebook_html(self._page((), False))
 
     def _drawing(self, kind: object, options: Mapping[str, Any]) -> Drawing:
-        pictures = self._pictures()
-        kind = next(iter([*self._usual_kinds(), *pictures]), None) if kind is None else kind
-        if not isinstance(kind, str) or kind not in pictures:
+        plots = self._plots()
+        kind = next(iter([*self._report_plots(), *plots]), None) if kind is None else kind
+        if not isinstance(kind, str) or kind not in plots:
             raise InputError(
-                f"This result has no plot {quoted(kind)}. It has {listed(pictures, most=20)}."
-                + suggestion(kind, pictures)
+                f"This result has no plot {quoted(kind)}. It has {listed(plots, most=20)}."
+                + suggestion(kind, plots)
             )
-        known = list(inspect.signature(pictures[kind]).parameters)
-        for name in (name for name in options if name not in known):
-            raise InputError(f"The plot {kind!r} has no option {name}. It has {joined(known)}.")
-        return pictures[kind](**options)
+        known = list(inspect.signature(plots[kind]).parameters)
+        if unknown := [name for name in options if name not in known]:
+            raise InputError(
+                f"The plot {kind!r} has no option {unknown[0]}. It has {joined(known)}."
+            )
+        return plots[kind](**options)
 
     def _save_table(self, path: Path, name: str | None, extras: Sequence[MeasureSpec]) -> None:
         page = self._page(extras, True)
@@ -91,13 +144,3 @@ def is_markdown(path: Path) -> bool:
     if path.suffix.lower() not in (".md", ".csv"):
         raise InputError(f"{argument('table')} must end in .md or .csv; it is {printable(path)}.")
     return path.suffix.lower() == ".md"
-
-
-class Plotted(Reported):
-    def plot(self, ax: Any = None, *, kind: str | None = None, **options: Any) -> Any:
-        """Draw this result on Matplotlib axes, or on new ones, and return the axes.
-
-        The `kind` chooses among its plots; an unknown one gets an error that lists them.
-        `docs/plots.md` shows each, with its options.
-        """
-        return self._drawing(kind, options).on(ax)

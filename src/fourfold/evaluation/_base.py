@@ -1,36 +1,40 @@
 """What every evaluation can do, whatever its classes."""
 
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from fourfold._typing import Backend
-from fourfold.display._entries import ESTIMATE_FIELDS, strict
+from fourfold.analysis._finding import Finding
+from fourfold.analysis._problem import Problem
+from fourfold.display._entries import ESTIMATE_FIELDS
 from fourfold.display._frames import frame_of
-from fourfold.display._result import Plotted
-from fourfold.display._text import Line, plain
+from fourfold.display._measured import MeasuredResult, NamedEstimate
 from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
 
-class BaseEvaluation(Plotted):
+class BaseEvaluation(MeasuredResult):
+    _problem: Problem
     __iter__ = None  # or Python would iterate by asking for the measures 0, 1, 2...
 
-    @abstractmethod
     def _estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
-    ) -> Estimate: ...
+    ) -> Estimate:
+        return self._problem.estimate(spec, method, resamples)
 
-    @abstractmethod
-    def _applicable(self) -> list[MeasureSpec]: ...
+    def _applicable(self) -> list[MeasureSpec]:
+        return self._problem.applicable()
 
-    @abstractmethod
-    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]: ...
+    def _estimates(self, specs: Sequence[MeasureSpec]) -> Iterator[NamedEstimate]:
+        for spec in specs or self._problem.headline():
+            yield NamedEstimate(None, spec.key, self._estimate(spec))
 
-    @abstractmethod
-    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
-        """The view with these measures, or with the usual ones if there are none."""
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The ways in which this result could mislead. A sound one has none."""
+        return self._problem.findings()
 
     def __getitem__(self, measure: str) -> Estimate:
         """A measure by any of its names, such as `"sensitivity"` or `"fbeta(beta=2)"`."""
@@ -57,15 +61,6 @@ class BaseEvaluation(Plotted):
         """
         return self._estimate(parse_measure(measure, parameters), method, resamples)
 
-    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
-        """The result as strict JSON data, as `--json` prints it.
-
-        It has the measures that apply and need no parameter, and any that you name.
-        """
-        specs = [*self._applicable(), *map(parse_measure, flattened(extra_measures))]
-        summary: dict[str, Any] = strict(self._summary(specs))
-        return summary
-
     def to_frame(
         self, *, measures: Sequence[str] | None = None, backend: Backend = "polars"
     ) -> Any:
@@ -74,8 +69,3 @@ class BaseEvaluation(Plotted):
         found = {one.key: self._estimate(one) for one in spec}
         columns = {name: [getattr(one, name) for one in found.values()] for name in ESTIMATE_FIELDS}
         return frame_of({"measure": list(found), **columns}, backend)
-
-    def __str__(self) -> str:
-        return plain(self._lines(()))
-
-    __repr__ = __str__

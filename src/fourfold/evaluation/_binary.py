@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fourfold.analysis._binary_estimates import bounds
 from fourfold.analysis._binary_problem import BinaryProblem, as_rank
-from fourfold.analysis._finding import Finding
 from fourfold.analysis._reliability import reliability
 from fourfold.analysis.thresholds._choice import choose
 from fourfold.analysis.thresholds._goal import cost_measure, read_goal
-from fourfold.display._entries import strict
+from fourfold.display._entries import strict_json
 from fourfold.display._glossary import meanings, measures_in
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Report
+from fourfold.display._result import Plots, Report
 from fourfold.display._text import Line
 from fourfold.errors import _NotForThisResultError
 from fourfold.evaluation._base import BaseEvaluation
@@ -29,7 +28,7 @@ from fourfold.evaluation._curves import (
     ThresholdTable,
 )
 from fourfold.evaluation._reliability import ReliabilityCurve
-from fourfold.evaluation.plots._catalogue import two_class_pictures, usual_kinds
+from fourfold.evaluation.plots._catalogue import binary_plots, usual_kinds
 from fourfold.evaluation.views._answered import answered_entry
 from fourfold.evaluation.views._binary_page import two_class_page
 from fourfold.evaluation.views._binary_summary import reliability_entry, summarize
@@ -39,7 +38,6 @@ from fourfold.evaluation.views._sliders import with_sliders
 from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._registry import MeasureSpec, parse_measure
-from fourfold.uncertainty._estimate import Estimate
 
 
 class Evaluation(BaseEvaluation):
@@ -50,6 +48,8 @@ class Evaluation(BaseEvaluation):
     >>> ev["roc_auc"].value, ev["recall"].value, ev.at_threshold(0.3)["recall"].value
     (0.75, 0.5, 1.0)
     """
+
+    _problem: BinaryProblem
 
     def __init__(self, problem: BinaryProblem) -> None:
         self._problem = problem
@@ -211,11 +211,6 @@ class Evaluation(BaseEvaluation):
         choice = choose(self._problem, goal)
         return ThresholdChoice(choice, Evaluation(choice.problem))
 
-    @cached_property
-    def findings(self) -> tuple[Finding, ...]:
-        """The ways in which this result could mislead. A sound one has none."""
-        return self._problem.findings()
-
     if not TYPE_CHECKING:  # or type checkers would accept any name
 
         def __getattr__(self, name):
@@ -226,20 +221,15 @@ class Evaluation(BaseEvaluation):
                 "with pos_label or, if there could be more classes, list them all in labels."
             )
 
-    def _estimate(
-        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
-    ) -> Estimate:
-        return self._problem.estimate(spec, method, resamples)
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return self._with_reliability([*self._applicable(), *extras])
 
-    def _applicable(self) -> list[MeasureSpec]:
-        return self._problem.applicable()
-
-    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
+    def _with_reliability(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
         return summarize(self._problem, specs) | {"reliability": reliability_entry(self._problem)}
 
-    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         if everything:
-            return evaluation_lines(self._summary(specs))
+            return evaluation_lines(self._with_reliability(specs))
         return evaluation_lines(summarize(self._problem, specs or self._problem.headline()))
 
     def _paged(self, extras: Sequence[MeasureSpec], is_full: bool) -> dict[str, Any]:
@@ -263,11 +253,11 @@ class Evaluation(BaseEvaluation):
             summarize(view, map(parse_measure, LIVE)),
             meanings([*LIVE, *whole["measures"]]),
         )
-        page, sliders = with_sliders(page, whole, start, strict(explorer(view)), said)
+        page, sliders = with_sliders(page, whole, start, strict_json(explorer(view)), said)
         return Report(page, kinds, sliders)
 
-    def _pictures(self) -> Pictures:
-        return two_class_pictures(self._problem, lambda: self.confusion)
+    def _plots(self) -> Plots:
+        return binary_plots(self._problem, lambda: self.confusion)
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         return usual_kinds(self._problem)

@@ -8,11 +8,11 @@ from fourfold._arrays import Array
 from fourfold.analysis._sweep import parse_count_measure
 from fourfold.analysis.thresholds._choice import Choice
 from fourfold.analysis.thresholds._out_of_bag import OutOfBagTrials
-from fourfold.display._entries import strict
+from fourfold.display._entries import strict_json
 from fourfold.display._glossary import meanings
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted, Report
-from fourfold.display._text import Line, plain
+from fourfold.display._result import Plots, Report, Result
+from fourfold.display._text import Line
 from fourfold.evaluation.views._choice_page import choice_page
 from fourfold.evaluation.views._choice_summary import summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
@@ -62,7 +62,7 @@ class OutOfBag:
         return f"<OutOfBag: threshold {self.threshold}>"
 
 
-class ThresholdChoice(Plotted):
+class ThresholdChoice(Result):
     """What `Evaluation.choose_threshold` returns.
 
     >>> import fourfold as ff
@@ -119,13 +119,13 @@ class ThresholdChoice(Plotted):
 
         Unless `out_of_bag` says otherwise, those figures are included for up to 100,000 rows.
         """
-        summary: dict[str, Any] = strict(
-            summarize_choice(self._choice, out_of_bag, everything=True)
-        )
-        return summary
+        return strict_json(summarize_choice(self._choice, out_of_bag, everything=True))
+
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return summarize_choice(self._choice, self._resamples, everything=False)
 
     def _around(self, page: Page) -> Page:
-        summary = summarize_choice(self._choice, self._resamples, everything=False)
+        summary = self._summary()
         return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
@@ -133,21 +133,18 @@ class ThresholdChoice(Plotted):
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, _, sliders = self._apparent._report([*self._choice.goal.specs, *extras])
-        return Report(self._around(page), self._usual_kinds(), sliders)
+        return Report(self._around(page), self._report_plots(), sliders)
 
-    def _pictures(self) -> Pictures:
-        pictures = self._apparent._pictures()
+    def _plots(self) -> Plots:
+        plots = self._apparent._plots()
         names = [*dict.fromkeys(spec.key for spec in self._choice.goal.specs)]
-        return {"goal": lambda scale=None: pictures["tradeoff"](names, scale), **pictures}
+        return {"goal": lambda scale=None: plots["tradeoff"](names, scale), **plots}
 
-    def _usual_kinds(self) -> Sequence[str]:
-        return ["goal", *(kind for kind in self._apparent._usual_kinds() if kind != "tradeoff")]
+    def _report_plots(self) -> Sequence[str]:
+        return ["goal", *(kind for kind in self._apparent._report_plots() if kind != "tradeoff")]
 
-    def _lines(self) -> list[Line]:
-        return choice_lines(summarize_choice(self._choice, self._resamples, everything=False))
-
-    def __str__(self) -> str:
-        return plain(self._lines())
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
+        return choice_lines(self._summary())
 
     def __repr__(self) -> str:
         return f"<ThresholdChoice: {self.rule}>"

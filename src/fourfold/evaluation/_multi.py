@@ -8,7 +8,6 @@ import numpy as np
 
 from fourfold._typing import Backend
 from fourfold._wording import listed
-from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import per_class, usual_per_class
 from fourfold.analysis._problem import Problem, ProblemKind
@@ -19,7 +18,7 @@ from fourfold.display._frames import frame_of, frame_of_rows
 from fourfold.display._glossary import meanings, measures_in
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures
+from fourfold.display._result import Plots
 from fourfold.display._text import Line
 from fourfold.errors import _NotForThisResultError
 from fourfold.evaluation._base import BaseEvaluation
@@ -46,10 +45,11 @@ from fourfold.evaluation.views._multi_text import multi_lines
 from fourfold.inputs._settings import flattened, whole
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._classes import Label
-from fourfold.uncertainty._estimate import Estimate
 
 
 class MultiEvaluation(BaseEvaluation):
+    _problem: MultiProblem
+
     def __init__(self, problem: MultiProblem) -> None:
         self._problem = problem
 
@@ -86,23 +86,10 @@ class MultiEvaluation(BaseEvaluation):
             columns |= {spec.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
         return frame_of(columns, backend)
 
-    @cached_property
-    def findings(self) -> tuple[Finding, ...]:
-        """The ways in which this result could mislead. A sound one has none."""
-        return self._problem.findings()
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return summarize_multi(self._problem, [*self._applicable(), *extras], MOST_LISTED)
 
-    def _estimate(
-        self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
-    ) -> Estimate:
-        return self._problem.estimate(spec, method, resamples)
-
-    def _applicable(self) -> list[MeasureSpec]:
-        return self._problem.applicable()
-
-    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
-        return summarize_multi(self._problem, specs, MOST_LISTED)
-
-    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         most = MOST_LISTED if everything else MOST_SHOWN
         summary = summarize_multi(self._problem, specs or self._problem.headline(), most)
         return multi_lines(summary, everything)
@@ -113,7 +100,7 @@ class MultiEvaluation(BaseEvaluation):
         summary = summarize_multi(problem, specs, most) | {"class_methods": class_methods(problem)}
         return multi_page(summary, meanings(measures_in(summary), of_many=True))
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         problem = self._problem
 
         def classes(measure: str | None = None) -> Drawing:
@@ -130,7 +117,7 @@ class MultiEvaluation(BaseEvaluation):
         square = {"confusion": lambda rows="actual": matrix_drawing(self.confusion, rows)}
         return ({} if problem.is_of_sets else square) | {"classes": classes} | curves
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         problem, evidence = self._problem, self._problem.evidence
         cells = problem.tables.amounts
         has_curves = evidence.scale and (cells[:, :2].any(axis=1) & cells[:, 2:].any(axis=1)).any()

@@ -10,10 +10,10 @@ import numpy as np
 from fourfold._arrays import Floats
 from fourfold._wording import argument, quoted
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import FORMAT, strict
+from fourfold.display._entries import FORMAT
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted
-from fourfold.display._text import Line, plain
+from fourfold.display._result import Plots, Result
+from fourfold.display._text import Line
 from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of, whole
 from fourfold.inputs._variables import variable_names
@@ -34,7 +34,7 @@ _MOST_PAIRS = 3  # of regions, whose joint and conditional probabilities are lis
 _EVEN = "Evenly spread darts err far less than these intervals, which are for random ones."
 
 
-class Darts(Plotted):
+class Darts(Result):
     """What `throw_darts` returns. It prints the darts' estimates beside the ratios of areas.
 
     Each region is a variable that is True inside it, both in `table` and in `areas`.
@@ -71,11 +71,6 @@ class Darts(Plotted):
         """The wall's area, divided in the same way: what the darts' probabilities converge to."""
         return ProbabilityTable._holding(self._pieces[1], None)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON data, as `--json` prints it."""
-        summary: dict[str, Any] = strict(self._summary())
-        return summary
-
     @cached_property
     def _pieces(self) -> tuple[list[Any], Combinations]:
         return pieces_of(self._wall, self._shapes)
@@ -83,7 +78,7 @@ class Darts(Plotted):
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         return darts_page(self._summary())
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         hits = ~np.array([misses[:_MOST_DRAWN] for misses in self._misses])
         scene = {
             "wall": self._wall._outline(),
@@ -125,7 +120,7 @@ class Darts(Plotted):
         codes = [misses[:throws].view(np.uint8) for misses in self._misses]
         return Combinations.of_rows(dict.fromkeys(self._regions, (True, False)), codes, None)
 
-    def _summary(self) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
         table, level, throws = self.table._data, self.table._level, len(self._points)
         stages = [10**power for power in range(2, 8) if 10**power < throws][-2:]
         earlier = [self._first(stage) for stage in stages]
@@ -155,13 +150,8 @@ class Darts(Plotted):
             "questions": questions,
         }
 
-    def _lines(self) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         return darts_lines(self._summary())
-
-    def __str__(self) -> str:
-        return plain(self._lines())
-
-    __repr__ = __str__
 
 
 def throw_darts(

@@ -9,10 +9,9 @@ from fourfold._typing import Backend
 from fourfold._wording import listed
 from fourfold.analysis._finding import Finding
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import strict
 from fourfold.display._frames import frame_of
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted
+from fourfold.display._result import Plots, Result
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
@@ -33,7 +32,7 @@ from fourfold.uncertainty._estimate import Estimate
 AnyEvent: TypeAlias = Event | Mapping[Any, Any]
 
 
-class ProbabilityTable(Plotted):
+class ProbabilityTable(Result):
     """How often each combination of some categorical variables occurs.
 
     Make one with `from_rows`, `from_crosstab` or `from_confusion`. Its intervals and tests take
@@ -188,17 +187,15 @@ class ProbabilityTable(Plotted):
             columns[name] = column.copy()
         return frame_of(columns, backend)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The table as strict JSON data, as `--json` prints it."""
-        summary: dict[str, Any] = strict(summarize_table(self._data, self._level))
-        return summary
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        return summarize_table(self._data, self._level)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         answer = [str(self.independence())] if is_full and len(self._data.values) == 2 else []
         summary = summarize_table(self._data, self._level, None if is_full else MOST_VALUES)
         return table_page(summary, answer, None if is_full else 2 * MOST_VALUES)
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         def drawn(variables: Sequence[str] | None = None) -> Drawing:
             pair = self.marginal(*flattened([variables or list(self._data.values)[:2]]))._data
             if len(pair.values) > 2:
@@ -207,10 +204,5 @@ class ProbabilityTable(Plotted):
 
         return {"mosaic": drawn}
 
-    def _lines(self) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         return table_lines(summarize_table(self._data, self._level, MOST_VALUES))
-
-    def __str__(self) -> str:
-        return plain(self._lines())
-
-    __repr__ = __str__

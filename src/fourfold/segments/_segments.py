@@ -8,18 +8,17 @@ from typing import Any
 from fourfold._typing import Backend
 from fourfold.analysis._finding import Finding, similar_names
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import strict
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import frame_of_rows, key_cell
+from fourfold.display._measured import MeasuredResult, NamedEstimate
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
-from fourfold.display._result import Pictures, Plotted
-from fourfold.display._text import Line, plain
+from fourfold.display._result import Plots
+from fourfold.display._text import Line
 from fourfold.display._text_parts import finding_lines
 from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation.plots._catalogue import overlays, two_class
 from fourfold.inputs._keys import Key, as_key, key_text
-from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.segments._page import segments_page
 from fourfold.segments._segmentation import Segmentation
@@ -33,7 +32,7 @@ _COLUMNS = (
 )
 
 
-class Segments(Mapping[Key, AnyEvaluation], Plotted):
+class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
     """What `evaluate_by` returns: each segment's evaluation by its key, the most surely weak first.
 
     With several columns, a key is a tuple.
@@ -112,14 +111,18 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
             )
         return frame_of_rows(rows, _COLUMNS, backend)
 
-    def to_dict(self, *extra_measures: str) -> dict[str, Any]:
-        """The whole's JSON data, and `segments` with the ranked measure and any that you name."""
-        specs = [*map(parse_measure, flattened(extra_measures))]
-        segments: dict[str, Any] = strict(self._summary(specs))
-        findings = {"findings": [asdict(finding) for finding in self.findings]}
-        return self.overall.to_dict(*extra_measures) | segments | findings
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+        findings = [asdict(finding) for finding in self.findings]
+        return {**self.overall._summary(extras), **self._ranked(extras), "findings": findings}
 
-    def _summary(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
+    def _estimates(self, specs: Sequence[MeasureSpec]) -> Iterator[NamedEstimate]:
+        segmentation = self._segmentation
+        yield from self.overall._estimates(specs)
+        for key, segment in zip(segmentation.keys, segmentation.segments, strict=True):
+            for spec in specs or [segmentation.measure]:
+                yield NamedEstimate(key_text(key), spec.key, segment.estimate(spec))
+
+    def _ranked(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
         return {
             "confidence_level": self._segmentation.whole.settings.confidence_level,
             "ranked_by": self.measure,
@@ -129,20 +132,20 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
     def _applicable(self) -> list[MeasureSpec]:
         return self.overall._applicable()
 
-    def _lines(self, specs: Sequence[MeasureSpec], everything: bool = False) -> list[Line]:
+    def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         whole = self.overall._lines(specs, everything)
         return [
             *whole,
             Line(),
-            *segment_lines(self._summary(()), everything),
+            *segment_lines(self._ranked(()), everything),
             *finding_lines([*map(asdict, self._own_findings())]),
         ]
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         whole = self.overall._page([self._segmentation.measure, *extras], False)
-        return segments_page(self._summary(extras), whole, [*map(str, self.findings)])
+        return segments_page(self._ranked(extras), whole, [*map(str, self.findings)])
 
-    def _pictures(self) -> Pictures:
+    def _plots(self) -> Plots:
         parts = self._segmentation
 
         def segments(measure: str | None = None) -> Drawing:
@@ -166,10 +169,5 @@ class Segments(Mapping[Key, AnyEvaluation], Plotted):
         )
         return {"segments": segments, **curves}
 
-    def _usual_kinds(self) -> Sequence[str]:
+    def _report_plots(self) -> Sequence[str]:
         return ["segments"]
-
-    def __str__(self) -> str:
-        return plain(self._lines(()))
-
-    __repr__ = __str__

@@ -123,7 +123,7 @@ def matrix_drawing(confusion: Any, rows: str = "actual") -> Drawing:
     return drawing._replace(title=drawing.title + kind)
 
 
-def two_class_pictures(
+def binary_plots(
     problem: BinaryProblem, confusion: Callable[[], Any]
 ) -> dict[str, Callable[..., Drawing]]:
     def cells(population: float | None) -> dict[str, float]:
