@@ -50,7 +50,7 @@ def comparison_page(summary: Summary, meanings: Meanings, per_fold: Summary | No
             for key, x in list(first["measures"].items())[:3]
         )
         answer = [f"On rows that it had not learnt from, it got {joined(figures)}."]
-        answer += reading_note(first)
+        answer += reading_note(first["measures"], first["confidence_level"])
     else:
         tables = [_models_table(models, meanings), _differences_table(summary, tests)]
         answer = [*map(spelt_out, verdicts(differences) or _tallied(differences))]
@@ -75,7 +75,7 @@ def comparison_page(summary: Summary, meanings: Meanings, per_fold: Summary | No
         answer,
         tables,
         [finding["message"] for finding in merged_findings(models)],
-        record + settings_record(first),
+        record + settings_record(first["confidence_level"], first["seed"]),
         methods_of([*estimates, *tests]),
         "differences" if differences else "measures",
     )

@@ -14,7 +14,7 @@ from fourfold.display._entries import (
     difference_entry,
     measure_entry,
 )
-from fourfold.evaluation.views._binary_summary import facts
+from fourfold.evaluation.views._binary_summary import binary_facts
 from fourfold.evaluation.views._multi_summary import multi_facts
 from fourfold.measures._registry import MeasureSpec
 
@@ -23,7 +23,7 @@ def facts_of(problem: Problem) -> dict[str, Any]:
     if isinstance(problem, MultiProblem):
         return multi_facts(problem)
     assert isinstance(problem, BinaryProblem)
-    return facts(problem)
+    return binary_facts(problem)
 
 
 def summarize_comparison(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> dict[str, Any]:

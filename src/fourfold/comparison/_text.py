@@ -6,14 +6,8 @@ from typing import Any
 from fourfold._wording import amount, counted, joined, percent, quoted
 from fourfold.display._differences import outcome_text, p_value_text
 from fourfold.display._text import Line, figure, grid, narrowed, paragraph, shortened
-from fourfold.display._text_parts import (
-    Summary,
-    finding_lines,
-    interval,
-    measure_lines,
-    note_lines,
-    size_of_sample,
-)
+from fourfold.display._text_parts import Summary, finding_lines, interval, measure_lines, note_lines
+from fourfold.evaluation.views._binary_text import size_of_sample
 
 _MOST_VERDICTS = 3
 _SCHEMES = {

@@ -67,7 +67,13 @@ def series_page(summary: Summary) -> Page:
             rows,
         ),
     ]
-    parts = [series_heading(summary)], (), tables, [summary["assumption"]], settings_record(summary)
+    parts = (
+        [series_heading(summary)],
+        (),
+        tables,
+        [summary["assumption"]],
+        settings_record(summary["confidence_level"], summary["seed"]),
+    )
     return Page(
         "Tests in sequence", *parts, methods_of(("The sequence", x) for _, x in entries), "after"
     )

@@ -89,8 +89,9 @@ class SequenceOfTests(Result):
 
     def _along(self, results: Sequence[Any]) -> "SequenceOfTests":
         """The same tests, shown with the steps of only these results, if there are any."""
-        read = self._read(results) if results else None
-        return SequenceOfTests(self._series, self._population, read)
+        if not results:
+            return self
+        return SequenceOfTests(self._series, self._population, self._read(results))
 
     def _strategy(self, goes_on_if: bool) -> Strategy:
         series = self._series

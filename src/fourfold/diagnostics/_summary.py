@@ -8,7 +8,7 @@ from fourfold.analysis._binary_estimates import break_even
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.diagnostics._bayes import DiagnosticAccuracy, TestsInSeries
 from fourfold.display._entries import FORMAT, estimate_entry
-from fourfold.evaluation.views._binary_summary import summarize
+from fourfold.evaluation.views._binary_summary import summarize_binary
 from fourfold.measures._registry import parse_measure
 
 ASSUMPTION = (
@@ -25,7 +25,7 @@ def summarize_base_rate(problem: BinaryProblem) -> dict[str, Any]:
     precision, omitted = (
         problem.estimate(parse_measure(x)) for x in ("precision", "false_omission_rate")
     )
-    return summarize(problem, problem.applicable()) | {
+    return summarize_binary(problem, problem.applicable()) | {
         "kind": "base_rate",
         "after_positive": estimate_entry(precision),
         "after_negative": estimate_entry(omitted),

@@ -1,15 +1,11 @@
 """How a tested difference is shown."""
 
-import math
 import re
-from collections.abc import Mapping
-from typing import Any
 
-from fourfold._wording import p_text
+from fourfold.display._entries import DifferenceEntry
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Cell,
-    Entry,
     numbers,
     p_cell,
     words,
@@ -18,18 +14,21 @@ from fourfold.display._page import (
 TEST_COLUMNS = [numbers("p", "adjusted_p_value"), words("Outcome")]
 
 
-def p_value_text(entry: Mapping[str, Any]) -> str:
-    return "" if math.isnan(entry["adjusted_p_value"]) else p_text(entry["adjusted_p_value"])
+def p_value_text(entry: DifferenceEntry) -> str:
+    """The adjusted p-value, or nothing if there was no test."""
+    return p_cell(entry["adjusted_p_value"]).text
 
 
-def outcome_text(entry: Mapping[str, Any]) -> str:
-    return "" if not p_value_text(entry) else entry["outcome"].replace("unclear", "cannot tell")
+def outcome_text(entry: DifferenceEntry) -> str:
+    if not p_value_text(entry):
+        return ""
+    return "cannot tell" if entry["outcome"] == "unclear" else entry["outcome"]
 
 
-def outcome_cells(entry: Entry) -> list[Cell]:
-    p_value = p_cell(entry["adjusted_p_value"])
-    outcome = entry["outcome"].replace("unclear", "cannot tell") if p_value.text else ""
-    return [p_value, Cell(outcome, (entry["outcome"],), tone=entry["outcome"])]
+def outcome_cells(entry: DifferenceEntry) -> list[Cell]:
+    """The cells under `TEST_COLUMNS`."""
+    outcome = Cell(outcome_text(entry), (entry["outcome"],), tone=entry["outcome"])
+    return [p_cell(entry["adjusted_p_value"]), outcome]
 
 
 def spelt_out(verdict: str) -> str:

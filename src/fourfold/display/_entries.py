@@ -1,27 +1,83 @@
-"""The parts that all summaries share."""
+"""The typed parts that all summaries share.
+
+A summary is a result as plain data. It is the result's JSON, so its keys may be added to within a
+format but never changed, and it is all that the result's text and page are made from.
+"""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
 
 from fourfold._wording import plural
+from fourfold.analysis._finding import Finding
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._registry import MeasureSpec
-from fourfold.uncertainty._difference import Difference
+from fourfold.uncertainty._difference import Difference, Outcome
 from fourfold.uncertainty._estimate import Estimate
 
 FORMAT = 1
-ESTIMATE_FIELDS = ("value", "low", "high", "method", "note")
-DIFFERENCE_FIELDS = (*ESTIMATE_FIELDS, "p_value", "adjusted_p_value", "outcome", "verdict")
 
 
-def estimate_entry(found: Estimate) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in ESTIMATE_FIELDS}
+class IntervalEntry(TypedDict):
+    """A value and its confidence limits. Each is NaN if there is none."""
+
+    value: float
+    low: float
+    high: float
 
 
-def measure_entry(spec: MeasureSpec, found: Estimate, noun: str = "class") -> dict[str, Any]:
+class EstimateEntry(IntervalEntry):
+    method: str | None
+    note: str | None
+
+
+class MeasureEntry(EstimateEntry):
+    meaning: str
+
+
+class DifferenceEntry(EstimateEntry):
+    p_value: float
+    adjusted_p_value: float
+    outcome: Outcome
+    verdict: str
+
+
+class FindingEntry(TypedDict):
+    code: str
+    message: str
+
+
+ESTIMATE_FIELDS = tuple(EstimateEntry.__annotations__)
+DIFFERENCE_FIELDS = tuple(DifferenceEntry.__annotations__)
+
+
+def estimate_entry(estimate: Estimate) -> EstimateEntry:
+    return {
+        "value": estimate.value,
+        "low": estimate.low,
+        "high": estimate.high,
+        "method": estimate.method,
+        "note": estimate.note,
+    }
+
+
+def measure_entry(spec: MeasureSpec, estimate: Estimate, noun: str = "class") -> MeasureEntry:
     gist = AVERAGES[spec.average].format(plural(noun)) if spec.average else spec.measure.gist
-    return estimate_entry(found) | {"meaning": gist}
+    return {**estimate_entry(estimate), "meaning": gist}
+
+
+def difference_entry(difference: Difference) -> DifferenceEntry:
+    return {
+        **estimate_entry(difference),
+        "p_value": difference.p_value,
+        "adjusted_p_value": difference.adjusted_p_value,
+        "outcome": difference.outcome,
+        "verdict": difference.verdict,
+    }
+
+
+def finding_entries(findings: Iterable[Finding]) -> list[FindingEntry]:
+    return [{"code": finding.code, "message": finding.message} for finding in findings]
 
 
 def strict_json(summary: Mapping[str, object]) -> dict[str, Any]:
@@ -37,7 +93,3 @@ def _strict(data: object) -> object:
     if isinstance(data, float) and not math.isfinite(data):
         return None if math.isnan(data) else "Infinity" if data > 0 else "-Infinity"
     return data
-
-
-def difference_entry(found: Difference) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in DIFFERENCE_FIELDS}

@@ -1,8 +1,8 @@
 """Estimates in rows, each with its interval."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from fourfold.display._canvas import (
     legend,
     name_ticks,
 )
+from fourfold.display._entries import (
+    IntervalEntry,
+)
 from fourfold.display._text import figure, shortened, told_apart
 from fourfold.display._text_parts import interval
 
@@ -36,7 +39,7 @@ _LOOKS = {
 
 class Row(NamedTuple):
     name: object
-    entry: Mapping[str, Any]  # with a value and its limits
+    entry: IntervalEntry
     outcome: str | None = None
 
 

@@ -53,11 +53,6 @@ def _glossary_entry(measure: Measure) -> dict[str, Any]:
     }
 
 
-def measures_in(summary: Mapping[str, Any]) -> list[str]:
-    """The keys of an evaluation's measures, with those of its answered rows."""
-    return [*summary["measures"], *(summary["answered"] or {}).get("measures", ())]
-
-
 def meanings(keys: Iterable[str], of_many: bool = False) -> dict[str, str]:
     """A sentence on each of these measures."""
 

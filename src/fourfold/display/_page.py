@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fourfold._wording import amount, p_text, percent, printable
+from fourfold.display._entries import (
+    IntervalEntry,
+)
 from fourfold.display._text import figure
 from fourfold.display._text_parts import interval
 
@@ -76,12 +79,12 @@ def p_cell(p_value: float) -> Cell:
     return Cell("" if p_value != p_value else p_text(p_value), (p_value,))
 
 
-def estimate_cells(entry: Entry, live: str = "") -> list[Cell]:
+def estimate_cells(entry: IntervalEntry, live: str = "") -> list[Cell]:
     limits = Cell(interval(entry), (entry["low"], entry["high"]), live=live and f"{live}.interval")
     return [figure_cell(entry["value"], live=live), limits]
 
 
-def estimate_cell(entry: Entry) -> Cell:
+def estimate_cell(entry: IntervalEntry) -> Cell:
     """With its interval beneath it, for a table that has many."""
     raw = entry["value"], entry["low"], entry["high"]
     return Cell(figure(entry["value"]), raw, interval(entry))

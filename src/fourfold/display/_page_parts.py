@@ -4,16 +4,19 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 
 from fourfold._wording import joined, percent
+from fourfold.display._entries import (
+    EstimateEntry,
+    FindingEntry,
+    IntervalEntry,
+)
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Cell,
-    Entry,
     Table,
     estimate_cells,
     estimate_columns,
     words,
 )
-from fourfold.display._text_parts import Summary
 
 Meanings = Mapping[str, str]
 
@@ -26,7 +29,7 @@ def beneath(level: float) -> str:
     return f"With each value is its {percent(level)} interval."
 
 
-def noted(entries: Iterable[tuple[str, Entry]]) -> list[str]:
+def noted(entries: Iterable[tuple[str, EstimateEntry]]) -> list[str]:
     """Each note once, with what it is about."""
     subjects: dict[str, list[str]] = {}
     pairs = list(entries)
@@ -40,7 +43,10 @@ def noted(entries: Iterable[tuple[str, Entry]]) -> list[str]:
 
 
 def measure_table(
-    measures: Mapping[str, Entry], level: float, meanings: Meanings, live: Collection[str] = ()
+    measures: Mapping[str, EstimateEntry],
+    level: float,
+    meanings: Meanings,
+    live: Collection[str] = (),
 ) -> Table:
     rows = [
         [measure_cell(key, meanings), *estimate_cells(entry, key * (key in live))]
@@ -50,23 +56,22 @@ def measure_table(
     return Table("measures", "Measures", [words("Measure"), *estimate_columns(level)], rows, notes)
 
 
-def bracketed(entry: Entry) -> str:
+def bracketed(entry: IntervalEntry) -> str:
     """A share as a percentage, with its interval."""
     if math.isnan(entry["low"]):
         return percent(entry["value"])
-    figures = [entry[name] for name in ("value", "low", "high")]
+    figures = entry["value"], entry["low"], entry["high"]
     digits = next((x for x in range(3, 9) if percent(figures[1], x) != percent(figures[2], x)), 3)
     return "{} ({} to {})".format(*(percent(share, digits) for share in figures))
 
 
-def reading_note(summary: Summary) -> list[str]:
-    if all(math.isnan(entry["low"]) for entry in summary["measures"].values()):
+def reading_note(measures: Mapping[str, IntervalEntry], level: float) -> list[str]:
+    if all(math.isnan(entry["low"]) for entry in measures.values()):
         return []
-    level = percent(summary["confidence_level"])
-    return [f"The ranges in brackets are {level} confidence intervals."]
+    return [f"The ranges in brackets are {percent(level)} confidence intervals."]
 
 
-def methods_of(entries: Iterable[tuple[str, Entry]]) -> dict[str, list[str]]:
+def methods_of(entries: Iterable[tuple[str, EstimateEntry]]) -> dict[str, list[str]]:
     methods: dict[str, list[str]] = {}
     for subject, entry in entries:
         if entry["method"] and subject not in methods.setdefault(entry["method"], []):
@@ -74,14 +79,13 @@ def methods_of(entries: Iterable[tuple[str, Entry]]) -> dict[str, list[str]]:
     return methods
 
 
-def titled(measures: Mapping[str, Entry]) -> list[tuple[str, Entry]]:
+def titled(measures: Mapping[str, EstimateEntry]) -> list[tuple[str, EstimateEntry]]:
     return [(title_of(key), entry) for key, entry in measures.items()]
 
 
-def settings_record(summary: Summary) -> list[tuple[str, str]]:
-    level = percent(summary["confidence_level"])
-    return [("Confidence level", level), ("Seed", str(summary["seed"]))]
+def settings_record(level: float, seed: int) -> list[tuple[str, str]]:
+    return [("Confidence level", percent(level)), ("Seed", str(seed))]
 
 
-def messages(summary: Summary) -> list[str]:
-    return [finding["message"] for finding in summary["findings"]]
+def messages(findings: Iterable[FindingEntry]) -> list[str]:
+    return [finding["message"] for finding in findings]

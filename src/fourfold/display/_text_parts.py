@@ -4,28 +4,27 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fourfold._wording import counted, joined, percent
+from fourfold._wording import joined, percent
+from fourfold.display._entries import (
+    EstimateEntry,
+    FindingEntry,
+    IntervalEntry,
+    MeasureEntry,
+)
 from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph
 
 Summary = Mapping[str, Any]
-
-
-def size_of_sample(summary: Summary) -> str | None:
-    if not summary["rows"]:
-        return None
-    size = counted(summary["rows"]["used"], "weighted row" if summary["weighted"] else "row")
-    return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")
 
 
 def headings(texts: Sequence[str]) -> list[Line]:
     return [line for text in texts for line in paragraph(text, "heading")]
 
 
-def interval(entry: Mapping[str, Any]) -> str:
+def interval(entry: IntervalEntry) -> str:
     return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])} to {figure(entry['high'])}"
 
 
-def measure_lines(measures: Summary, level: float) -> list[Line]:
+def measure_lines(measures: Mapping[str, MeasureEntry], level: float) -> list[Line]:
     has_intervals = any(map(interval, measures.values()))
     rows = [["", "value", f"{percent(level)} interval" if has_intervals else "", ""]]
     rows += [
@@ -44,7 +43,7 @@ def table_lines(rows: Sequence[Sequence[str]], align: str) -> list[Line]:
     return [lines[0]._replace(role="quiet"), *lines[1:]]
 
 
-def note_lines(measures: Summary) -> list[Line]:
+def note_lines(measures: Mapping[str, EstimateEntry]) -> list[Line]:
     noted: dict[str, list[str]] = {}
     for key, entry in measures.items():
         if entry["note"]:
@@ -56,6 +55,6 @@ def note_lines(measures: Summary) -> list[Line]:
     return lines
 
 
-def finding_lines(findings: Sequence[Mapping[str, str]]) -> list[Line]:
+def finding_lines(findings: Sequence[FindingEntry]) -> list[Line]:
     lines = [line for one in findings for line in paragraph(one["message"], "warning", "! ")]
     return [Line(), *lines] if lines else []

@@ -10,7 +10,7 @@ from fourfold.analysis._reliability import reliability
 from fourfold.analysis.thresholds._choice import choose
 from fourfold.analysis.thresholds._goal import cost_measure, read_goal
 from fourfold.display._entries import strict_json
-from fourfold.display._glossary import meanings, measures_in
+from fourfold.display._glossary import meanings
 from fourfold.display._page import Page
 from fourfold.display._result import Plots, Report
 from fourfold.display._text import Line
@@ -29,12 +29,16 @@ from fourfold.evaluation._curves import (
 )
 from fourfold.evaluation._reliability import ReliabilityCurve
 from fourfold.evaluation.plots._catalogue import binary_plots, usual_kinds
-from fourfold.evaluation.views._answered import answered_entry
+from fourfold.evaluation.views._answered import answered_entry, measures_in
 from fourfold.evaluation.views._binary_page import two_class_page
-from fourfold.evaluation.views._binary_summary import reliability_entry, summarize
+from fourfold.evaluation.views._binary_summary import reliability_entry, summarize_binary
 from fourfold.evaluation.views._binary_text import evaluation_lines
 from fourfold.evaluation.views._slider_stops import LIVE, explorer, starting_view
 from fourfold.evaluation.views._sliders import with_sliders
+from fourfold.evaluation.views._types import (
+    BinarySummary,
+    BinarySummaryWithCurve,
+)
 from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -221,36 +225,31 @@ class Evaluation(BaseEvaluation):
                 "with pos_label or, if there could be more classes, list them all in labels."
             )
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
-        return self._with_reliability([*self._applicable(), *extras])
-
-    def _with_reliability(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
-        return summarize(self._problem, specs) | {"reliability": reliability_entry(self._problem)}
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> BinarySummaryWithCurve:
+        summary = summarize_binary(self._problem, [*self._applicable(), *extras])
+        return {**summary, "reliability": reliability_entry(self._problem)}
 
     def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
-        if everything:
-            return evaluation_lines(self._with_reliability(specs))
-        return evaluation_lines(summarize(self._problem, specs or self._problem.headline()))
+        summary = summarize_binary(self._problem, specs or self._problem.headline())
+        return evaluation_lines(summary, reliability_entry(self._problem) if everything else None)
 
-    def _paged(self, extras: Sequence[MeasureSpec], is_full: bool) -> dict[str, Any]:
+    def _page_summary(self, extras: Sequence[MeasureSpec], is_full: bool) -> BinarySummary:
         usual = self._problem.applicable() if is_full else self._problem.headline()
         # A page would be twice as long with every measure of the answered rows too.
         answered = answered_entry(self._problem, [*self._problem.headline(), *extras])
-        return summarize(self._problem, [*usual, *extras]) | {"answered": answered}
+        return summarize_binary(self._problem, [*usual, *extras]) | {"answered": answered}
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
-        summary = self._paged(extras, is_full)
+        summary = self._page_summary(extras, is_full)
         return two_class_page(summary, meanings(measures_in(summary)))
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, kinds, _ = super()._report(extras)
         if not self._problem.has_both_classes:
             return Report(page, kinds)
-        view, whole = starting_view(self._problem), self._paged(extras, True)
-        for key, entry in whole["measures"].items():
-            entry["from"] = parse_measure(key).measure.source
+        view, whole = starting_view(self._problem), self._page_summary(extras, True)
         start, said = (
-            summarize(view, map(parse_measure, LIVE)),
+            summarize_binary(view, [*map(parse_measure, LIVE)]),
             meanings([*LIVE, *whole["measures"]]),
         )
         page, sliders = with_sliders(page, whole, start, strict_json(explorer(view)), said)

@@ -16,6 +16,9 @@ from fourfold.display._text import Line
 from fourfold.evaluation.views._choice_page import choice_page
 from fourfold.evaluation.views._choice_summary import summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
+from fourfold.evaluation.views._types import (
+    ChoiceSummary,
+)
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
@@ -121,7 +124,7 @@ class ThresholdChoice(Result):
         """
         return strict_json(summarize_choice(self._choice, out_of_bag, everything=True))
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> ChoiceSummary:
         return summarize_choice(self._choice, self._resamples, everything=False)
 
     def _around(self, page: Page) -> Page:

@@ -15,7 +15,7 @@ from fourfold.analysis._reliability import reliability
 from fourfold.display._canvas import Drawing
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import frame_of, frame_of_rows
-from fourfold.display._glossary import meanings, measures_in
+from fourfold.display._glossary import meanings
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
 from fourfold.display._result import Plots
@@ -32,6 +32,7 @@ from fourfold.evaluation.plots._catalogue import (
     overlays,
     top_class_reliability,
 )
+from fourfold.evaluation.views._answered import measures_in
 from fourfold.evaluation.views._multi_page import multi_page
 from fourfold.evaluation.views._multi_summary import (
     MOST_LISTED,
@@ -42,6 +43,9 @@ from fourfold.evaluation.views._multi_summary import (
     weakest_classes,
 )
 from fourfold.evaluation.views._multi_text import multi_lines
+from fourfold.evaluation.views._types import (
+    MultiSummary,
+)
 from fourfold.inputs._settings import flattened, whole
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._classes import Label
@@ -86,7 +90,7 @@ class MultiEvaluation(BaseEvaluation):
             columns |= {spec.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
         return frame_of(columns, backend)
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> MultiSummary:
         return summarize_multi(self._problem, [*self._applicable(), *extras], MOST_LISTED)
 
     def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
@@ -97,8 +101,10 @@ class MultiEvaluation(BaseEvaluation):
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         problem = self._problem
         specs, most = [*problem.headline(), *extras], MOST_LISTED if is_full else MOST_SHOWN
-        summary = summarize_multi(problem, specs, most) | {"class_methods": class_methods(problem)}
-        return multi_page(summary, meanings(measures_in(summary), of_many=True))
+        summary = summarize_multi(problem, specs, most)
+        return multi_page(
+            summary, meanings(measures_in(summary), of_many=True), class_methods(problem)
+        )
 
     def _plots(self) -> Plots:
         problem = self._problem

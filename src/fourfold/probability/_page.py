@@ -73,7 +73,7 @@ def table_page(summary: Summary, answer: list[str], most: int | None) -> Page:
     record = [("Rows dropped for a missing value", f"{summary['dropped']:,}")]
     record.append(("Confidence level", percent(level)))
     methods = methods_of(("Each probability", entry) for _, entry in entries)
-    parts = [table_heading(summary)], answer, tables, messages(summary), record, methods
+    parts = [table_heading(summary)], answer, tables, messages(summary["findings"]), record, methods
     return Page("Probability table", *parts, main="counts")
 
 

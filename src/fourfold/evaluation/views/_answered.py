@@ -1,17 +1,22 @@
 """The figures for the rows that have an answer, to show beside those for all the rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from fourfold.analysis._problem import Problem
-from fourfold.display._entries import measure_entry
+from fourfold.display._entries import (
+    measure_entry,
+)
 from fourfold.errors import InputError
+from fourfold.evaluation.views._types import (
+    Answered,
+    Figures,
+)
 from fourfold.measures._multi import ANSWER_RATE
 from fourfold.measures._registry import MeasureSpec
 
 
-def answered_entry(problem: Problem, specs: Sequence[MeasureSpec]) -> dict[str, Any] | None:
-    """With the same measures, and any that only these rows have the scores for."""
+def answered_entry(problem: Problem, specs: Sequence[MeasureSpec]) -> Answered | None:
+    """These measures on the answered rows, and any that only those rows have scores for."""
     if not problem.may_abstain:
         return None
     try:
@@ -21,6 +26,12 @@ def answered_entry(problem: Problem, specs: Sequence[MeasureSpec]) -> dict[str, 
     everywhere = problem.applicable()
     is_everything = set(everywhere) <= set(specs)
     usual = answered.applicable() if is_everything else answered.headline()
-    spec = [x for x in specs if x.measure is not ANSWER_RATE]
-    spec += [x for x in usual if x not in everywhere]
-    return {"measures": {x.key: measure_entry(x, answered.estimate(x)) for x in spec}}
+    shown = [x for x in specs if x.measure is not ANSWER_RATE]
+    shown += [x for x in usual if x not in everywhere]
+    return {"measures": {x.key: measure_entry(x, answered.estimate(x)) for x in shown}}
+
+
+def measures_in(summary: Figures) -> list[str]:
+    """The keys of an evaluation's measures, with those of its answered rows."""
+    answered = summary["answered"]
+    return [*summary["measures"], *(answered["measures"] if answered else ())]

@@ -1,4 +1,4 @@
-"""The pages of one model: on two classes or many, at a base rate, or at a chosen threshold."""
+"""The page of a two-class result."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -17,7 +17,6 @@ from fourfold.display._page_parts import (
     settings_record,
     titled,
 )
-from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_text import answered_cells, no_answer_note, two_class_facts
 from fourfold.evaluation.views._page_parts import (
     ANSWER_RATE_SENTENCE,
@@ -28,17 +27,23 @@ from fourfold.evaluation.views._page_parts import (
     prevalence_source,
     sample_record,
 )
+from fourfold.evaluation.views._types import (
+    BinarySummary,
+)
 
 
-def cells_table(summary: Summary) -> Table:
+def cells_table(summary: BinarySummary) -> Table:
+    assert summary["confusion"] is not None
     tp, fn, fp, tn = summary["confusion"].values()
     table = matrix_table([*summary["labels"].values()], [[tp, fn], [fp, tn]], is_two=True)
     notes = [no_answer_note(summary["no_answer"])] if summary["no_answer"] else []
     return replace(table, notes=[*notes, *amounts_note(summary)])
 
 
-def _no_answer_table(summary: Summary) -> Table:
-    """Apart from the four cells, since a threshold leaves no row without an answer."""
+def _no_answer_table(summary: BinarySummary) -> Table:
+    """The matrix with a column for no answer. Unlike the four cells, no slider moves it."""
+    assert summary["confusion"] is not None
+    assert summary["no_answer"] is not None
     tp, fn, fp, tn = answered_cells(summary["confusion"], summary["no_answer"]).values()
     positives, negatives = summary["no_answer"].values()
     matrix = [[tp, fn, positives], [fp, tn, negatives]]
@@ -47,7 +52,7 @@ def _no_answer_table(summary: Summary) -> Table:
     return replace(table, name="no_answer", title="The answers as they were given", notes=notes)
 
 
-def two_class_answer(summary: Summary) -> list[str]:
+def two_class_answer(summary: BinarySummary) -> list[str]:
     rates = {
         "recall": "It flags {} of the positives.",
         "specificity": "It clears {} of the negatives.",
@@ -59,16 +64,17 @@ def two_class_answer(summary: Summary) -> list[str]:
     }
     ranking = {"roc_auc": "A positive outranks a negative {} of the time; guessing gets 50%."}
     predictive = [*filled_sentences(summary, values)]
-    if predictive:
-        cells = summary["confusion"]
+    if predictive and (cells := summary["confusion"]):
         share = percent((cells["tp"] + cells["fn"]) / sum(cells.values()))
         source = prevalence_source(summary)
         predictive.append(f"That holds where {share} of cases are positive, {source}.")
     paragraphs = [filled_sentences(summary, rates), predictive, filled_sentences(summary, ranking)]
-    return [text for text in map(" ".join, paragraphs) if text] + reading_note(summary)
+    return [text for text in map(" ".join, paragraphs) if text] + reading_note(
+        summary["measures"], summary["confidence_level"]
+    )
 
 
-def two_class_page(summary: Summary, meanings: Meanings, live: Collection[str] = ()) -> Page:
+def two_class_page(summary: BinarySummary, meanings: Meanings, live: Collection[str] = ()) -> Page:
     level, measures = summary["confidence_level"], summary["measures"]
     tables = [measure_table(measures, level, meanings, live)]
     if summary["confusion"]:
@@ -80,7 +86,7 @@ def two_class_page(summary: Summary, meanings: Meanings, live: Collection[str] =
         two_class_facts(summary),
         two_class_answer(summary),
         tables,
-        messages(summary),
-        sample_record(summary) + settings_record(summary),
+        messages(summary["findings"]),
+        sample_record(summary) + settings_record(summary["confidence_level"], summary["seed"]),
         methods_of(titled(measures)),
     )

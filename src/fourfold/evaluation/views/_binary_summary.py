@@ -1,20 +1,27 @@
-"""A two-class result, and a choice of threshold, as plain data."""
+"""The summary of a two-class result."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
 
+from fourfold._typing import Direction
 from fourfold.analysis._baselines import baselines
 from fourfold.analysis._binary_estimates import bounds
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._reliability import reliability
-from fourfold.display._entries import FORMAT, measure_entry
+from fourfold.display._entries import FORMAT, finding_entries, measure_entry
 from fourfold.evaluation.views._answered import answered_entry
+from fourfold.evaluation.views._types import (
+    BinaryFacts,
+    BinaryPopulation,
+    BinarySummary,
+    Bins,
+    Columns,
+)
 from fourfold.measures._forecasts import BINS
 from fourfold.measures._registry import MeasureSpec, parse_measure
+from fourfold.tallies._scores import Scale
 
 
-def facts(problem: BinaryProblem) -> dict[str, Any]:
+def binary_facts(problem: BinaryProblem) -> BinaryFacts:
     """What was evaluated, and how."""
     evidence, ranking = problem.evidence, problem.evidence.ranking
     is_sampled = evidence.origin != "expected"
@@ -24,9 +31,9 @@ def facts(problem: BinaryProblem) -> dict[str, Any]:
         "rows": {"used": evidence.rows, "dropped": evidence.dropped} if is_sampled else None,
         "labels": {"positive": evidence.sides.positive, "negative": evidence.sides.negative},
         "weighted": evidence.weighted and is_sampled,
-        "clusters": problem.clusters and problem.clusters.size,
+        "clusters": problem.clusters.size if problem.clusters else None,
         "threshold": problem.threshold,
-        "positive_when": ranking and ("lower" if ranking.scale.lower_is_positive else "higher"),
+        "positive_when": direction_of(ranking.scale if ranking else None),
         "rule": problem.rule,
         "bins": _bins(problem),
         "grades": [*ranking.scale.grades] if ranking and ranking.scale.grades else None,
@@ -38,24 +45,31 @@ def facts(problem: BinaryProblem) -> dict[str, Any]:
     }
 
 
-def summarize(problem: BinaryProblem, specs: Iterable[MeasureSpec]) -> dict[str, Any]:
-    spec = [*specs]
-    return facts(problem) | {
-        "measures": {one.key: measure_entry(one, problem.estimate(one)) for one in spec},
-        "answered": answered_entry(problem, spec),
+def summarize_binary(problem: BinaryProblem, specs: Sequence[MeasureSpec]) -> BinarySummary:
+    return {
+        **binary_facts(problem),
+        "measures": {spec.key: measure_entry(spec, problem.estimate(spec)) for spec in specs},
+        "answered": answered_entry(problem, specs),
         "baselines": baselines(problem),
-        "findings": [asdict(finding) for finding in problem.findings()],
+        "findings": finding_entries(problem.findings()),
     }
 
 
-def _bins(problem: BinaryProblem) -> dict[str, Any] | None:
+def direction_of(scale: Scale | None) -> Direction | None:
+    """Which scores mean positive, or None if there are no scores."""
+    if scale is None:
+        return None
+    return "lower" if scale.lower_is_positive else "higher"
+
+
+def _bins(problem: BinaryProblem) -> Bins | None:
     if problem.edges is None:
         return None
     certain = {x: list(bounds(problem, parse_measure(x))) for x in ("roc_auc", "average_precision")}
     return {"edges": len(problem.edges), "bounds": certain}
 
 
-def _population(problem: BinaryProblem) -> dict[str, float] | None:
+def _population(problem: BinaryProblem) -> BinaryPopulation | None:
     if problem.prevalence is not None:
         return {"prevalence": problem.prevalence, "size": problem.population}
     if problem.evidence.origin == "expected":
@@ -66,7 +80,7 @@ def _population(problem: BinaryProblem) -> dict[str, float] | None:
     return None
 
 
-def reliability_entry(problem: BinaryProblem) -> dict[str, list[Any]] | None:
+def reliability_entry(problem: BinaryProblem) -> Columns | None:
     if not problem.has_probabilities:
         return None
     return {name: x.tolist() for name, x in reliability(problem, BINS, "equal_width").items()}

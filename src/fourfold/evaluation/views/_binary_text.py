@@ -1,4 +1,4 @@
-"""An evaluation's summary as lines of text."""
+"""A two-class summary as lines of text."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,17 +6,22 @@ from collections.abc import Mapping, Sequence
 from fourfold._wording import amount, counted, listed, percent, quoted
 from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
 from fourfold.display._text_parts import (
-    Summary,
     finding_lines,
     headings,
     interval,
     measure_lines,
-    size_of_sample,
     table_lines,
+)
+from fourfold.evaluation.views._types import (
+    BinaryFacts,
+    BinarySummary,
+    Columns,
+    CommonFacts,
+    MultiSummary,
 )
 
 
-def evaluation_lines(summary: Summary) -> list[Line]:
+def evaluation_lines(summary: BinarySummary, reliability: Columns | None = None) -> list[Line]:
     lines = [*heading_lines(summary), Line()]
     if summary["confusion"]:
         positive, negative = summary["labels"].values()
@@ -24,8 +29,8 @@ def evaluation_lines(summary: Summary) -> list[Line]:
         lines.append(Line())
     lines += measure_lines(summary["measures"], summary["confidence_level"])
     lines += _baseline_lines(summary) + answered_lines(summary)
-    if summary.get("reliability"):
-        lines += [Line(), *reliability_lines(summary["reliability"], summary["confidence_level"])]
+    if reliability:
+        lines += [Line(), *reliability_lines(reliability, summary["confidence_level"])]
     return lines + finding_lines(summary["findings"])
 
 
@@ -37,11 +42,18 @@ def reliability_lines(
         one = dict(zip(curve, values, strict=True))
         shares = [figure(one[name]) if one["rows"] else "" for name in ("predicted", "observed")]
         span = f"{one['bin_start']:.1f} to {one['bin_end']:.1f}"
-        rows.append([span, amount(one["rows"]), *shares, interval(one)])
+        rows.append(
+            [
+                span,
+                amount(one["rows"]),
+                *shares,
+                interval({"value": one["observed"], "low": one["low"], "high": one["high"]}),
+            ]
+        )
     return table_lines(rows, "<>>><")
 
 
-def _baseline_lines(summary: Summary) -> list[Line]:
+def _baseline_lines(summary: BinarySummary) -> list[Line]:
     baselines = summary["baselines"]
     if summary["confusion"]:
         rules = [
@@ -55,7 +67,7 @@ def _baseline_lines(summary: Summary) -> list[Line]:
     return lines + paragraph("Give a threshold to see the confusion matrix.", "quiet")
 
 
-def two_class_facts(summary: Summary) -> list[str]:
+def two_class_facts(summary: BinaryFacts) -> list[str]:
     population, facts = summary["population"], list(filter(None, [size_of_sample(summary)]))
     if summary["labels"]["positive"] != "positive":
         facts.append(f"positive class {quoted(summary['labels']['positive'])}")
@@ -74,12 +86,12 @@ def two_class_facts(summary: Summary) -> list[str]:
     return paragraphs
 
 
-def heading_lines(summary: Summary) -> list[Line]:
+def heading_lines(summary: BinaryFacts) -> list[Line]:
     return headings(two_class_facts(summary))
 
 
 def answered_cells(cells: Mapping[str, float], no_answer: Mapping[str, float]) -> dict[str, float]:
-    """The cells less their rows with no answer. Weights must leave no rounding behind."""
+    """The cells without their rows that have no answer. A rounding residue of weights is 0."""
     return {
         name: 0 if math.isclose(whole, part := no_answer.get(name, 0)) else whole - part
         for name, whole in cells.items()
@@ -87,7 +99,7 @@ def answered_cells(cells: Mapping[str, float], no_answer: Mapping[str, float]) -
 
 
 def no_answer_note(no_answer: object) -> str:
-    """How such rows are counted, which a summary of two classes has by cell."""
+    """Says how rows with no answer are counted. Only two classes have `no_answer` by cell."""
     if not isinstance(no_answer, Mapping):
         return "No answer counts as a miss of the actual class, and as no class's false alarm."
     if "tn" in no_answer:
@@ -95,7 +107,7 @@ def no_answer_note(no_answer: object) -> str:
     return "No answer counts as wrong: positives as fn, and negatives as fp."
 
 
-def answered_lines(summary: Summary) -> list[Line]:
+def answered_lines(summary: BinarySummary | MultiSummary) -> list[Line]:
     if not summary["answered"]:
         return []
     lines = measure_lines(summary["answered"]["measures"], summary["confidence_level"])
@@ -126,3 +138,10 @@ def matrix_lines(
             break
     note = paragraph(no_answer_note(no_answer), "quiet") if no_answer else []
     return [Line(rows[0], "quiet"), *map(Line, rows[1:]), *note]
+
+
+def size_of_sample(summary: CommonFacts) -> str | None:
+    if not summary["rows"]:
+        return None
+    size = counted(summary["rows"]["used"], "weighted row" if summary["weighted"] else "row")
+    return size + (f" in {counted(summary['clusters'], 'cluster')}" if summary["clusters"] else "")

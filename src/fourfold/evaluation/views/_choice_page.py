@@ -11,11 +11,11 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import Meanings, beneath, measure_cell, methods_of, noted, titled
-from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._choice_text import APPARENT, goal_text
+from fourfold.evaluation.views._types import ChoiceSummary
 
 
-def choice_page(summary: Summary, meanings: Meanings, page: Page) -> Page:
+def choice_page(summary: ChoiceSummary, meanings: Meanings, page: Page) -> Page:
     rule, apparent, out_of_bag = summary["rule"], summary["apparent"], summary["out_of_bag"]
     lead = f"{rule[0].upper()}{rule[1:]}. {goal_text(summary['goal'])}"
     answer = [lead, *page.answer, APPARENT]

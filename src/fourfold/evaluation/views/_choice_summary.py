@@ -1,11 +1,10 @@
-"""A chosen threshold as plain data."""
-
-from typing import Any
+"""The summary of a chosen threshold."""
 
 from fourfold.analysis.thresholds._choice import Choice
 from fourfold.analysis.thresholds._out_of_bag import RESAMPLES
 from fourfold.display._entries import FORMAT, estimate_entry, measure_entry
-from fourfold.evaluation.views._binary_summary import summarize
+from fourfold.evaluation.views._binary_summary import summarize_binary
+from fourfold.evaluation.views._types import ChoiceSummary, ConstraintEntry, OutOfBagEntry
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import MeasureSpec, parse_measure
 
@@ -14,25 +13,27 @@ _QUICK_TO_RESAMPLE = 100_000  # rows
 _MOST_TIES = 1000
 
 
-def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) -> dict[str, Any]:
+def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) -> ChoiceSummary:
+    """If `out_of_bag` is None, those figures are included where they are quick to compute."""
     problem, goal = choice.problem, choice.goal
     usual = problem.applicable() if everything else map(parse_measure, _OF_A_CHOICE)
     specs = [*goal.specs, *usual]
     if out_of_bag is None:
         out_of_bag = problem.evidence.rows <= _QUICK_TO_RESAMPLE
-    limits = [
+    assert problem.threshold is not None
+    limits: list[ConstraintEntry] = [
         {
             "measure": limit.spec.key,
             "side": "at_least" if limit.sign > 0 else "at_most",
             "limit": limit.bound,
-            "guaranteed": choice.bounds and choice.bounds[place],
+            "guaranteed": choice.bounds[place] if choice.bounds else None,
         }
         for place, limit in enumerate(goal.limits)
     ]
     return {
         "format": FORMAT,
         "threshold": problem.threshold,
-        "rule": problem.rule,
+        "rule": str(problem.rule),
         "ties": [tie if isinstance(tie, int) else float(tie) for tie in choice.ties[:_MOST_TIES]],
         "tie_count": len(choice.ties),
         "goal": {
@@ -44,12 +45,12 @@ def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) 
         "per_10000": {
             cell: 10_000 * x / problem.cells.total for cell, x in problem.cells._asdict().items()
         },
-        "apparent": summarize(problem, specs),
+        "apparent": summarize_binary(problem, specs),
         "out_of_bag": _out_of_bag(choice, specs) if out_of_bag else None,
     }
 
 
-def _out_of_bag(choice: Choice, specs: list[MeasureSpec]) -> dict[str, Any]:
+def _out_of_bag(choice: Choice, specs: list[MeasureSpec]) -> OutOfBagEntry:
     counts = [one for one in specs if isinstance(one.measure, CountMeasure)]
     return {
         "resamples": RESAMPLES,

@@ -1,26 +1,30 @@
 """A chosen threshold's summary as lines of text."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from fourfold._wording import amount, argument, cautious, joined, percent
 from fourfold.display._text import Line, figure, grid, paragraph
 from fourfold.display._text_parts import finding_lines, interval, note_lines
 from fourfold.evaluation.views._binary_text import heading_lines
+from fourfold.evaluation.views._types import (
+    ChoiceSummary,
+    ConstraintEntry,
+    GoalEntry,
+)
 
-Summary = Mapping[str, Any]
 APPARENT = "Apparent figures flatter, since the same rows chose the threshold."
 _MOST_TIES = 4
 
 
-def choice_lines(summary: Summary) -> list[Line]:
+def choice_lines(summary: ChoiceSummary) -> list[Line]:
     apparent, rule = summary["apparent"], summary["rule"]
     lines = paragraph(rule[0].upper() + rule[1:], "heading") + paragraph(goal_text(summary["goal"]))
     if (others := summary["tie_count"] - 1) > 0:
         shown = [_threshold(tie) for tie in summary["ties"][1 : _MOST_TIES + 1]]
-        shown += [f"{others - len(shown):,} more"] * (others > len(shown))
+        if others > len(shown):
+            shown.append(f"{others - len(shown):,} more")
         lines += paragraph(f"As good, but flagging more: {joined(shown)}.")
-    facts = heading_lines({**apparent, "rule": None, "positive_when": None, "confusion": None})
+    facts = heading_lines(apparent | {"rule": None, "positive_when": None, "confusion": None})
     lines += [line._replace(role="quiet") for line in facts]
     lines += [Line(), *paragraph(_per_cases(summary["per_10000"])), Line(), *_measures(summary)]
     return lines + finding_lines(apparent["findings"])
@@ -30,11 +34,12 @@ def _threshold(value: float) -> str:
     return f"{value:.6g}"
 
 
-def _bound(limit: Summary) -> str:
+def _bound(limit: ConstraintEntry) -> str:
+    assert limit["guaranteed"] is not None
     return cautious(limit["guaranteed"], downward=limit["side"] == "at_least")
 
 
-def goal_text(goal: Summary) -> str:
+def goal_text(goal: GoalEntry) -> str:
     limits = [
         f"{limit['measure']} {'>=' if limit['side'] == 'at_least' else '<='} {limit['limit']:.12g}"
         for limit in goal["limits"]
@@ -62,7 +67,7 @@ def _per_cases(cells: Mapping[str, float]) -> str:
     )
 
 
-def _measures(summary: Summary) -> list[Line]:
+def _measures(summary: ChoiceSummary) -> list[Line]:
     apparent, out_of_bag = summary["apparent"], summary["out_of_bag"]
     level = percent(apparent["confidence_level"])
     columns = {"apparent": apparent["measures"]}

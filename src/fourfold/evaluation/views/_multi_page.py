@@ -1,5 +1,6 @@
 """The page of a result on many classes or labels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from fourfold._wording import amount, counted, percent, quoted
@@ -27,9 +28,8 @@ from fourfold.display._page_parts import (
     settings_record,
     titled,
 )
-from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_text import no_answer_note
-from fourfold.evaluation.views._multi_text import dense_matrix, multi_facts
+from fourfold.evaluation.views._multi_text import dense_matrix, multi_headings
 from fourfold.evaluation.views._page_parts import (
     ANSWER_RATE_SENTENCE,
     amounts_note,
@@ -38,18 +38,21 @@ from fourfold.evaluation.views._page_parts import (
     matrix_table,
     sample_record,
 )
+from fourfold.evaluation.views._types import (
+    MultiSummary,
+)
 
 WIDEST_MATRIX = 30  # classes
 _MOST_OPEN_ROWS = 30
 
 
-def _square_table(summary: Summary) -> Table:
+def _square_table(summary: MultiSummary) -> Table:
     table = matrix_table(summary["labels"], dense_matrix(summary), is_two=False)
     notes = [no_answer_note(summary["no_answer"])] if summary["no_answer"] else []
     return replace(table, notes=[*table.notes, *notes, *amounts_note(summary)])
 
 
-def _many_answer(summary: Summary) -> list[str]:
+def _many_answer(summary: MultiSummary) -> list[str]:
     noun = "class" if summary["kind"] == "multiclass" else "label"
     sentences = {
         "accuracy": "It gets {} of the cases right.",
@@ -65,9 +68,11 @@ def _many_answer(summary: Summary) -> list[str]:
             f" Always naming the commonest class would get {percent(majority['accuracy'])}."
         )
     recalls = [
-        (x["measures"].get("recall"), x["label"]) for x in summary["classes"] if x["support"]
+        (x["measures"]["recall"], x["label"])
+        for x in summary["classes"]
+        if x["support"] and "recall" in x["measures"]
     ]
-    if len(recalls) > 1 and recalls[0][0]:
+    if len(recalls) > 1:
         entry, label = min(recalls, key=lambda pair: pair[0]["value"])
         among = "" if len(summary["classes"]) == len(summary["labels"]) else " of those listed"
         answer.append(
@@ -78,10 +83,12 @@ def _many_answer(summary: Summary) -> list[str]:
             f" Its commonest error is to take {quoted(pair['actual'])} for "
             f"{quoted(pair['predicted'])}: {counted(pair['count'], 'case')}."
         )
-    return [text for text in answer if text] + reading_note(summary)
+    return [text for text in answer if text] + reading_note(
+        summary["measures"], summary["confidence_level"]
+    )
 
 
-def multi_page(summary: Summary, meanings: Meanings) -> Page:
+def multi_page(summary: MultiSummary, meanings: Meanings, class_methods: Mapping[str, str]) -> Page:
     level, classes, labels = summary["confidence_level"], summary["classes"], summary["labels"]
     noun = "Class" if summary["kind"] == "multiclass" else "Label"
     tables = [measure_table(summary["measures"], level, meanings)]
@@ -110,14 +117,21 @@ def multi_page(summary: Summary, meanings: Meanings) -> Page:
         rows = [
             [
                 *(text_cell(x["actual"]), text_cell(x["predicted"]), count_cell(x["count"])),
-                *estimate_cells(x | {"value": x["share"]}),
+                *estimate_cells({"value": x["share"], "low": x["low"], "high": x["high"]}),
             ]
             for x in pairs
         ]
         tables.append(Table("most_confused", "The commonest errors", heads, rows))
     methods = methods_of(titled(summary["measures"]))
-    for key, method in summary["class_methods"].items():
+    for key, method in class_methods.items():
         methods.setdefault(method, []).append(f"{title_of(key)} of each {noun.lower()}")
-    record = sample_record(summary) + settings_record(summary)
-    parts = multi_facts(summary), _many_answer(summary), tables, messages(summary), record, methods
+    record = sample_record(summary) + settings_record(summary["confidence_level"], summary["seed"])
+    parts = (
+        multi_headings(summary),
+        _many_answer(summary),
+        tables,
+        messages(summary["findings"]),
+        record,
+        methods,
+    )
     return Page("How good is it?", *parts)

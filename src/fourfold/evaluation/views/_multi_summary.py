@@ -1,8 +1,6 @@
-"""A result on many classes or labels as plain data."""
+"""The summary of a result on many classes or labels."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -10,10 +8,24 @@ from fourfold._arrays import Ints
 from fourfold.analysis._baselines import multi_baselines
 from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import class_values, most_confused, per_class, usual_per_class
-from fourfold.display._entries import FORMAT, measure_entry
+from fourfold.display._entries import (
+    FORMAT,
+    IntervalEntry,
+    finding_entries,
+    measure_entry,
+)
 from fourfold.evaluation.views._answered import answered_entry
-from fourfold.evaluation.views._binary_summary import reliability_entry
+from fourfold.evaluation.views._binary_summary import direction_of, reliability_entry
+from fourfold.evaluation.views._types import (
+    ClassEntry,
+    Columns,
+    ConfusedPair,
+    MultiFacts,
+    MultiPopulation,
+    MultiSummary,
+)
 from fourfold.measures._registry import MeasureSpec, parse_measure
+from fourfold.tallies._classes import Label
 from fourfold.tallies._one_vs_rest import MulticlassData
 
 MOST_LISTED = 1000  # classes, in the JSON
@@ -21,13 +33,13 @@ MOST_SHOWN = 12  # classes, on a screen
 _MOST_CONFUSED = 10
 
 
-def multi_facts(problem: MultiProblem) -> dict[str, Any]:
+def multi_facts(problem: MultiProblem) -> MultiFacts:
     """What was evaluated, and how."""
     evidence, scale = problem.evidence, problem.evidence.scale
     is_sampled = evidence.origin != "expected"
     return {
         "format": FORMAT,
-        "kind": "multilabel" if problem.is_of_sets else "multiclass",
+        "kind": problem.kind,
         "rows": {"used": evidence.sums.total_rows, "dropped": evidence.dropped}
         if is_sampled
         else None,
@@ -35,7 +47,7 @@ def multi_facts(problem: MultiProblem) -> dict[str, Any]:
         "weighted": evidence.sums.weights is not None and is_sampled,
         "clusters": None if evidence.cluster is None else int(evidence.cluster.max()) + 1,
         "threshold": problem.threshold,
-        "positive_when": scale and ("lower" if scale.lower_is_positive else "higher"),
+        "positive_when": direction_of(scale),
         "rule": problem.rule,
         "population": _population(problem),
         "confidence_level": problem.confidence_level,
@@ -45,32 +57,29 @@ def multi_facts(problem: MultiProblem) -> dict[str, Any]:
     }
 
 
-def summarize_multi(
-    problem: MultiProblem, specs: Iterable[MeasureSpec], most: int
-) -> dict[str, Any]:
-    """It lists the `most` weakest classes, if there are more."""
-    spec = [problem.resolve(one) for one in specs]
-    return multi_facts(problem) | {
-        "measures": {
-            one.key: measure_entry(one, problem.estimate(one), problem.noun) for one in spec
-        },
-        "answered": answered_entry(problem, spec),
+def summarize_multi(problem: MultiProblem, specs: Iterable[MeasureSpec], most: int) -> MultiSummary:
+    """If there are more than `most` classes, only that many are listed, the weakest first."""
+    resolved = [*map(problem.resolve, specs)]
+    return {
+        **multi_facts(problem),
+        "measures": {x.key: measure_entry(x, problem.estimate(x), problem.noun) for x in resolved},
+        "answered": answered_entry(problem, resolved),
         "reliability": reliability_entry(problem.top_class) if problem.has_confidence else None,
         "classes": _classes(problem, _listed(problem, most)),
         "most_confused": None if problem.is_of_sets else confused_entries(problem, _MOST_CONFUSED),
         "baselines": multi_baselines(problem),
-        "findings": [asdict(finding) for finding in problem.findings()],
+        "findings": finding_entries(problem.findings()),
     }
 
 
-def _population(problem: MultiProblem) -> dict[str, Any] | None:
+def _population(problem: MultiProblem) -> MultiPopulation | None:
     if problem.amounts is None and problem.evidence.origin != "expected":
         return None
     size = float(f"{problem.support.sum():.12g}")
     return {"shares": (problem.support / problem.support.sum()).tolist(), "size": size}
 
 
-def _confusion(problem: MultiProblem) -> dict[str, list[Any]] | None:
+def _confusion(problem: MultiProblem) -> Columns | None:
     if isinstance(problem.rows, MulticlassData):
         pairs = problem.rows.pairs.answered()
         columns = {
@@ -86,7 +95,7 @@ def _confusion(problem: MultiProblem) -> dict[str, list[Any]] | None:
 
 
 def _no_answer(problem: MultiProblem) -> list[float] | None:
-    """By actual class."""
+    """The amount of rows with no answer, by actual class."""
     if not (isinstance(problem.rows, MulticlassData) and problem.may_abstain):
         return None
     pairs = problem.rows.pairs
@@ -96,6 +105,7 @@ def _no_answer(problem: MultiProblem) -> list[float] | None:
 
 
 def _listed(problem: MultiProblem, most: int) -> Ints:
+    """The codes of all the classes or, if there are too many, of those with the lowest F1."""
     if problem.evidence.size <= most:
         return np.arange(problem.evidence.size)
     f1 = (
@@ -106,7 +116,11 @@ def _listed(problem: MultiProblem, most: int) -> Ints:
     return np.lexsort((-problem.support, f1, problem.support == 0))[:most]
 
 
-def _classes(problem: MultiProblem, codes: Ints) -> list[dict[str, Any]]:
+def _interval_entry(value: float, low: float, high: float) -> IntervalEntry:
+    return {"value": value, "low": low, "high": high}
+
+
+def _classes(problem: MultiProblem, codes: Ints) -> list[ClassEntry]:
     columns = {
         one.key: np.array(per_class(problem, one, codes)).T.tolist()
         for one in usual_per_class(problem)
@@ -115,16 +129,13 @@ def _classes(problem: MultiProblem, codes: Ints) -> list[dict[str, Any]]:
         {
             "label": problem.evidence.labels[code],
             "support": problem.support[code].item(),
-            "measures": {
-                key: dict(zip(("value", "low", "high"), rows[place], strict=True))
-                for key, rows in columns.items()
-            },
+            "measures": {key: _interval_entry(*rows[place]) for key, rows in columns.items()},
         }
         for place, code in enumerate(codes.tolist())
     ]
 
 
-def confused_entries(problem: MultiProblem, most: int) -> list[dict[str, Any]]:
+def confused_entries(problem: MultiProblem, most: int) -> list[ConfusedPair]:
     labels = problem.evidence.labels
     return [
         {
@@ -146,11 +157,11 @@ def class_methods(problem: MultiProblem) -> dict[str, str]:
     return {key: method for key, method in found.items() if method}
 
 
-def weakest_classes(problem: MultiProblem, spec: MeasureSpec) -> list[tuple[Any, dict[str, float]]]:
+def weakest_classes(problem: MultiProblem, spec: MeasureSpec) -> list[tuple[Label, IntervalEntry]]:
     codes = _listed(problem, MOST_LISTED)
     figures = np.array(per_class(problem, spec, codes)).T
     order = np.argsort(figures[:, 0] * (-1 if spec.measure.better == "lower" else 1), kind="stable")
     return [
-        (problem.evidence.labels[code], dict(zip(("value", "low", "high"), row, strict=True)))
+        (problem.evidence.labels[code], _interval_entry(*row))
         for code, row in zip(codes[order].tolist(), figures[order].tolist(), strict=True)
     ]

@@ -1,10 +1,13 @@
 """A summary of many classes or labels as lines of text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from fourfold._wording import amount, counted, percent
+from fourfold.display._entries import (
+    IntervalEntry,
+)
 from fourfold.display._text import (
     SHORTEST,
     WIDTH,
@@ -16,28 +19,32 @@ from fourfold.display._text import (
     narrowed,
     paragraph,
 )
-from fourfold.display._text_parts import (
-    Summary,
-    finding_lines,
-    headings,
-    measure_lines,
+from fourfold.display._text_parts import finding_lines, headings, measure_lines
+from fourfold.evaluation.views._binary_text import (
+    answered_lines,
+    no_answer_note,
+    reliability_lines,
     size_of_sample,
 )
-from fourfold.evaluation.views._binary_text import answered_lines, no_answer_note, reliability_lines
+from fourfold.evaluation.views._types import (
+    ConfusedPair,
+    MultiSummary,
+)
 
 WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
 
 
-def multi_lines(summary: Summary, everything: bool = False) -> list[Line]:
-    lines = [*headings(multi_facts(summary)), Line()]
+def multi_lines(summary: MultiSummary, everything: bool = False) -> list[Line]:
+    lines = [*headings(multi_headings(summary)), Line()]
     if summary["kind"] == "multiclass":
         is_narrow = len(summary["labels"]) <= WIDEST_MATRIX
         matrix = square_lines(summary["labels"], dense_matrix(summary)) if is_narrow else []
         lines += matrix or _confused_lines(summary)
         if summary["no_answer"]:
             lines += paragraph(no_answer_note(summary["no_answer"]), "quiet")
-        lines += [Line()] * (lines[-1] != Line())
+        if lines[-1] != Line():
+            lines.append(Line())
     lines += [*_class_lines(summary), Line()]
     lines += measure_lines(summary["measures"], summary["confidence_level"])
     lines += _baseline_lines(summary) + answered_lines(summary)
@@ -46,20 +53,20 @@ def multi_lines(summary: Summary, everything: bool = False) -> list[Line]:
     return lines + finding_lines(summary["findings"])
 
 
-def dense_matrix(summary: Summary) -> list[list[float]]:
+def dense_matrix(summary: MultiSummary) -> list[list[float]]:
     """A row per actual class. Any column after the classes' own is of no answer."""
     labels, no_answer = summary["labels"], summary["no_answer"]
     matrix: list[list[float]] = [[0] * len(labels) for _ in labels]
-    for row, column, count in zip(*summary["confusion"].values(), strict=True):
-        matrix[row][column] += count
+    for row, column, count in zip(*(summary["confusion"] or {}).values(), strict=True):
+        matrix[int(row)][int(column)] += count
     return [[*row, x] for row, x in zip(matrix, no_answer, strict=True)] if no_answer else matrix
 
 
-def _noun(summary: Summary) -> str:
+def _noun(summary: MultiSummary) -> str:
     return "class" if summary["kind"] == "multiclass" else "label"
 
 
-def multi_facts(summary: Summary) -> list[str]:
+def multi_headings(summary: MultiSummary) -> list[str]:
     facts = [size_of_sample(summary), counted(len(summary["labels"]), _noun(summary))]
     facts.append(
         summary["rule"]
@@ -95,12 +102,12 @@ def square_lines(labels: Sequence[Any], matrix: Sequence[Sequence[float]]) -> li
     return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
 
 
-def _limits(entry: Mapping[str, float]) -> str:
+def _limits(entry: IntervalEntry | ConfusedPair) -> str:
     return "" if math.isnan(entry["low"]) else f"{figure(entry['low'])}-{figure(entry['high'])}"
 
 
-def _confused_lines(summary: Summary) -> list[Line]:
-    pairs = summary["most_confused"][:_CONFUSED_SHOWN]
+def _confused_lines(summary: MultiSummary) -> list[Line]:
+    pairs = (summary["most_confused"] or [])[:_CONFUSED_SHOWN]
     if not pairs:
         return []
     interval = f"{percent(summary['confidence_level'])} interval"
@@ -120,7 +127,7 @@ def _confused_lines(summary: Summary) -> list[Line]:
     return [Line("The most confused pairs:", "quiet"), *narrowed(rows_for)]
 
 
-def _class_lines(summary: Summary) -> list[Line]:
+def _class_lines(summary: MultiSummary) -> list[Line]:
     classes, noun = summary["classes"], _noun(summary)
     level = percent(summary["confidence_level"])
 
@@ -140,7 +147,7 @@ def _class_lines(summary: Summary) -> list[Line]:
     return [Line(f"Of the {total}, the {len(classes)} {which}:", "quiet"), *lines]
 
 
-def _baseline_lines(summary: Summary) -> list[Line]:
+def _baseline_lines(summary: MultiSummary) -> list[Line]:
     if not summary["confusion"]:
         return paragraph("Give a threshold to see precision and recall.", "quiet")
     baselines = summary["baselines"]

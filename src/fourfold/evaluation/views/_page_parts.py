@@ -19,7 +19,11 @@ from fourfold.display._page_parts import (
     bracketed,
     measure_table,
 )
-from fourfold.display._text_parts import Summary
+from fourfold.evaluation.views._types import (
+    AnyFacts,
+    BinarySummary,
+    MultiSummary,
+)
 
 ANSWER_RATE_SENTENCE = "It gives an answer in {} of the cases, and the rest stay in these figures."
 
@@ -57,26 +61,26 @@ def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_tw
     return Table("confusion", "Confusion matrix", [*columns, numbers("Total")], rows, notes)
 
 
-def answered_tables(summary: Summary, meanings: Meanings) -> list[Table]:
+def answered_tables(summary: BinarySummary | MultiSummary, meanings: Meanings) -> list[Table]:
     if not summary["answered"]:
         return []
     table = measure_table(summary["answered"]["measures"], summary["confidence_level"], meanings)
     return [replace(table, name="answered", title="The answered cases alone")]
 
 
-def prevalence_source(summary: Summary) -> str:
+def prevalence_source(summary: AnyFacts) -> str:
     if summary["population"]:
         return "as stated"
     return "as weighted" if summary["weighted"] else "as in this sample"
 
 
-def amounts_note(summary: Summary) -> list[str]:
+def amounts_note(summary: AnyFacts) -> list[str]:
     if summary["population"]:
         return ["These are the counts to expect at the stated prevalence, not observed ones."]
     return ["These are sums of weights, not rows."] if summary["weighted"] else []
 
 
-def sample_record(summary: Summary) -> list[tuple[str, str]]:
+def sample_record(summary: AnyFacts) -> list[tuple[str, str]]:
     rows, labels, population = summary["rows"], summary["labels"], summary["population"]
     record = [("Rows", "None: the rates were stated")]
     if rows:
@@ -91,14 +95,14 @@ def sample_record(summary: Summary) -> list[tuple[str, str]]:
         record.append(("Labels", listed(labels, most=20)))
     else:
         record.append(("Positive class", quoted(labels["positive"])))
-    if population and "prevalence" in population:
-        record.append(("Prevalence", f"Stated as {percent(population['prevalence'])}"))
+    if population and isinstance(stated := population.get("prevalence"), float):
+        record.append(("Prevalence", f"Stated as {percent(stated)}"))
     else:
         record.append(("Prevalence", prevalence_source(summary).capitalize()))
     return [*record, ("Rule", rule_of(summary))]
 
 
-def rule_of(summary: Summary) -> str:
+def rule_of(summary: AnyFacts) -> str:
     if summary["rule"]:
         return str(summary["rule"])
     if summary["positive_when"]:
@@ -106,7 +110,9 @@ def rule_of(summary: Summary) -> str:
     return "the predicted classes were taken as they are"
 
 
-def filled_sentences(summary: Summary, sentences: Mapping[str, str]) -> Iterator[str]:
+def filled_sentences(
+    summary: BinarySummary | MultiSummary, sentences: Mapping[str, str]
+) -> Iterator[str]:
     for name, sentence in sentences.items():
         entry = summary["measures"].get(name)
         if entry and not math.isnan(entry["value"]):

@@ -7,13 +7,16 @@ from typing import Any
 from fourfold._wording import amount, quoted
 from fourfold.display._page import Page
 from fourfold.display._page_parts import Meanings, measure_table, methods_of, titled
-from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_page import cells_table
 from fourfold.evaluation.views._page_parts import prevalence_source
+from fourfold.evaluation.views._types import (
+    BinarySummary,
+)
+from fourfold.measures._registry import parse_measure
 
 
 def _sentence(positive: object) -> list[dict[str, str]]:
-    """In parts, so that no label is ever read as a template."""
+    """The sentence that the sliders update, in parts, so that no label is read as a template."""
     named = "positive" if positive in ("positive", 1, None) else quoted(positive)
     return [
         *({"text": "Of "}, {"figure": "cases"}, {"text": " cases, "}, {"figure": "flagged"}),
@@ -24,21 +27,27 @@ def _sentence(positive: object) -> list[dict[str, str]]:
 
 
 def with_sliders(
-    page: Page, whole: Summary, start: Summary, data: Mapping[str, Any], meanings: Meanings
+    page: Page,
+    whole: BinarySummary,
+    start: BinarySummary,
+    data: Mapping[str, Any],
+    meanings: Meanings,
 ) -> tuple[Page, dict[str, Any]]:
     """`start` is what the sliders begin at, which is `whole` unless that has no threshold."""
-    level, cells, is_reported = (
-        whole["confidence_level"],
-        start["confusion"],
-        bool(whole["confusion"]),
-    )
+    level, is_reported = whole["confidence_level"], bool(whole["confusion"])
+    cells = start["confusion"]
+    assert cells is not None
     rest = {key: x for key, x in whole["measures"].items() if key not in start["measures"]}
     moving = measure_table(start["measures"], level, meanings, start["measures"])
     tables = [cells_table(start), moving]
-    for name, title in (("overall", "Measures over all thresholds"), ("more", "More measures")):
-        some = {key: x for key, x in rest.items() if (x["from"] == "counts") == (name == "more")}
-        fixed = replace(measure_table(some, level, meanings), name=name, title=title)
-        tables += [replace(fixed, is_folded=name == "more")] * bool(some)
+    of_counts = {key: x for key, x in rest.items() if parse_measure(key).measure.source == "counts"}
+    of_scores = {key: x for key, x in rest.items() if key not in of_counts}
+    if of_scores:
+        table = measure_table(of_scores, level, meanings)
+        tables.append(replace(table, name="overall", title="Measures over all thresholds"))
+    if of_counts:
+        table = measure_table(of_counts, level, meanings)
+        tables.append(replace(table, name="more", title="More measures", is_folded=True))
     tables += [table for table in page.tables if table.name not in ("confusion", "measures")]
 
     scale = data["population"] / sum(cells.values())
