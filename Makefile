@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-all lint package benchmark coverage gallery
+.PHONY: demo test test-all test-lowest docs lint package benchmark coverage gallery
 
 demo: $(VENV)/.base
 	@mkdir -p build && $(BIN)/fourfold demo --report build/demo.html 2>&1
@@ -12,6 +12,16 @@ test: $(VENV)/.test
 
 test-all: $(VENV)/.engines test
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
+
+# The drop-in's tests are left out, as they compare it with the latest scikit-learn.
+test-lowest: $(BIN)/python
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(BIN)/python -m venv "$$away"; $(BIN)/python .ci/lowest.py > "$$away/lowest.txt"; \
+	"$$away/bin/pip" install -q -c "$$away/lowest.txt" -e ".[test]"; \
+	"$$away/bin/pytest" -n auto -m "not slow" --ignore tests/metrics
+
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build --strict --site-dir build/site
 
 lint: $(VENV)/.lint $(VENV)/.test
 	$(BIN)/ruff check .
@@ -46,6 +56,6 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.engines: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.bench $(VENV)/.engines: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[$*]"
 	@touch $@

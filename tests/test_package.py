@@ -17,32 +17,35 @@ PUBLIC = {
     "ProbabilityTable": "explain findings from_confusion from_crosstab from_rows given "
     "independence marginal p plot report to_dict to_frame total variables",
     "SampleSize": "method negatives notes positives purpose rows unrounded",
-    "SequenceOfTests": "after confirm_positives either_positive report to_dict",
+    "SequenceOfTests": "after confirm_positives either_positive plot report to_dict",
     "Strategy": "npv precision second_tests sensitivity specificity tests_given",
-    "Comparison": "at_prevalence difference differences models plot report to_dict to_frame",
+    "Comparison": "at_prevalence difference differences models plot report to_dict to_flat_dict "
+    "to_frame",
     "CrossValidation": "at_prevalence confusion difference differences estimate findings models "
-    "per_fold plot predictions report to_dict to_frame",
+    "per_fold plot predictions report to_dict to_flat_dict to_frame",
     "Difference": "adjusted_p_value confidence_level high low method note outcome p_value value "
     "verdict",
     "Segments": "against_rest at_prevalence at_threshold findings get items keys measure overall "
-    "plot report to_dict to_frame values",
+    "plot report to_dict to_flat_dict to_frame values",
     "Confusion": "actual_totals fn fp from_matrix kind labels matrix normalized plot "
     "predicted_totals rows save tn to_frame total tp",
     "DecisionCurve": "net_benefit plot thresholds to_frame treat_all treat_none",
     "DetCurve": "fnr fpr plot thresholds to_frame",
     "Estimate": "confidence_level high low method note value",
     "Evaluation": "answered at_prevalence at_threshold bounds choose_threshold confusion "
-    "cost_curve decision_curve det estimate findings gain lift plot precision_recall "
-    "reliability_curve report roc threshold threshold_table to_dict to_frame",
+    "cost_curve decision_curve det estimate findings gain lift plot "
+    "precision_recall reliability_curve report roc threshold threshold_table "
+    "to_dict to_flat_dict to_frame",
     "File": "decimal encoding missing_values no_header path separator sheet skip_rows",
     "Finding": "code message",
     "GainCurve": "flag_rate plot recall thresholds to_frame",
     "InputError": "",
     "LiftCurve": "flag_rate lift plot thresholds to_frame",
     "MulticlassEvaluation": "answered at_prevalence confusion estimate findings for_class labels "
-    "most_confused per_class plot reliability_curve report to_dict to_frame",
+    "most_confused per_class plot reliability_curve report to_dict "
+    "to_flat_dict to_frame",
     "MultilabelEvaluation": "at_threshold estimate findings for_class labels per_class plot "
-    "report threshold to_dict to_frame",
+    "report threshold to_dict to_flat_dict to_frame",
     "NoThresholdError": "",
     "OutOfBag": "threshold",
     "PrecisionRecallCurve": "plot precision recall thresholds to_frame",
@@ -82,7 +85,8 @@ OF_PROBABILITY = {
 OF_METRICS = """accuracy_score average_precision_score balanced_accuracy_score brier_score_loss
 classification_report cohen_kappa_score confusion_matrix f1_score fbeta_score log_loss
 matthews_corrcoef npv_score precision_recall_curve precision_recall_fscore_support precision_score
-recall_score roc_auc_score roc_curve specificity_score UndefinedMetricWarning"""
+recall_score roc_auc_score roc_curve specificity_score UndefinedMetricWarning auc det_curve
+hamming_loss jaccard_score multilabel_confusion_matrix top_k_accuracy_score"""
 
 
 @pytest.mark.parametrize(

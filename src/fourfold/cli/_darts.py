@@ -47,9 +47,7 @@ def darts(
     rectangle: Annotated[list[str] | None, _regions("--rectangle")] = None,
     polygon: Annotated[list[str] | None, _regions("--polygon")] = None,
     throws: Annotated[str, option("throws", "N", "How many darts. [default: 10,000]")] = "10000",
-    sobol: Annotated[
-        bool, typer.Option("--sobol", help="VarianceComponents the darts evenly.")
-    ] = False,
+    sobol: Annotated[bool, typer.Option("--sobol", help="Spread the darts evenly.")] = False,
     seed: Annotated[str, option("seed", "N", "Of the throws. [default: 0]")] = "0",
     report: saving.Report = None,
     plots: saving.Plots = None,

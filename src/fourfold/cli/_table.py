@@ -19,7 +19,7 @@ from fourfold.display._text import Line, paragraph
 from fourfold.errors import InputError
 from fourfold.inputs._sources import open_source
 from fourfold.inputs.files._options import File
-from fourfold.probability._chances import COUNT_HEADERS, refuse_strangers
+from fourfold.probability._chances import COUNT_HEADERS, refuse_unknown_values
 from fourfold.probability._events import Event
 from fourfold.probability._summary import question_entry, working_entry
 from fourfold.probability._table import ProbabilityTable
@@ -82,7 +82,7 @@ def table(
         extras = [] if crosstab else [name for name in dict.fromkeys(named) if name not in columns]
         whole = _read(data, [*columns, *extras], count, crosstab, missing, level)
         condition, is_narrowed = _all_of(given), given and not event
-        refuse_strangers(whole._data, condition)
+        refuse_unknown_values(whole._data, condition)
         shown = (whole.given(condition) if is_narrowed else whole).marginal(*columns)
         lines, extra = shown._lines(), dict[str, Any]()
         if is_narrowed:

@@ -1,11 +1,11 @@
-"""What a result means at a prevalence, from one test or from several."""
+"""What a result means at a prevalence."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from fourfold.analysis._binary_estimates import break_even
 from fourfold.diagnostics._page import base_rate_page
 from fourfold.diagnostics._summary import (
+    BaseRateSummary,
     summarize_base_rate,
 )
 from fourfold.diagnostics._text import base_rate_lines
@@ -20,10 +20,11 @@ from fourfold.uncertainty._estimate import Estimate
 class BaseRate(Result):
     """What `base_rate` returns. It prints the tree of natural frequencies and what they mean.
 
-    >>> import fourfold as ff
-    >>> town = ff.base_rate(ff.Rates(sensitivity=0.99, specificity=0.98), 0.01)
-    >>> f"{town.after_positive:.3f} {town.after_negative:.5f} {town.break_even_prevalence:.4f}"
-    '0.333 0.00010 0.0198'
+    Examples:
+        >>> import fourfold as ff
+        >>> town = ff.base_rate(ff.Rates(sensitivity=0.99, specificity=0.98), 0.01)
+        >>> f"{town.after_positive:.3f} {town.after_negative:.5f} {town.break_even_prevalence:.4f}"
+        '0.333 0.00010 0.0198'
     """
 
     def __init__(self, evaluation: Evaluation) -> None:
@@ -46,10 +47,13 @@ class BaseRate(Result):
 
     @property
     def break_even_prevalence(self) -> Estimate:
-        """Above this, 1 / (1 + LR+), a positive result is more likely right than wrong."""
+        """The prevalence above which a positive result is more likely right than wrong.
+
+        It is 1 / (1 + LR+), where LR+ is the positive likelihood ratio.
+        """
         return break_even(self._evaluation._problem)
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> BaseRateSummary:
         return summarize_base_rate(self._evaluation._problem)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:

@@ -2,6 +2,11 @@
 
 from dataclasses import replace
 
+from fourfold.diagnostics._summary import (
+    PLAN_MEASURES,
+    BaseRateSummary,
+    SequenceSummary,
+)
 from fourfold.diagnostics._text import (
     PLAN_TITLES,
     base_rate_heading,
@@ -23,23 +28,21 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import methods_of, noted, settings_record
-from fourfold.display._text_parts import Summary
 
 
-def base_rate_page(summary: Summary, page: Page) -> Page:
+def base_rate_page(summary: BaseRateSummary, page: Page) -> Page:
     answer, facts = base_rate_sentences(summary), [base_rate_heading(summary)]
     return replace(page, title="What does a result mean?", facts=facts, answer=answer)
 
 
-def series_page(summary: Summary) -> Page:
+def series_page(summary: SequenceSummary) -> Page:
     plans, level = summary["plans"], summary["confidence_level"]
-    names = [name for name in plans["confirm_positives"] if name != "tests_given"]
     steps = [
         [text_cell(" ".join(one["results"])), *estimate_cells(one)] for one in summary["after"]
     ]
     rows = [
         [Cell(title_of(name), (name,)), *(estimate_cell(plan[name]) for plan in plans.values())]
-        for name in names
+        for name in PLAN_MEASURES
     ]
     for place in range(1, len(summary["tests"])):
         uses = [count_cell(plan["tests_given"][place]) for plan in plans.values()]

@@ -16,13 +16,21 @@ _FEW_ERRORS, _FEW_RANKED = 5, 10  # below which the normal approximations fail
 
 @dataclass(frozen=True)
 class SampleSize:
-    """The `rows` that a study needs, and the `positives` and `negatives` to expect among them.
+    """How many cases a study needs.
 
-    `unrounded` has the figures as the formula gives them, and `notes` what they rest on.
+    Attributes:
+        rows: The number of cases in all.
+        positives: How many of them are expected to be positive.
+        negatives: How many of them are expected to be negative.
+        unrounded: The figures as the formula gives them.
+        method: Whose formula it is: "buderer" or "obuchowski".
+        purpose: What the study could then show, in words.
+        notes: The formula's assumptions, and any warning that it fails here.
 
-    >>> import fourfold as ff
-    >>> ff.sample_size_for_auc(0.7).rows
-    62
+    Examples:
+        >>> import fourfold as ff
+        >>> ff.sample_size_for_auc(0.7).rows
+        62
     """
 
     rows: int
@@ -52,14 +60,25 @@ def sample_size_for_rates(
     margin: float,
     confidence_level: float = 0.95,
 ) -> SampleSize:
-    """The cases needed to know a test's sensitivity, specificity or both to within ± `margin`.
+    """The cases needed to know a test's sensitivity, specificity or both to within a margin.
 
-    A rate r needs z² r (1 - r) / margin² cases of its own class, and so that many divided by the
-    class's share in all (Buderer 1996). Give the rates that you expect.
+    A rate r needs z² r (1 - r) / margin² cases of its own class. Dividing by that class's share
+    gives the cases in all (Buderer 1996).
 
-    >>> plan = sample_size_for_rates(sensitivity=0.9, specificity=0.85, prevalence=0.2, margin=0.1)
-    >>> plan.rows, round(plan.unrounded["specificity"], 1)
-    (173, 61.2)
+    Args:
+        sensitivity: The sensitivity that you expect. Give this, `specificity` or both.
+        specificity: The specificity that you expect.
+        prevalence: The share of positives among those who will be recruited.
+        margin: Half the width of the interval that you want.
+        confidence_level: The level of that interval.
+
+    Returns:
+        The sample size, with notes on what it assumes.
+
+    Examples:
+        >>> plan = sample_size_for_rates(sensitivity=0.9, specificity=0.85, prevalence=0.2, margin=0.1)
+        >>> plan.rows, round(plan.unrounded["specificity"], 1)
+        (173, 61.2)
     """
     prevalence, margin = share(prevalence, "prevalence"), share(margin, "margin")
     level = share(confidence_level, "confidence_level")
@@ -70,14 +89,16 @@ def sample_size_for_rates(
         raise InputError(
             f"Give the {argument('sensitivity')} or the {argument('specificity')} that you expect."
         )
-    reach = normal_quantile(level) / margin
-    needs = {name: reach * reach * rate * (1 - rate) / shares[name] for name, rate in rates.items()}
+    z_ratio = normal_quantile(level) / margin
+    needs = {
+        name: z_ratio * z_ratio * rate * (1 - rate) / shares[name] for name, rate in rates.items()
+    }
     rows = _rounded_up(max(needs.values()))
     notes, safe = [], {}
     for name, rate in rates.items():
         cases = rows * shares[name]
         farther = min(abs(rate - 0.5 + side * margin) for side in (-1, 1))  # Wilson's limit
-        safe[name] = reach * reach * max(0.25 - farther**2, rate * (1 - rate)) / shares[name]
+        safe[name] = z_ratio * z_ratio * max(0.25 - farther**2, rate * (1 - rate)) / shares[name]
         low, high = wilson(Binomial(cases * rate, cases * (1 - rate)), level)
         notes.append(
             f"The {name} alone needs {_rounded_up(needs[name]):,}. With {rows:,}, a {name} of "
@@ -107,14 +128,24 @@ def sample_size_for_auc(
     negatives_per_positive: float | None = None,
     prevalence: float | None = None,
 ) -> SampleSize:
-    """The cases needed to show an AUC above 0.5 with this `power`, if it is really `auc`.
+    """The cases needed to show that an AUC is above 0.5.
 
-    The test is two-sided at `alpha`, and the variance is the binormal one of Obuchowski, Lieber
-    and Wians (2004). The classes are equal, unless you give their ratio or the `prevalence`.
+    The variance is the binormal one of Obuchowski, Lieber and Wians (2004).
 
-    >>> plan = sample_size_for_auc(0.8, power=0.9, negatives_per_positive=2)
-    >>> plan.positives, plan.negatives
-    (13, 26)
+    Args:
+        auc: The AUC that you expect.
+        power: The chance that the study shows it to be above 0.5.
+        alpha: The two-sided level of that test.
+        negatives_per_positive: The ratio of the classes. By default they are equal.
+        prevalence: The share of positives, in place of `negatives_per_positive`.
+
+    Returns:
+        The sample size, with notes on what it assumes.
+
+    Examples:
+        >>> plan = sample_size_for_auc(0.8, power=0.9, negatives_per_positive=2)
+        >>> plan.positives, plan.negatives
+        (13, 26)
     """
     auc, power, alpha = share(auc, "auc"), share(power, "power"), share(alpha, "alpha")
     if auc <= 0.5:
@@ -123,12 +154,12 @@ def sample_size_for_auc(
         raise InputError(f"{argument('power')} must be at least 0.5; it is {power:g}.")
     ratio = _negatives_per_positive(negatives_per_positive, prevalence)
 
-    def spread(area: float) -> float:
+    def deviation(area: float) -> float:
         shift = (1.414 * NormalDist().inv_cdf(area)) ** 2  # the paper's rounding of √2
         return math.sqrt(0.0099 * math.exp(-shift / 2) * (5 * shift + 8 + (shift + 8) / ratio))
 
     z_alpha, z_power = -NormalDist().inv_cdf(alpha / 2), NormalDist().inv_cdf(power)
-    exact = ((z_alpha * spread(0.5) + z_power * spread(auc)) / (auc - 0.5)) ** 2
+    exact = ((z_alpha * deviation(0.5) + z_power * deviation(auc)) / (auc - 0.5)) ** 2
     positives, negatives = _rounded_up(exact), _rounded_up(exact * ratio)
     notes = ["The formula assumes normal scores of equal spread in the two classes."]
     if min(positives, negatives) < _FEW_RANKED:

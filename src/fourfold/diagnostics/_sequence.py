@@ -1,8 +1,8 @@
 """What the results of several tests mean, taken one after another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from fourfold._wording import argument, counted, quoted
 from fourfold.diagnostics._bayes import TestsInSeries
 from fourfold.diagnostics._page import series_page
 from fourfold.diagnostics._summary import (
-    ASSUMPTION,
+    INDEPENDENCE,
     PLAN_MEASURES,
+    SequenceSummary,
     summarize_series,
 )
 from fourfold.diagnostics._text import series_lines
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import strict_json
+from fourfold.display._entries import (
+    strict_json,
+)
 from fourfold.display._forest import Row, forest
 from fourfold.display._page import Page
 from fourfold.display._result import Plots, Result
@@ -26,18 +29,28 @@ from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
+IntoResults: TypeAlias = str | bool | np.bool_ | Iterable[str | bool | np.bool_]
+
 _RESULTS = {"+": True, "-": False, "positive": True, "negative": False, True: True, False: False}
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """Tests used as one, and how many people in the population take each of them.
+    """Several tests used as one: its accuracy, and how many people take each test.
 
-    >>> import fourfold as ff
-    >>> test = ff.Rates(sensitivity=0.99, specificity=0.98)
-    >>> plan = ff.in_sequence([test, test], 0.01).confirm_positives
-    >>> f"{plan.sensitivity:.4f} {plan.specificity:.4f} {plan.second_tests:.0f}"
-    '0.9801 0.9996 297'
+    Attributes:
+        sensitivity: The share of people with the condition whom the strategy calls positive.
+        specificity: The share of people without it whom the strategy calls negative.
+        precision: The positive predictive value, at the stated prevalence.
+        npv: The negative predictive value, at the stated prevalence.
+        tests_given: How many of the population are expected to take each test, in order.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> test = ff.Rates(sensitivity=0.99, specificity=0.98)
+        >>> plan = ff.in_sequence([test, test], 0.01).confirm_positives
+        >>> f"{plan.sensitivity:.4f} {plan.specificity:.4f} {plan.second_tests:.0f}"
+        '0.9801 0.9996 297'
     """
 
     sensitivity: Estimate
@@ -55,10 +68,11 @@ class Strategy:
 class SequenceOfTests(Result):
     """What `in_sequence` returns. It assumes that tests err independently, given the true state.
 
-    >>> import fourfold as ff
-    >>> test = ff.Rates(sensitivity=0.99, specificity=0.98)
-    >>> f"{ff.in_sequence([test, test], 0.01).after('+', '+'):.3f}"
-    '0.961'
+    Examples:
+        >>> import fourfold as ff
+        >>> test = ff.Rates(sensitivity=0.99, specificity=0.98)
+        >>> f"{ff.in_sequence([test, test], 0.01).after('+', '+'):.3f}"
+        '0.961'
     """
 
     def __init__(
@@ -66,10 +80,17 @@ class SequenceOfTests(Result):
     ) -> None:
         self._series, self._population, self._results = series, population, results
 
-    def after(self, *results: Any) -> Estimate:
-        """The probability of the condition after the first results: "+" or True, "-" or False.
+    def after(self, *results: IntoResults) -> Estimate:
+        """The probability of the condition after a run of results.
 
-        Each result multiplies the odds by its likelihood ratio.
+        Each result multiplies the odds by its test's likelihood ratio.
+
+        Args:
+            *results: The result of each test so far, in order: "+" or True, "-" or False. One
+                string such as "++-" gives them all.
+
+        Returns:
+            The probability, with an interval if every test came with its study.
         """
         return _assuming(self._series.after(self._read(results)))
 
@@ -83,8 +104,16 @@ class SequenceOfTests(Result):
         """Only negatives take the next test, so that a case is positive if any test is."""
         return self._strategy(False)
 
-    def to_dict(self, *results: Any) -> dict[str, Any]:
-        """The result as strict JSON data, with the steps of any `results`."""
+    def to_dict(self, *results: IntoResults) -> dict[str, Any]:
+        """The result as strict JSON data, as `--json` prints it.
+
+        Args:
+            *results: A run of results to follow, as for `after`. By default, every run is listed
+                for up to three tests, and the run of positives for more.
+
+        Returns:
+            A dict in which an undefined figure is None.
+        """
         return strict_json(self._along(results)._summary())
 
     def _along(self, results: Sequence[Any]) -> "SequenceOfTests":
@@ -93,10 +122,12 @@ class SequenceOfTests(Result):
             return self
         return SequenceOfTests(self._series, self._population, self._read(results))
 
-    def _strategy(self, goes_on_if: bool) -> Strategy:
+    def _strategy(self, retest_if: bool) -> Strategy:
         series = self._series
-        found = {name: _assuming(series.measure(name, goes_on_if)) for name in PLAN_MEASURES}
-        given = tuple(self._population * share for share in series.shares_tested(goes_on_if))
+        found: dict[str, Estimate] = {
+            name: _assuming(series.measure(name, retest_if)) for name in PLAN_MEASURES
+        }
+        given = tuple(self._population * share for share in series.shares_tested(retest_if))
         return Strategy(**found, tests_given=given)
 
     def _read(self, results: Sequence[Any]) -> list[bool]:
@@ -114,7 +145,7 @@ class SequenceOfTests(Result):
             )
         return read
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> SequenceSummary:
         return summarize_series(self._series, self._population, self._results)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
@@ -134,6 +165,7 @@ class SequenceOfTests(Result):
         return series_lines(self._summary())
 
 
-def _assuming(found: Estimate) -> Estimate:
-    sentence = ASSUMPTION.partition(" Errors")[0]
-    return replace(found, note=f"{found.note} {sentence}" if found.note else sentence)
+def _assuming(estimate: Estimate) -> Estimate:
+    """The estimate, with the assumption of independence added to its note."""
+    note = f"{estimate.note} {INDEPENDENCE}" if estimate.note else INDEPENDENCE
+    return replace(estimate, note=note)

@@ -1,12 +1,15 @@
 """Base rates and tests in sequence as sentences and lines of text."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from fourfold._wording import amount, counted, in_so_many, percent
+from fourfold.diagnostics._summary import (
+    PLAN_MEASURES,
+    BaseRateSummary,
+    SequenceSummary,
+)
+from fourfold.display._entries import IntervalEntry
 from fourfold.display._text import Line, grid, paragraph
-from fourfold.display._text_parts import Summary
 from fourfold.evaluation.views._binary_text import matrix_lines
 
 PLAN_TITLES = {
@@ -15,8 +18,8 @@ PLAN_TITLES = {
 }
 
 
-def share_text(entry: Mapping[str, Any], level: float | None = None) -> str:
-    """A percentage, with its interval if it has one, named if the `level` is given."""
+def share_text(entry: IntervalEntry, level: float | None = None) -> str:
+    """A percentage with any interval. If the `level` is given, the interval is labelled by it."""
     if math.isnan(entry["value"]):
         return "undefined"
     if math.isnan(entry["low"]):
@@ -27,11 +30,13 @@ def share_text(entry: Mapping[str, Any], level: float | None = None) -> str:
     return f"{percent(entry['value'])}; {percent(level)} interval {limits}"
 
 
-def base_rate_sentences(summary: Summary) -> list[str]:
+def base_rate_sentences(summary: BaseRateSummary) -> list[str]:
     level = summary["confidence_level"]
     sentences = []
-    for result, truth in (("positive", "right"), ("negative", "wrong")):
-        entry = summary[f"after_{result}"]
+    for result, truth, entry in (
+        ("positive", "right", summary["after_positive"]),
+        ("negative", "wrong", summary["after_negative"]),
+    ):
         if math.isnan(entry["value"]):
             sentences.append(f"The test is never {result}.")
             continue
@@ -51,14 +56,17 @@ def base_rate_sentences(summary: Summary) -> list[str]:
     return sentences
 
 
-def base_rate_heading(summary: Summary) -> str:
+def base_rate_heading(summary: BaseRateSummary) -> str:
+    assert summary["population"] is not None
     rates = (share_text(summary["measures"][name]) for name in ("recall", "specificity"))
     return "Sensitivity {}, specificity {}, prevalence {}".format(
         *rates, percent(summary["population"]["prevalence"])
     )
 
 
-def base_rate_lines(summary: Summary) -> list[Line]:
+def base_rate_lines(summary: BaseRateSummary) -> list[Line]:
+    assert summary["confusion"] is not None
+    assert summary["population"] is not None
     tp, fn, fp, tn = summary["confusion"].values()
     branches = [
         (f"+-- with the condition: {amount(tp + fn)}", ""),
@@ -74,7 +82,9 @@ def base_rate_lines(summary: Summary) -> list[Line]:
         Line(),
         *map(Line, tree),
         Line(),
-        *matrix_lines(summary["confusion"], *summary["labels"].values()),
+        *matrix_lines(
+            summary["confusion"], summary["labels"]["positive"], summary["labels"]["negative"]
+        ),
         Line(),
         *(line for text in base_rate_sentences(summary) for line in paragraph(text)),
     ]
@@ -85,7 +95,7 @@ def _table(rows: list[list[str]]) -> list[Line]:
     return [Line(), Line(header, "quiet"), *map(Line, body)]
 
 
-def series_heading(summary: Summary) -> str:
+def series_heading(summary: SequenceSummary) -> str:
     return f"Tests in sequence, at a prevalence of {percent(summary['population']['prevalence'])}"
 
 
@@ -93,22 +103,25 @@ def use_title(place: int) -> str:
     return "second tests" if place == 1 else f"uses of test {place + 1}"
 
 
-def series_lines(summary: Summary) -> list[Line]:
+def series_lines(summary: SequenceSummary) -> list[Line]:
     population, plans = summary["population"], summary["plans"]
     tests = [
         [f"test {number}", *map(share_text, test.values())]
         for number, test in enumerate(summary["tests"], 1)
     ]
     steps = [[" ".join(one["results"]), share_text(one)] for one in summary["after"]]
-    measures = [name for name in plans["confirm_positives"] if name != "tests_given"]
-    rows = [[name, *(share_text(plan[name]) for plan in plans.values())] for name in measures]
+    rows = [[name, *(share_text(plan[name]) for plan in plans.values())] for name in PLAN_MEASURES]
     for place in range(1, len(tests)):
         uses = (amount(plan["tests_given"][place]) for plan in plans.values())
         rows.append([use_title(place), *uses])
     has_intervals = any(not math.isnan(test["sensitivity"]["low"]) for test in summary["tests"])
-    entries = [*summary["after"], *(plan[name] for plan in plans.values() for name in measures)]
+    entries = [
+        *summary["after"],
+        *(plan[name] for plan in plans.values() for name in PLAN_MEASURES),
+    ]
     notes = dict.fromkeys(x["note"] for x in entries if has_intervals or math.isnan(x["value"]))
-    level = f"In brackets are {percent(summary['confidence_level'])} intervals. " * has_intervals
+    level = percent(summary["confidence_level"])
+    brackets = f"In brackets are {level} intervals. " if has_intervals else ""
     return [
         *paragraph(series_heading(summary), "heading"),
         *_table([["", "sensitivity", "specificity"], *tests]),
@@ -116,5 +129,5 @@ def series_lines(summary: Summary) -> list[Line]:
         *_table([[f"for {counted(population['size'], 'case')}", *PLAN_TITLES.values()], *rows]),
         Line(),
         *(line for note in notes for line in paragraph(note or "", "quiet")),
-        *paragraph(level + summary["assumption"], "warning", "! "),
+        *paragraph(brackets + summary["assumption"], "warning", "! "),
     ]

@@ -1,4 +1,4 @@
-"""`base_rate`, `in_sequence` and `true_prevalence`"""
+"""What a test's results mean: at a prevalence, in sequence, and for the prevalence itself."""
 
 import math
 from collections.abc import Iterable
@@ -55,14 +55,24 @@ def base_rate(
     population: float | None = None,
     confidence_level: float | None = None,
 ) -> BaseRate:
-    """What a positive and a negative result mean at this prevalence, by Bayes' rule.
+    """What a positive and a negative result mean at a prevalence, by Bayes' rule.
 
-    The `test` is its stated `Rates` or, for intervals, its study's `Confusion` or `Evaluation`.
-    The `population` is 10,000 by default, or the next power of ten that has ten positives.
+    After a positive result, the probability of the condition is p Se / (p Se + (1 - p)(1 - Sp)).
 
-    >>> import fourfold as ff
-    >>> print(ff.base_rate(ff.Confusion(tp=90, fn=10, fp=2, tn=98), 0.01).after_positive)
-    0.312 (95% interval 0.115 to 0.623)
+    Args:
+        test: Its stated `Rates` or, for intervals, its study's `Confusion` or `Evaluation`.
+        prevalence: The share of the population that has the condition.
+        population: How many cases the expected counts are for. By default 10,000, or the next
+            power of ten that has ten positives.
+        confidence_level: The level of the intervals. By default that of the evaluation, or 0.95.
+
+    Returns:
+        The probability after each result, and the expected counts as a tree.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> print(ff.base_rate(ff.Confusion(tp=90, fn=10, fp=2, tn=98), 0.01).after_positive)
+        0.312 (95% interval 0.115 to 0.623)
     """
     size = _population(population, share(prevalence, "prevalence"))
     return BaseRate(Evaluation(_problem(test, confidence_level).at_prevalence(prevalence, size)))
@@ -76,16 +86,27 @@ def in_sequence(
     confidence_level: float | None = None,
     seed: int = 0,
 ) -> SequenceOfTests:
-    """Two or more tests in this order, if they err independently given the true state.
+    """Follow two or more tests in order, assuming that they err independently given the truth.
 
-    Each is as for `base_rate`; list a test twice to repeat it. There are intervals if every
-    test comes with its study, and the studies are taken to be of different people.
+    Args:
+        tests: Each one's `Rates`, `Confusion` or `Evaluation`. List a test twice to repeat it.
+            There are intervals if every test comes with its study, and different tests' studies
+            are taken to be of different people.
+        prevalence: The share of the population that has the condition.
+        population: How many cases the expected counts are for. By default 10,000, or the next
+            power of ten that has ten positives.
+        confidence_level: The level of the intervals. By default that of the evaluation, or 0.95.
+        seed: The seed of the random draws behind the intervals.
 
-    >>> import fourfold as ff
-    >>> screen = ff.Rates(sensitivity=0.9, specificity=0.9)
-    >>> biopsy = ff.Rates(sensitivity=0.8, specificity=0.99)
-    >>> f"{ff.in_sequence([screen, biopsy], 0.1).after('+', '-'):.3f}"
-    '0.168'
+    Returns:
+        The probability after any run of results, and the accuracy of two ways to combine them.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> screen = ff.Rates(sensitivity=0.9, specificity=0.9)
+        >>> biopsy = ff.Rates(sensitivity=0.8, specificity=0.99)
+        >>> f"{ff.in_sequence([screen, biopsy], 0.1).after('+', '-'):.3f}"
+        '0.168'
     """
     listed = list(tests) if isinstance(tests, Iterable) else [tests]
     if len(listed) < 2:
@@ -107,14 +128,24 @@ def true_prevalence(
 ) -> Estimate:
     """The prevalence behind an imperfect test's positive rate (Rogan and Gladen 1978).
 
-    It is (rate + specificity - 1) / (sensitivity + specificity - 1), clipped to [0, 1] with a
-    note. `method` is the rate's interval. If the `test` is a study's `Confusion` or `Evaluation`,
-    and not stated `Rates`, the interval includes that study's uncertainty.
+    It is (rate + specificity - 1) / (sensitivity + specificity - 1), clipped to 0 to 1 with a note.
 
-    >>> import fourfold as ff
-    >>> study = ff.Confusion(tp=90, fn=10, fp=5, tn=95)
-    >>> print(ff.true_prevalence(study, positive_tests=150, tested=1000))
-    0.118 (95% interval 0.044 to 0.159)
+    Args:
+        test: Its stated `Rates`, or its study's `Confusion` or `Evaluation`. With a study, the
+            interval includes that study's uncertainty.
+        positive_tests: How many people tested positive.
+        tested: How many people were tested.
+        method: The interval for the positive rate.
+        confidence_level: The level of the interval. By default that of the evaluation, or 0.95.
+
+    Returns:
+        The prevalence, with its interval.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> study = ff.Confusion(tp=90, fn=10, fp=5, tn=95)
+        >>> print(ff.true_prevalence(study, positive_tests=150, tested=1000))
+        0.118 (95% interval 0.044 to 0.159)
     """
     flagged, size = whole(positive_tests, "positive_tests", 0), whole(tested, "tested", 1)
     if flagged > size:

@@ -67,7 +67,7 @@ class Drawing(NamedTuple):
 
     @contextmanager
     def _alone(self, **settings: Any) -> Iterator[Any]:
-        """Its own figure, without pyplot and with none of the user's settings but their fonts."""
+        """Draw on a new figure, without pyplot and with none of the user's settings but fonts."""
         import matplotlib.style
         from matplotlib.figure import Figure
 
@@ -83,7 +83,7 @@ class Drawing(NamedTuple):
             figure.savefig(file, format=form, dpi=200, metadata=_FORMATS[form])
 
     def svg(self) -> tuple[bytes, dict[str, Any]]:
-        """For a page, with where its axes lie and what they span."""
+        """The SVG for a report, and the place and limits of its axes, which the sliders need."""
         file = io.BytesIO()
         with self._alone(**{"svg.fonttype": "none"}) as figure, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has fonts
@@ -102,7 +102,7 @@ AS_TYPED: Any = {"parse_math": False, "usetex": False}
 
 
 def _lighten(ax: Axes) -> None:
-    """For a dark figure. What is written on a cell or in a box has its own ground."""
+    """Lighten text and lines on a dark figure, except text that has a background of its own."""
     lighter = {INK: "#f5f7fa", QUIET: "#b8c1cc", FAINT: "#3e4c59"}
     grounded = [x for x in ax.texts if x.get_bbox_patch() or x.get_gid() == "on a cell"]
     for artist in ax.findobj(lambda one: hasattr(one, "get_color") and one not in grounded):

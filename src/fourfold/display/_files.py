@@ -32,7 +32,7 @@ def _escaped(text: str) -> str:
 
 
 def comma_separated(table: Table) -> str:
-    """At full precision, with a mark by which spreadsheets know UTF-8."""
+    """A table as CSV at full precision, with a byte order mark if Excel would need one."""
     file = io.StringIO()
     rows = [[name for column in table.columns for name in column.names]]
     rows += [[value for cell in row for value in cell.raw] for row in table.rows]

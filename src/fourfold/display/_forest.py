@@ -51,22 +51,23 @@ def forest(
     mark: tuple[float, str] | None = None,
 ) -> Drawing:
     shown = rows[:MOST_ROWS]
-    title += f" (first {len(shown)} of {len(rows):,})" * (len(shown) < len(rows))
+    if len(shown) < len(rows):
+        title += f" (first {len(shown)} of {len(rows):,})"
 
     def paint(ax: Axes) -> None:
-        figures = np.array([[row.entry[x] for x in ("value", "low", "high")] for row in shown])
+        figures = np.array([[x["value"], x["low"], x["high"]] for _, x, _ in shown])
         finite = np.r_[figures.ravel(), mark[0] if mark else math.nan]
         finite = finite[np.isfinite(finite)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
         pad = (high - low) / 15 or 0.05
-        named = {None}
+        named: set[str | None] = {None}
         for place, (row, (value, *limits)) in enumerate(zip(shown, figures, strict=True)):
             colour, marker = _LOOKS[row.outcome]
             ax.plot(np.clip(limits, low - pad, high + pad), [place] * 2, color=colour, lw=1.8)
             label = (
                 "" if row.outcome in named else str(row.outcome).replace("unclear", "cannot tell")
             )
-            named.add(row.outcome)  # type: ignore[arg-type]
+            named.add(row.outcome)
             ax.plot(value, place, marker, color=colour, markersize=7, label=label)
         if mark and math.isfinite(mark[0]):
             ax.axvline(mark[0], **guide(ax, mark[1]) | {"color": INK})
@@ -79,7 +80,8 @@ def forest(
         for owner in (ax, side):
             owner.tick_params(axis="y", length=0)
         has_limits = any(interval(row.entry) for row in shown)
-        label_axes(ax, across + f", with {percent(level)} intervals" * has_limits, "", grid=False)
+        caption = f"{across}, with {percent(level)} intervals" if has_limits else across
+        label_axes(ax, caption, "", grid=False)
         ax.grid(axis="x", color=FAINT, linewidth=0.7)
         ax.set(xlim=(low - pad, high + pad), ylim=(len(shown) - 0.4, -0.6), axisbelow=True)
         ax.locator_params(axis="x", nbins=5)

@@ -1,4 +1,4 @@
-"""The cells and the measures as plain data."""
+"""The glossary of cells and measures, as a summary and as text."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any

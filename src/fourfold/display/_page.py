@@ -16,7 +16,7 @@ Entry = Mapping[str, Any]
 
 class Column(NamedTuple):
     title: str
-    names: tuple[str, ...]  # of its cells' raw values
+    names: tuple[str, ...]  # the CSV headers of its cells' raw values
     is_text: bool = False
 
 
@@ -24,7 +24,7 @@ class Cell(NamedTuple):
     text: str
     raw: tuple[Any, ...]  # as a spreadsheet should get it
     detail: str = ""
-    live: str = ""  # what the sliders know it by
+    live: str = ""  # the name by which the report's sliders update it
     tone: str = ""
 
 
@@ -35,7 +35,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
-    is_folded: bool = False  # if a screen shows it only when asked
+    is_folded: bool = False  # whether it is collapsed until clicked
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Page:
     tables: Sequence[Table]
     findings: Sequence[str] = ()
     record: Sequence[tuple[str, str]] = ()
-    methods: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the measures of each
+    methods: Mapping[str, Sequence[str]] = field(default_factory=dict)  # measures by method
     main: str = "measures"  # the table that a CSV file holds by default
 
 
@@ -85,7 +85,7 @@ def estimate_cells(entry: IntervalEntry, live: str = "") -> list[Cell]:
 
 
 def estimate_cell(entry: IntervalEntry) -> Cell:
-    """With its interval beneath it, for a table that has many."""
+    """One cell with the interval beneath the value, for a table that has many estimates."""
     raw = entry["value"], entry["low"], entry["high"]
     return Cell(figure(entry["value"]), raw, interval(entry))
 

@@ -85,7 +85,8 @@ def told_apart(values: Sequence[object], most: int) -> list[str]:
         start = max(len(shared) - most // 3, 0)
         for place in places:
             rest = texts[place][start:]
-            short[place] = ".." * bool(start) + rest[: most - 4] + ".." * (len(rest) > most - 4)
+            before, after = ".." if start else "", ".." if len(rest) > most - 4 else ""
+            short[place] = before + rest[: most - 4] + after
     is_distinct = len(set(short)) == len(set(texts))
     return short if is_distinct else [f"{number}: {name}" for number, name in enumerate(short, 1)]
 

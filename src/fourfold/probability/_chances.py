@@ -14,7 +14,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._settings import one_of
 from fourfold.inputs._variables import sounds_like_total
 from fourfold.inputs.files._cells import MISSING_WORDS
-from fourfold.probability._events import Event, holds, strangers
+from fourfold.probability._events import Event, holds, unknown_values
 from fourfold.tallies._combinations import Combinations
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial, proportion
@@ -35,9 +35,10 @@ class Overlap(NamedTuple):
     total: float
 
 
-def refuse_strangers(table: Combinations, *events: Event) -> None:
+def refuse_unknown_values(table: Combinations, *events: Event) -> None:
     """A misspelt value would otherwise pass for one of probability 0."""
-    for sentence in (sentence for event in events for sentence in strangers(event, table)):
+    sentences = (sentence for event in events for sentence in unknown_values(event, table))
+    if sentence := next(sentences, None):
         raise InputError(f"{sentence} To ask about a value that no row has, give it a count of 0.")
 
 
@@ -46,7 +47,7 @@ def _amount(table: Combinations, chosen: Bools) -> float:
 
 
 def overlap(table: Combinations, event: Event, given: Event) -> Overlap:
-    refuse_strangers(table, event, given)
+    refuse_unknown_values(table, event, given)
     one, other = holds(event, table), holds(given, table)
     amounts = _amount(table, one & other), _amount(table, one), _amount(table, other)
     return Overlap(*amounts, table.total)
@@ -56,12 +57,15 @@ def chance(
     table: Combinations, event: Event, given: Event, level: float, method: object = None
 ) -> Estimate:
     name = one_of("wilson" if method is None else method, "method", BINOMIAL_METHODS)
-    refuse_strangers(table, event)
+    refuse_unknown_values(table, event)
     happens, counted = holds(event, table), holds(given, table)
     if not counted.any():
-        reasons = [f"Undefined: the condition, {given}, never occurs.", *strangers(given, table)]
+        reasons = [
+            f"Undefined: the condition, {given}, never occurs.",
+            *unknown_values(given, table),
+        ]
         return Estimate(math.nan, confidence_level=level, note=" ".join(reasons))
-    refuse_strangers(table, given)
+    refuse_unknown_values(table, given)
     counts = Binomial(_amount(table, counted & happens), _amount(table, counted & ~happens))
     return share_of(table, counts, level, name)
 

@@ -23,7 +23,13 @@ from fourfold.probability._events import Event, as_event, holds
 from fourfold.probability._page import darts_page
 from fourfold.probability._plots import area_ratio, dart_wall
 from fourfold.probability._regions import Rectangle, Region, pieces_of, rings_of, shapes_on
-from fourfold.probability._summary import question_entry, question_text, summarize_table
+from fourfold.probability._summary import (
+    DartsQuestion,
+    DartsSummary,
+    question_entry,
+    question_text,
+    summarize_table,
+)
 from fourfold.probability._table import ProbabilityTable
 from fourfold.probability._text import darts_lines
 from fourfold.tallies._combinations import Combinations
@@ -39,10 +45,11 @@ class Darts(Result):
 
     Each region is a variable that is True inside it, both in `table` and in `areas`.
 
-    >>> from fourfold.probability import Rectangle, throw_darts
-    >>> darts = throw_darts({"left": Rectangle(0, 0, 0.5, 1)}, 1024, spread="sobol")
-    >>> darts.table.p({"left": True}).value, darts.areas.p({"left": True}).value
-    (0.5, 0.5)
+    Examples:
+        >>> from fourfold.probability import Rectangle, throw_darts
+        >>> darts = throw_darts({"left": Rectangle(0, 0, 0.5, 1)}, 1024, spread="sobol")
+        >>> darts.table.p({"left": True}).value, darts.areas.p({"left": True}).value
+        (0.5, 0.5)
     """
 
     def __init__(
@@ -120,7 +127,7 @@ class Darts(Result):
         codes = [misses[:throws].view(np.uint8) for misses in self._misses]
         return Combinations.of_rows(dict.fromkeys(self._regions, (True, False)), codes, None)
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> DartsSummary:
         table, level, throws = self.table._data, self.table._level, len(self._points)
         stages = [10**power for power in range(2, 8) if 10**power < throws][-2:]
         earlier = [self._first(stage) for stage in stages]
@@ -128,16 +135,17 @@ class Darts(Result):
         asked = [(event, Event()) for event in events]
         for a, b in itertools.islice(itertools.combinations(events, 2), _MOST_PAIRS):
             asked += [(a & b, Event()), (a | b, Event()), (a, b), (b, a)]
-        questions = [
-            question_entry(table, *pair, level)
-            | {
+        questions: list[DartsQuestion] = [
+            {
+                **question_entry(table, *pair, level),
                 "earlier": [chance(some, *pair, level).value for some in earlier],
                 "area_ratio": self.areas.p(*pair).value,
             }
             for pair in asked
         ]
-        for one in questions if self._spread == "sobol" else ():
-            one["note"] = one["note"] or _EVEN
+        if self._spread == "sobol":
+            for question in questions:
+                question["note"] = question["note"] or _EVEN
         return {
             "format": FORMAT,
             "kind": "darts",
@@ -162,22 +170,34 @@ def throw_darts(
     wall: Rectangle | None = None,
     seed: int = 0,
 ) -> Darts:
-    """Throw darts at a wall, the unit square by default, and see which named regions they hit.
+    """Throw darts at a wall and count the regions that they hit, so that probability is area.
 
-    A probability is then a ratio of areas. "uniform" darts are independent, and their error
-    falls as 1 / √throws. "sobol" darts are spread evenly (Sobol 1967), and it falls faster.
+    Args:
+        regions: Up to 12 circles, ellipses, rectangles or polygons, by their names.
+        throws: The number of darts.
+        spread: "uniform" darts are independent, and their error falls as 1 / √throws. "sobol"
+            darts are spread evenly (Sobol 1967), and their error falls faster.
+        wall: Where the darts land. By default, the unit square.
+        seed: The seed of the random throws.
 
-    >>> from fourfold.probability import Circle, throw_darts
-    >>> darts = throw_darts({"outer": Circle(0.5, 0.5, 0.4), "inner": Circle(0.5, 0.5, 0.2)})
-    >>> darts.table.p({"outer": True}, given={"inner": True}).value
-    1.0
-    >>> round(darts.areas.p({"inner": True}, given={"outer": True}).value, 6)
-    0.25
+    Returns:
+        The darts, with a probability table of their hits and one of the exact areas.
+
+    Examples:
+        >>> from fourfold.probability import Circle, throw_darts
+        >>> darts = throw_darts({"outer": Circle(0.5, 0.5, 0.4), "inner": Circle(0.5, 0.5, 0.2)})
+        >>> darts.table.p({"outer": True}, given={"inner": True}).value
+        1.0
+        >>> round(darts.areas.p({"inner": True}, given={"outer": True}).value, 6)
+        0.25
     """
     if not isinstance(regions, Mapping) or not 0 < len(regions) <= _MOST_REGIONS:
         raise InputError(f"Give 1 to {_MOST_REGIONS} regions, as a dict from their names.")
-    for name in (name for name, region in regions.items() if not isinstance(region, Region)):
-        raise InputError(f"{quoted(name)} must be a Circle, an Ellipse, a Rectangle or a Polygon.")
+    for name, region in regions.items():
+        if not isinstance(region, Region):
+            raise InputError(
+                f"{quoted(name)} must be a Circle, an Ellipse, a Rectangle or a Polygon."
+            )
     wall = Rectangle(0, 0, 1, 1) if wall is None else wall
     if not isinstance(wall, Rectangle):
         raise InputError(f"wall must be a Rectangle; it is {quoted(wall)}.")

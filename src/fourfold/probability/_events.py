@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Bools
+from fourfold._typing import IntoLabel
 from fourfold._wording import joined, listed, printable, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs._keys import as_part
@@ -15,17 +16,25 @@ from fourfold.tallies._combinations import Combinations
 
 
 class Event:
-    """Values that variables take. A list, or a range of whole numbers, allows any of its values.
+    """A statement about the values that a table's variables take.
 
     Events combine with `&` for and, `|` for or, and `~` for not. Where a table takes an event, a
     plain dict does too, but `|` between two dicts is Python's merge, and so means and.
 
-    >>> import fourfold as ff
-    >>> print(ff.Event(holder="cone") | ~ff.Event({"flavour": ["vanilla", "mint"]}))
-    holder = cone or not (flavour = vanilla or mint)
+    Args:
+        values: Each variable's value, by the variable's name. A list, or a range of whole numbers,
+            allows any of its values.
+        **more: The same, as keywords.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> print(ff.Event(holder="cone") | ~ff.Event({"flavour": ["vanilla", "mint"]}))
+        holder = cone or not (flavour = vanilla or mint)
     """
 
-    def __init__(self, values: Mapping[Any, Any] | None = None, /, **more: Any) -> None:
+    def __init__(
+        self, values: Mapping[Any, Any] | None = None, /, **more: IntoLabel | Iterable[IntoLabel]
+    ) -> None:
         if not isinstance(values, Mapping | None):
             raise InputError(
                 f"An event is a dict such as {{'holder': 'cone'}}, or an Event; {quoted(values)} "
@@ -98,7 +107,7 @@ def _text(part: Any) -> tuple[str, bool]:
     if isinstance(allowed, range):
         return printable(f"{name} = {allowed[0]} to {allowed[-1]}"), True
     if len(allowed) == 1 and isinstance(allowed[0], bool):
-        return "not " * (not allowed[0]) + printable(name), True
+        return printable(name if allowed[0] else f"not {name}"), True
     return printable(f"{name} = {joined(map(str, allowed), 'or')}"), len(allowed) == 1
 
 
@@ -142,16 +151,16 @@ def holds(event: Event, table: Combinations) -> Bools:
     return ~result if event._operator == "not" else result
 
 
-def strangers(event: Event, table: Combinations) -> Iterator[str]:
+def unknown_values(event: Event, table: Combinations) -> Iterator[str]:
     """A sentence on each value that the event names and the table does not know."""
     for part in event._parts:
         if isinstance(part, Event):
-            yield from strangers(part, table)
+            yield from unknown_values(part, table)
             continue
         name = require_variable(table, part[0])
         known = table.values[name]
         named = part[1]
-        if isinstance(named, range):  # which may have gaps, if it is a range of such values
+        if isinstance(named, range):  # a range of whole numbers may include absent ones
             named = [] if all(isinstance(value, int) for value in known) else [named]
         for value in (value for value in named if _code(known, value) is None):
             yield (

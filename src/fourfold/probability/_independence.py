@@ -27,15 +27,23 @@ _MOST_CELLS, _MOST_CASES = 10_000, 10**9  # that are shuffled or enumerated in s
 class Independence:
     """A test of whether two variables are independent, and the strength of their association.
 
-    `statistic` is Pearson's Σ (observed - expected)² / expected. `cramers_v` is
-    √(statistic / (n (k - 1))), where k is the lesser number of values: 0 for no association in
-    the sample, and 1 for a perfect one (Cramér 1946).
+    Attributes:
+        variables: The two variables' names.
+        p_value: The test's p-value, or NaN if no test applies.
+        statistic: Pearson's Σ (observed - expected)² / expected.
+        degrees_of_freedom: (rows - 1)(columns - 1), of the values that occur.
+        cramers_v: √(statistic / (n (k - 1))), where k is the lesser number of values. It is 0 for
+            no association in the sample, and 1 for a perfect one (Cramér 1946).
+        method: The test that was used, or None.
+        confidence_level: The variables are called related if `p_value` is below 1 minus this.
+        note: Any caution, or the reason that there is no test.
 
-    >>> import fourfold as ff
-    >>> rows = {"milk_first": [1, 1, 0, 0], "said_so": [1, 0, 1, 0]}
-    >>> tea = ff.ProbabilityTable.from_rows(rows, count=[3, 1, 1, 3]).independence()
-    >>> tea.method, round(tea.p_value, 3), tea.cramers_v
-    ('fisher', 0.486, 0.5)
+    Examples:
+        >>> import fourfold as ff
+        >>> rows = {"milk_first": [1, 1, 0, 0], "said_so": [1, 0, 1, 0]}
+        >>> tea = ff.ProbabilityTable.from_rows(rows, count=[3, 1, 1, 3]).independence()
+        >>> tea.method, round(tea.p_value, 3), tea.cramers_v
+        ('fisher', 0.486, 0.5)
     """
 
     variables: tuple[str, str]

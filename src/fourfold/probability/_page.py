@@ -1,4 +1,4 @@
-"""The pages of probability tables, darts and tests in sequence."""
+"""The pages of probability tables and of darts."""
 
 import heapq
 from dataclasses import replace
@@ -18,11 +18,14 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import beneath, messages, methods_of, noted
-from fourfold.display._text_parts import Summary
+from fourfold.probability._summary import (
+    DartsSummary,
+    TableSummary,
+)
 from fourfold.probability._text import cross_sums, darts_facts, table_heading
 
 
-def _counts_table(summary: Summary, most: int | None) -> Table:
+def _counts_table(summary: TableSummary, most: int | None) -> Table:
     """A row per combination, or just the commonest."""
     values, total = summary["variables"], summary["total"]
     cells = list(zip(summary["counts"], *summary["combinations"].values(), strict=True))
@@ -35,11 +38,11 @@ def _counts_table(summary: Summary, most: int | None) -> Table:
         for count, *codes in shown
     ]
     columns = [*map(words, values, values), numbers("Count"), numbers("Probability")]
-    notes = [f"The {len(shown)} commonest of {len(cells):,}."] * (len(shown) < len(cells))
+    notes = [f"The {len(shown)} commonest of {len(cells):,}."] if len(shown) < len(cells) else []
     return Table("counts", "Combinations", columns, rows, notes)
 
 
-def _cross_table(summary: Summary) -> list[Table]:
+def _cross_table(summary: TableSummary) -> list[Table]:
     *down, across = values = summary["variables"]
     if not down or not (sums := cross_sums(summary)):
         return []
@@ -47,7 +50,7 @@ def _cross_table(summary: Summary) -> list[Table]:
     rows = [
         [
             *(text_cell(values[name][code]) for name, code in zip(down, row, strict=True)),
-            *(count_cell(sums[row, x], tone="total" * (x is None)) for x in places),
+            *(count_cell(sums[row, x], tone="total" if x is None else "") for x in places),
         ]
         for row in sorted({row for row, _ in sums if row is not None})
     ]
@@ -58,7 +61,7 @@ def _cross_table(summary: Summary) -> list[Table]:
     return [Table("crosstab", "Cross-table", columns, rows)]
 
 
-def table_page(summary: Summary, answer: list[str], most: int | None) -> Page:
+def table_page(summary: TableSummary, answer: list[str], most: int | None) -> Page:
     level = summary["confidence_level"]
     entries = [(name, one) for name, margin in summary["margins"].items() for one in margin]
     rows = [
@@ -77,7 +80,7 @@ def table_page(summary: Summary, answer: list[str], most: int | None) -> Page:
     return Page("Probability table", *parts, main="counts")
 
 
-def darts_page(summary: Summary) -> Page:
+def darts_page(summary: DartsSummary) -> Page:
     questions, (heading, *regions) = summary["questions"], darts_facts(summary)
     rows = [
         [text_cell(one["question"]), estimate_cell(one), figure_cell(one["area_ratio"])]

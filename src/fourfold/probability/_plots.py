@@ -58,7 +58,7 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
             ]
         lengths = np.array([max(map(len, text.splitlines() or [""])) for text in texts])
         is_tight = ((widths[1:] + widths[:-1]) < 0.02 * (lengths[1:] + lengths[:-1])).any()
-        name_ticks(ax.xaxis, lefts + widths / 2, texts, rotation=90 * is_tight)
+        name_ticks(ax.xaxis, lefts + widths / 2, texts, rotation=90 if is_tight else 0)
         up = f"{shortened(names[1], 24)}, as a share of each column" if len(names) > 1 else ""
         label_axes(ax, shortened(names[0], 40), up, grid=False)
         ax.set(xlim=(0, lefts[-1] + widths[-1]), ylim=(0, 1))
@@ -102,7 +102,9 @@ def dart_wall(data: Data) -> Drawing:
         legend(ax, place="below")
 
     throws, drawn = data["throws"], len(data["points"])
-    title = f"{throws:,} darts" + f", the first {drawn:,} drawn" * (drawn < throws)
+    title = f"{throws:,} darts"
+    if drawn < throws:
+        title += f", the first {drawn:,} drawn"
     caption = "A region catches darts in proportion to its area."
     return Drawing(paint, (4.8, 5.2), title, caption)
 

@@ -41,10 +41,18 @@ class Region(ABC):
 
 @dataclass(frozen=True)
 class Ellipse(Region):
-    """Its centre, its full width and height, and the degrees that it is turned anticlockwise.
+    """An elliptical region of the wall.
 
-    >>> print(Ellipse(0.5, 0.5, 0.8, 0.4, angle=30))
-    an ellipse of 0.8 by 0.4 around (0.5, 0.5), turned 30 degrees
+    Args:
+        x: The horizontal place of its centre.
+        y: The vertical place of its centre.
+        width: Its full width, before it is turned.
+        height: Its full height, before it is turned.
+        angle: The degrees that it is turned anticlockwise.
+
+    Examples:
+        >>> print(Ellipse(0.5, 0.5, 0.8, 0.4, angle=30))
+        an ellipse of 0.8 by 0.4 around (0.5, 0.5), turned 30 degrees
     """
 
     x: float
@@ -67,10 +75,16 @@ class Ellipse(Region):
 
 @dataclass(frozen=True)
 class Circle(Region):
-    """Its centre and its radius.
+    """A circular region of the wall.
 
-    >>> print(Circle(0.5, 0.5, 0.25))
-    a circle of radius 0.25 around (0.5, 0.5)
+    Args:
+        x: The horizontal place of its centre.
+        y: The vertical place of its centre.
+        radius: Its radius, in the wall's units.
+
+    Examples:
+        >>> print(Circle(0.5, 0.5, 0.25))
+        a circle of radius 0.25 around (0.5, 0.5)
     """
 
     x: float
@@ -86,10 +100,17 @@ class Circle(Region):
 
 @dataclass(frozen=True)
 class Rectangle(Region):
-    """Its lower left corner, its width and its height.
+    """A rectangular region, or the wall itself.
 
-    >>> print(Rectangle(0, 0, 0.5, 1))
-    a rectangle of 0.5 by 1 from (0, 0)
+    Args:
+        x: The place of its left side.
+        y: The place of its bottom side.
+        width: How far it reaches to the right.
+        height: How far it reaches upward.
+
+    Examples:
+        >>> print(Rectangle(0, 0, 0.5, 1))
+        a rectangle of 0.5 by 1 from (0, 0)
     """
 
     x: float
@@ -107,10 +128,14 @@ class Rectangle(Region):
 
 @dataclass(frozen=True)
 class Polygon(Region):
-    """Its corners in order, as pairs of x and y. Its sides must not cross.
+    """A region of the wall with straight sides, which must not cross.
 
-    >>> print(Polygon([(0, 0), (1, 0), (0, 1)]))
-    a polygon of 3 corners
+    Args:
+        corners: Three or more pairs of x and y, in order around it.
+
+    Examples:
+        >>> print(Polygon([(0, 0), (1, 0), (0, 1)]))
+        a polygon of 3 corners
     """
 
     corners: Sequence[tuple[float, float]]

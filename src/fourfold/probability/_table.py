@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame, IntoArray, IntoColumn, IntoData
 from fourfold._wording import listed
 from fourfold.analysis._finding import Finding
 from fourfold.display._canvas import Drawing
@@ -18,12 +18,17 @@ from fourfold.evaluation._confusion import Confusion
 from fourfold.inputs._settings import flattened, share, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
 from fourfold.measures._registry import MeasureSpec
-from fourfold.probability._chances import chance, refuse_strangers, table_findings
+from fourfold.probability._chances import chance, refuse_unknown_values, table_findings
 from fourfold.probability._events import Event, as_event, holds, require_variable
 from fourfold.probability._independence import Independence, independence
 from fourfold.probability._page import table_page
 from fourfold.probability._plots import mosaic
-from fourfold.probability._summary import mosaic_entry, summarize_table, working_entry
+from fourfold.probability._summary import (
+    TableSummary,
+    mosaic_entry,
+    summarize_table,
+    working_entry,
+)
 from fourfold.probability._text import MOST_VALUES, table_lines, working_lines
 from fourfold.tallies._classes import Label
 from fourfold.tallies._combinations import Combinations, Kind
@@ -38,17 +43,18 @@ class ProbabilityTable(Result):
     Make one with `from_rows`, `from_crosstab` or `from_confusion`. Its intervals and tests take
     the cases for an independent sample.
 
-    >>> import fourfold as ff
-    >>> sides = {"holder": ["cone", "cup"], "flavour": ["vanilla", "chocolate"]}
-    >>> shop = ff.ProbabilityTable.from_crosstab([[40, 60], [20, 30]], sides)
-    >>> print(shop.p({"holder": "cone"}, given={"flavour": "vanilla"}))
-    0.667 (95% interval 0.541 to 0.773)
+    Examples:
+        >>> import fourfold as ff
+        >>> sides = {"holder": ["cone", "cup"], "flavour": ["vanilla", "chocolate"]}
+        >>> shop = ff.ProbabilityTable.from_crosstab([[40, 60], [20, 30]], sides)
+        >>> print(shop.p({"holder": "cone"}, given={"flavour": "vanilla"}))
+        0.667 (95% interval 0.541 to 0.773)
     """
 
     _data: Combinations
     _level: float
 
-    def __init__(self, *_: Any, **__: Any) -> None:
+    def __init__(self, *_: object, **__: object) -> None:
         raise InputError("Make a table with from_rows, from_crosstab or from_confusion.")
 
     @classmethod
@@ -61,32 +67,46 @@ class ProbabilityTable(Result):
     @classmethod
     def from_rows(
         cls,
-        data: Any,
-        columns: Sequence[Any] | str | None = None,
+        data: IntoData,
+        columns: Sequence[str | int] | str | None = None,
         *,
-        count: Any = None,
+        count: IntoColumn | None = None,
         missing: Literal["error", "drop"] = "error",
         confidence_level: float = 0.95,
     ) -> "ProbabilityTable":
-        """From a frame, a dict of columns or a file, with a variable for each of its `columns`.
+        """Count the combinations in a table of cases.
 
-        `count` is a column, or the name of one, of how many cases each row stands for.
+        Args:
+            data: A frame, a dict of columns or a file.
+            columns: The columns that become variables. By default, all but `count`.
+            count: A column, or the name of one, of how many cases each row stands for.
+            missing: "drop" leaves out the rows with a missing value, and reports how many.
+            confidence_level: The level of the table's intervals and tests.
+
+        Returns:
+            The table.
         """
         return cls._holding(tally_variables(data, columns, count, missing), confidence_level)
 
     @classmethod
     def from_crosstab(
         cls,
-        counts: Any,
+        counts: IntoArray | IntoData,
         variables: Mapping[str, Sequence[Any]] | Sequence[str] | None = None,
         *,
         confidence_level: float = 0.95,
     ) -> "ProbabilityTable":
-        """From a table of counts without totals.
+        """Read a cross-table of counts that has no totals.
 
-        For an array, `variables` is a dict of each axis's name and values. For a frame or a file,
-        it is two names: the column (or pandas index) that heads the rows, and a name for what the
-        other columns' headers are. The result of `pandas.crosstab` needs none.
+        Args:
+            counts: An array, a frame or a file.
+            variables: For an array, a dict of each axis's name and values. For a frame or a file,
+                two names: the column (or pandas index) that heads the rows, and a name for what
+                the other columns' headers are. The result of `pandas.crosstab` needs none.
+            confidence_level: The level of the table's intervals and tests.
+
+        Returns:
+            The table.
         """
         return cls._holding(tally_crosstab(counts, variables), confidence_level)
 
@@ -94,11 +114,19 @@ class ProbabilityTable(Result):
     def from_confusion(
         cls, confusion: Confusion, *, confidence_level: float = 0.95
     ) -> "ProbabilityTable":
-        """With the variables "actual" and "predicted". Precision is then P(actual | predicted).
+        """Turn a confusion matrix into a table. Precision is then P(actual | predicted).
 
-        >>> table = ProbabilityTable.from_confusion(Confusion(tp=6, fn=4, fp=2, tn=8))
-        >>> table.p({"actual": "positive"}, given={"predicted": "positive"}).value
-        0.75
+        Args:
+            confusion: The matrix, such as an evaluation's `confusion`.
+            confidence_level: The level of the table's intervals and tests.
+
+        Returns:
+            The table, whose variables are "actual" and "predicted".
+
+        Examples:
+            >>> table = ProbabilityTable.from_confusion(Confusion(tp=6, fn=4, fp=2, tn=8))
+            >>> table.p({"actual": "positive"}, given={"predicted": "positive"}).value
+            0.75
         """
         if not isinstance(confusion, Confusion):
             raise InputError("from_confusion takes a Confusion, such as an evaluation's confusion.")
@@ -134,26 +162,53 @@ class ProbabilityTable(Result):
         *,
         method: Literal["wilson", "exact", "jeffreys"] = "wilson",
     ) -> Estimate:
-        """The share of the cases in which `event` happens, among those in which `given` does.
+        """The probability of an event: its share of the cases in which the condition holds.
 
-        A dict of several variables means that all of them hold. `Event` adds "or" and "not".
-        A condition that never occurs gives NaN, with the reason.
+        Args:
+            event: An `Event`, or a dict of values that must all hold.
+            given: The condition, in the same form. By default there is none.
+            method: The interval for a binomial proportion.
+
+        Returns:
+            The probability. If the condition never occurs it is NaN, with the reason.
         """
         return chance(self._data, Event._of("and", event), as_event(given), self._level, method)
 
     def explain(self, event: AnyEvent, given: AnyEvent) -> str:
-        """The product rule and Bayes' rule for two events, in this table's numbers, to print."""
+        """Work through the product rule and Bayes' rule in this table's numbers.
+
+        Args:
+            event: The event A, as an `Event` or a dict.
+            given: The event B, which A is conditioned on.
+
+        Returns:
+            The working, as text to print.
+        """
         return plain(working_lines(working_entry(self._data, as_event(event), as_event(given))))
 
     def marginal(self, *variables: str) -> "ProbabilityTable":
-        """The table of just these variables, in this order, summed over the others."""
+        """Sum over all but some of the variables.
+
+        Args:
+            *variables: The variables to keep, in this order.
+
+        Returns:
+            The table of just those variables.
+        """
         names = [require_variable(self._data, x) for x in variable_names(flattened(variables))]
         return self._holding(self._data.marginal(names), self._level)
 
     def given(self, condition: AnyEvent) -> "ProbabilityTable":
-        """The table of the cases in which `condition` happens."""
+        """Keep only the cases in which a condition holds.
+
+        Args:
+            condition: An `Event`, or a dict of values that must all hold.
+
+        Returns:
+            The table of those cases.
+        """
         event = as_event(condition)
-        refuse_strangers(self._data, event)
+        refuse_unknown_values(self._data, event)
         if not (kept := holds(event, self._data)).any():
             raise InputError(f"The condition, {event}, never occurs, so its table is undefined.")
         return self._holding(self._data.where(kept), self._level)
@@ -164,18 +219,32 @@ class ProbabilityTable(Result):
         method: Literal["chi_square", "yates", "fisher", "permutation"] | None = None,
         seed: int = 0,
     ) -> Independence:
-        """Test whether two variables are independent. A table of two needs no names.
+        """Test whether two variables are independent.
 
-        By default it is Pearson's chi-square test. Where the expected counts are too small for
-        that, it is Fisher's exact test for a 2 by 2 table, and a seeded permutation test otherwise.
+        Args:
+            *variables: The two variables. A table of two needs no names.
+            method: The test. By default it is Pearson's chi-square test. Where the expected counts
+                are too small for that, it is Fisher's exact test for a 2 by 2 table, and a
+                permutation test otherwise.
+            seed: The seed of the permutation test.
+
+        Returns:
+            The test, with Cramér's V.
         """
         pair = self.marginal(*variables or self._data.values)._data
         if len(pair.values) != 2:
             raise InputError(f"Name two variables to test, of {listed(self._data.values)}.")
         return independence(pair, method, self._level, whole(seed, "seed", least=0))
 
-    def to_frame(self, backend: Backend = "polars") -> Any:
-        """A row per combination that occurs, with its `count` and `probability`."""
+    def to_frame(self, backend: Backend = "polars") -> Frame:
+        """The table as a data frame.
+
+        Args:
+            backend: The library of the frame.
+
+        Returns:
+            A row per combination that occurs, with its `count` and `probability`.
+        """
         data = self._data
         columns: dict[str, Any] = {
             name: np.array(values, object)[data.codes[name]].tolist()
@@ -187,7 +256,7 @@ class ProbabilityTable(Result):
             columns[name] = column.copy()
         return frame_of(columns, backend)
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> TableSummary:
         return summarize_table(self._data, self._level)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:

@@ -17,33 +17,42 @@ from fourfold.display._text import (
     narrowed,
     paragraph,
 )
-from fourfold.display._text_parts import Summary, finding_lines, interval, note_lines
+from fourfold.display._text_parts import finding_lines, interval, note_lines
+from fourfold.probability._summary import (
+    DartsSummary,
+    QuestionEntry,
+    TableSummary,
+    WorkingEntry,
+)
 
 MOST_VALUES = 12  # of one variable, across a table or in its list of probabilities
 _MOST_ROWS = 40
 _UNITS = {"area": "A total area of", "expected": "Expected counts among", "weighted": "Weights of"}
 
 
-def table_heading(summary: Summary) -> str:
+def table_heading(summary: TableSummary) -> str:
     total, unit = summary["total"], _UNITS.get(summary["amounts"])
     size = f"{unit} {amount(total)}" if unit else counted(total, "case")
     return f"{size}, by {joined(summary['variables'])}"
 
 
-def table_lines(summary: Summary) -> list[Line]:
+def table_lines(summary: TableSummary) -> list[Line]:
     lines = [*paragraph(table_heading(summary), "heading"), Line()]
     if len(summary["variables"]) > 1:
         lines += [*(cross_lines(summary) or _list_lines(summary)), Line()]
     return lines + _margin_lines(summary) + finding_lines(summary["findings"])
 
 
-def _cells(summary: Summary) -> list[tuple[tuple[int, ...], float]]:
+def _cells(summary: TableSummary) -> list[tuple[tuple[int, ...], float]]:
     codes = zip(*summary["combinations"].values(), strict=True)
     return list(zip(codes, summary["counts"], strict=True))
 
 
-def cross_sums(summary: Summary) -> Mapping[tuple[Any, Any], float]:
-    """By the codes of the rows and of the last variable, or None for all; empty if too many."""
+def cross_sums(summary: TableSummary) -> Mapping[tuple[Any, Any], float]:
+    """The cross-table's cells by row codes and column code, where None is a total.
+
+    It is empty if the table is too large to show.
+    """
     *_, across = summary["variables"].values()
     if len(across) > MOST_VALUES or len(summary["counts"]) > MOST_VALUES * _MOST_ROWS:
         return {}
@@ -54,7 +63,7 @@ def cross_sums(summary: Summary) -> Mapping[tuple[Any, Any], float]:
     return sums if sum(column is None for _, column in sums) <= _MOST_ROWS + 1 else {}
 
 
-def cross_lines(summary: Summary) -> list[Line]:
+def cross_lines(summary: TableSummary) -> list[Line]:
     """The last variable across and the others down, or nothing if no screen holds that."""
     *down, across = values = summary["variables"]
     if not (sums := cross_sums(summary)):
@@ -79,7 +88,7 @@ def cross_lines(summary: Summary) -> list[Line]:
     return [lines[0], lines[1]._replace(role="quiet"), *lines[2:]]
 
 
-def _list_lines(summary: Summary) -> list[Line]:
+def _list_lines(summary: TableSummary) -> list[Line]:
     values = summary["variables"]
     shown = heapq.nlargest(_MOST_ROWS // 2, _cells(summary), key=lambda cell: cell[1])
 
@@ -91,13 +100,15 @@ def _list_lines(summary: Summary) -> list[Line]:
         return grid([[*label_texts([*values], most), "count"], *body], "<" * len(values) + ">")
 
     seen = len(summary["counts"])
-    lead = [Line(f"Of the {seen:,} combinations, the {len(shown)} commonest:", "quiet")]
-    return lead * (seen > len(shown)) + narrowed(rows_for)
+    if seen == len(shown):
+        return narrowed(rows_for)
+    lead = Line(f"Of the {seen:,} combinations, the {len(shown)} commonest:", "quiet")
+    return [lead, *narrowed(rows_for)]
 
 
-def _margin_lines(summary: Summary) -> list[Line]:
+def _margin_lines(summary: TableSummary) -> list[Line]:
     entries = [(name, one) for name, margin in summary["margins"].items() for one in margin]
-    level = f"{percent(summary['confidence_level'])} interval" * bool(interval(entries[0][1]))
+    level = f"{percent(summary['confidence_level'])} interval" if interval(entries[0][1]) else ""
 
     def rows_for(most: int) -> list[str]:
         body = [
@@ -119,14 +130,14 @@ def _margin_lines(summary: Summary) -> list[Line]:
     return lines + paragraph(entries[0][1]["note"] or "", "quiet")
 
 
-def answer_lines(entry: Mapping[str, Any], level: float) -> list[Line]:
+def answer_lines(entry: QuestionEntry, level: float) -> list[Line]:
     limits = f" ({percent(level)} interval {interval(entry)})" if interval(entry) else ""
     answer = paragraph(f"{entry['question']} = {figure(entry['value'])}{limits}", "heading")
     return answer + paragraph(entry["note"] or "", "quiet")
 
 
-def working_lines(working: Mapping[str, Any]) -> list[Line]:
-    both, a, b, total = (working[name] for name in ("both", "event", "given", "total"))
+def working_lines(working: WorkingEntry) -> list[Line]:
+    both, a, b, total = working["both"], working["event"], working["given"], working["total"]
     lines = paragraph(working["a"], lead="A: ") + paragraph(working["b"], lead="B: ")
 
     def ratio(part: float, whole: float) -> str:
@@ -167,14 +178,14 @@ def working_lines(working: Mapping[str, Any]) -> list[Line]:
     ]
 
 
-def darts_facts(summary: Summary) -> list[str]:
+def darts_facts(summary: DartsSummary) -> list[str]:
     """The throws, and then each region."""
     spread = "evenly spread (Sobol)" if summary["spread"] == "sobol" else "uniformly random"
     heading = f"{counted(summary['throws'], spread + ' dart')}, seed {summary['seed']}"
     return [heading, *(f"{name} is {x['description']}." for name, x in summary["regions"].items())]
 
 
-def darts_lines(summary: Summary) -> list[Line]:
+def darts_lines(summary: DartsSummary) -> list[Line]:
     heading, *regions = darts_facts(summary)
     lines = paragraph(heading, "heading") + [
         x for text in regions for x in paragraph(text, "quiet")

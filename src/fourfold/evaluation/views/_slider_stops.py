@@ -50,7 +50,7 @@ def _shortest(problem: BinaryProblem, cut: float) -> float:
 
 
 def _views(start: BinaryProblem) -> list[BinaryProblem]:
-    """From the threshold that flags most, or the lowest if low scores are flagged."""
+    """The problem at each stop of the threshold slider, from the lowest score to the highest."""
     ranking = start.evidence.ranking
     if ranking is None:
         return [start]
@@ -91,7 +91,7 @@ def _stop(view: BinaryProblem, with_intervals: bool) -> dict[str, Any]:
 
 
 def _ratio(name: str) -> dict[str, list[float]] | None:
-    """A measure that moves with prevalence, as the weights of the cells above and below a line."""
+    """The cells' weights in a measure's numerator and denominator, if prevalence moves it."""
     measure = parse_count_measure(name).measure
     assert isinstance(measure, CountMeasure)
     if not measure.depends_on_prevalence:
@@ -104,7 +104,7 @@ def _ratio(name: str) -> dict[str, list[float]] | None:
 
 
 def explorer(start: BinaryProblem) -> dict[str, Any]:
-    """`start` has a table and both classes."""
+    """The data for a report's sliders. `start` must have a table and both classes."""
     evidence, views = start.evidence, _views(start)
     own = start.prevalence or start.cells.positives / start.cells.total
     others = [x / 100 for x in _PERCENTS if not math.isclose(x / 100, own, rel_tol=0.01)]
