@@ -9,7 +9,17 @@ import pytest
 import fourfold as ff
 
 # Users call these classes themselves. The others are only ever returned to them.
-CONSTRUCTED = ["Accumulator", "Confusion", "Rates", "File", "Event", "Circle", "Ellipse", "Polygon", "Rectangle"]
+CONSTRUCTED = [
+    "Accumulator",
+    "Confusion",
+    "Rates",
+    "File",
+    "Event",
+    "Circle",
+    "Ellipse",
+    "Polygon",
+    "Rectangle",
+]
 
 
 def public_callables():

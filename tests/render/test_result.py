@@ -63,7 +63,7 @@ def test_models_and_segments_lead_their_keys():
     assert folds.to_flat_dict("recall") == {"recall": 0.75}
     sites = ff.evaluate_by(list("aabbab"), y_pred=NEW, **ROWS)
     assert sites.to_flat_dict("recall") == {"recall": 0.75, "a/recall": 1, "b/recall": 0.5}
-    keys = sites.to_flat_dict("expected_cost(fp=1, fn=-2.5)", intervals=True)
+    keys = sites.to_flat_dict("expected_cost(fp=1, fn=2.5)", intervals=True)
     assert all(re.fullmatch(r"[\w./-]+", key) for key in keys)
 
 

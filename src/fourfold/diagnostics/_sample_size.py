@@ -76,7 +76,9 @@ def sample_size_for_rates(
         The sample size, with notes on what it assumes.
 
     Examples:
-        >>> plan = sample_size_for_rates(sensitivity=0.9, specificity=0.85, prevalence=0.2, margin=0.1)
+        >>> plan = sample_size_for_rates(
+        ...     sensitivity=0.9, specificity=0.85, prevalence=0.2, margin=0.1
+        ... )
         >>> plan.rows, round(plan.unrounded["specificity"], 1)
         (173, 61.2)
     """
