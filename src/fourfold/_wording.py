@@ -94,7 +94,8 @@ def amount(number: float) -> str:
         return f"{number:,}"
     if 0 < abs(number) < 1 or abs(number) >= 1e15:
         return f"{number:.2g}"
-    return f"{number:,.1f}".removesuffix(".0")
+    # Rounded first, so that the order in which weights were summed cannot tip a tie such as 0.65.
+    return f"{round(number, 6):,.1f}".removesuffix(".0")
 
 
 def decimal(number: float, places: int = 3) -> str:
