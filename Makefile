@@ -13,12 +13,13 @@ test: $(VENV)/.test
 test-all: $(VENV)/.engines test
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
-# The drop-in's tests are left out, as they compare it with the latest scikit-learn.
+# The drop-in's tests are left out, as they compare it with the latest scikit-learn. Old versions
+# use deprecated parts of each other, which is no fault here.
 test-lowest: $(BIN)/python
 	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
 	$(BIN)/python -m venv "$$away"; $(BIN)/python .ci/lowest.py > "$$away/lowest.txt"; \
 	"$$away/bin/pip" install -q -c "$$away/lowest.txt" -e ".[test]"; \
-	"$$away/bin/pytest" -n auto -m "not slow" --ignore tests/metrics
+	"$$away/bin/pytest" -n auto -m "not slow" --ignore tests/metrics -W ignore::DeprecationWarning
 
 docs: $(VENV)/.docs
 	$(BIN)/mkdocs build --strict --site-dir build/site
