@@ -79,6 +79,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or f"#-{anchor}\n" in text.lower().replace(" ", "-")
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "index.md"
+    listed = set(re.findall(r"\]\(([\w-]+\.md)\)", index.read_text("utf-8")))
+    assert listed == {page.name for page in PAGES[1:] if page != index}
+
+
 def measures_page():
     def code(names):
         return ", ".join(f"`{name}`" for name in names)
