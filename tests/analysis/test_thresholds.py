@@ -74,20 +74,21 @@ def test_costs_in_all_four_cells(evaluation):
     assert evaluation.choose_threshold(costs=costs).threshold == table.thresholds[expected.argmin()]
 
 
-def test_a_guarantee_is_a_shared_exact_bound(evaluation):
+def test_a_guarantee_is_a_bonferroni_corrected_exact_bound(evaluation):
     choice = evaluation.choose_threshold(maximize="recall", at_least={"ppv": 0.7}, guarantee=0.95)
     tp, _, fp, _ = cells(choice.apparent)
+    # The 21 candidates are 20 levels of recall, and flagging nothing.
     assert choice.guaranteed == approx({"precision": stats.beta.ppf(0.05 / 21, tp, fp + 1)})
     assert 0.7 <= choice.guaranteed["precision"] < 0.71
 
 
-def test_a_guarantee_costs_nothing_if_the_optimum_is_well_within_the_limit(evaluation):
+def test_a_guarantee_costs_nothing_if_the_optimum_is_well_within_the_constraint(evaluation):
     safe = evaluation.choose_threshold(maximize="f1", at_least={"recall": 0.2}, guarantee=0.95)
     assert safe.threshold == evaluation.choose_threshold(maximize="f1").threshold
 
 
 @pytest.mark.parametrize("limits", [{"precision": 0.9}, {"precision": 0.4, "recall": 0.555}])
-def test_much_data_supports_a_promise_in_a_narrow_range_of_recall(limits):
+def test_much_data_supports_a_guarantee_in_a_narrow_range_of_recall(limits):
     """The first holds only below a recall of 0.03, and the second only from 0.555 to 0.59."""
     noise = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
     actual = np.repeat([1, 0], len(noise))
@@ -97,7 +98,7 @@ def test_much_data_supports_a_promise_in_a_narrow_range_of_recall(limits):
     assert all(choice.guaranteed[name] >= limit for name, limit in limits.items())
 
 
-def test_a_refusal_gives_the_best_promise_and_rows_that_would_suffice(rng):
+def test_an_infeasible_guarantee_gives_the_best_bound_and_rows_that_would_suffice(rng):
     actual, score = binormal(rng, 100, 100, 2.2)
     goal = dict(maximize="recall", at_least={"precision": 0.8}, guarantee=0.95)
 
@@ -105,9 +106,9 @@ def test_a_refusal_gives_the_best_promise_and_rows_that_would_suffice(rng):
         evaluation = ff.evaluate(actual, y_score=score, count=np.where(actual, 1, copies))
         return evaluation.at_prevalence(0.003).choose_threshold(**goal | changes)
 
-    with pytest.raises(ff.NoThresholdError) as refusal:
+    with pytest.raises(ff.NoThresholdError) as error:
         choose(1)
-    found = re.search(r"promised is ([\d.]+) .* ([\d,]+) more negatives", str(refusal.value))
+    found = re.search(r"promised is ([\d.]+) .* ([\d,]+) more negatives", str(error.value))
     best, copies = float(found[1]), int(found[2].replace(",", "")) // 100
     assert choose(1, at_least={"precision": best}).guaranteed["precision"] >= best
     assert choose(int(1.1 * copies)).guaranteed["precision"] >= 0.8
@@ -116,7 +117,7 @@ def test_a_refusal_gives_the_best_promise_and_rows_that_would_suffice(rng):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_two_opposed_limits_are_promised_if_any_threshold_proves_both(seed):
+def test_two_opposed_constraints_are_guaranteed_if_any_threshold_proves_both(seed):
     actual, score = binormal(np.random.default_rng(seed), 500, 500, 2)
     evaluation = ff.evaluate(actual, y_score=score)
     table = evaluation.threshold_table()
@@ -137,7 +138,7 @@ def test_two_opposed_limits_are_promised_if_any_threshold_proves_both(seed):
         choose(best + 1e-9)
 
 
-def test_limits_out_of_reach_give_the_best_that_can_be_had():
+def test_infeasible_constraints_give_the_best_value_that_can_be_had():
     evaluation = ff.evaluate([0, 1, 1, 0], y_score=[4, 3, 2, 1])
     with pytest.raises(
         ff.NoThresholdError, match=r"best precision is 0.666 \(flag when score >= 2"

@@ -15,27 +15,32 @@ from fourfold.errors import NoThresholdError
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """The chosen threshold, the thresholds that tie with it, and what is guaranteed there."""
+
     goal: Goal
     problem: BinaryProblem  # at the chosen threshold
     ties: Array
-    bounds: tuple[float, ...] | None  # under a guarantee, what each limit's measure is at worst
+    bounds: tuple[float, ...] | None  # under a guarantee, each constraint's confidence bound
 
     @cached_property
     def trials(self) -> OutOfBagTrials:
-        plain = (
-            self.goal if self.bounds is None else tightened(self.goal, self.problem, self.bounds)
-        )
-        return run_trials(self.problem, plain)
+        """The out-of-bag resamples, which are drawn on first use."""
+        if self.bounds is None:
+            return run_trials(self.problem, self.goal)
+        return run_trials(self.problem, tightened(self.goal, self.problem, self.bounds))
 
 
 def choose(problem: BinaryProblem, goal: Goal) -> Choice:
+    """The best threshold for the goal. Raises `NoThresholdError` if none meets it."""
     problem.require_scores("Choosing a threshold")
     problem.require_both_classes("no threshold can be chosen")
     if goal.guarantee is None:
         ties = require_optima(problem, goal)
         return Choice(goal, at_point(problem, ties[0]), ties, None)
     guarantee = Guarantee(problem, goal)
-    if (promise := guarantee.promise()) is None:
+    if (found := guarantee.search()) is None:
         raise NoThresholdError(infeasible_message(guarantee))
-    bounds = tuple(limit.sign * promise.chosen.worst_merit(limit) for limit in goal.limits)
-    return Choice(goal, promise.chosen.problem, promise.ties, bounds)
+    bounds = tuple(
+        constraint.sign * found.chosen.merit_bound(constraint) for constraint in goal.limits
+    )
+    return Choice(goal, found.chosen.problem, found.ties, bounds)

@@ -1,4 +1,4 @@
-"""What a threshold is chosen for: one measure to optimise, within limits on others."""
+"""The goal of a threshold: one measure to optimise, subject to constraints on others."""
 
 import itertools
 from collections.abc import Mapping
@@ -18,28 +18,32 @@ from fourfold.measures._registry import MeasureSpec, parse_measure
 
 
 def reaches(merit: Any, wanted: Any) -> Any:
-    """`merit >= wanted`, but for the rounding by which equal fractions can differ."""
+    """Whether `merit >= wanted`, allowing for rounding error. NaN gives False."""
     with np.errstate(invalid="ignore"):
         return (merit >= wanted) | (merit >= wanted - 1e-12 * abs(wanted) - 1e-15)
 
 
 @dataclass(frozen=True)
 class Objective:
-    """A measure, and whether more of it (1) or less (-1) is wanted."""
+    """A measure to maximise (`sign` is 1) or to minimise (`sign` is -1)."""
 
     spec: MeasureSpec
     sign: int
 
     def merit(self, cells: ConfusionCounts) -> Floats:
+        """The measure times its sign, so that more is always better."""
         merit: Floats = self.sign * self.spec.compute(cells)
         return merit
 
 
 @dataclass(frozen=True)
 class Constraint(Objective):
+    """A measure that must be at least `bound` (`sign` is 1) or at most `bound` (`sign` is -1)."""
+
     bound: float
 
     def admits(self, merit: Any) -> Any:
+        """Whether this merit, which already carries the sign, meets the constraint."""
         return reaches(merit, self.sign * self.bound)
 
     def __str__(self) -> str:
@@ -48,29 +52,33 @@ class Constraint(Objective):
 
 @dataclass(frozen=True)
 class Goal:
+    """An objective, its constraints, and any confidence with which those must hold."""
+
     objective: Objective
     limits: tuple[Constraint, ...] = ()
     guarantee: float | None = None
 
     def merit(self, cells: ConfusionCounts) -> Floats:
-        """The objective's merit, or NaN where it is undefined or a limit is broken."""
-        allowed: Bools | bool = True
-        for limit in self.limits:
-            allowed = allowed & limit.admits(limit.merit(cells))
-        return np.where(allowed, self.objective.merit(cells), np.nan)
+        """The objective's merit, or NaN where it is undefined or a constraint is broken."""
+        is_feasible: Bools | bool = True
+        for constraint in self.limits:
+            is_feasible = is_feasible & constraint.admits(constraint.merit(cells))
+        return np.where(is_feasible, self.objective.merit(cells), np.nan)
 
     @property
     def specs(self) -> list[MeasureSpec]:
-        return [aim.spec for aim in (self.objective, *self.limits)]
+        """The objective's measure, and then each constraint's."""
+        return [self.objective.spec, *(constraint.spec for constraint in self.limits)]
 
 
 def best_of(merit: Floats) -> Bools:
-    """Which points along the last axis are optimal. None is, if all are NaN."""
+    """A mask of the optima along the last axis. It is all False where every merit is NaN."""
     is_best: Bools = reaches(merit, np.fmax.reduce(merit, axis=-1, keepdims=True))
     return is_best
 
 
 def cost_measure(costs: object) -> MeasureSpec:
+    """Check the user's `costs`, and return the expected cost that they define."""
     if not isinstance(costs, Mapping) or not costs.keys() <= set(ConfusionCounts._fields):
         raise InputError(
             f"{argument('costs')} gives the cost of one case in any of the cells "
@@ -90,6 +98,7 @@ def read_goal(
     at_most: object,
     guarantee: object,
 ) -> Goal:
+    """Check the arguments of `choose_threshold`, and return the goal that they state."""
     objectives = {"maximize": maximize, "minimize": minimize, "costs": costs}
     if sum(value is not None for value in objectives.values()) != 1:
         raise InputError(
@@ -101,34 +110,38 @@ def read_goal(
     else:
         name, sign = (minimize, -1) if maximize is None else (maximize, 1)
         objective = Objective(parse_count_measure(name).completed(), sign)
-    limits = (*_limits(at_least, "at_least", 1), *_limits(at_most, "at_most", -1))
-    for first, second in itertools.combinations(limits, 2):
+    constraints = (
+        *_read_constraints(at_least, "at_least", 1),
+        *_read_constraints(at_most, "at_most", -1),
+    )
+    for first, second in itertools.combinations(constraints, 2):
         if _contradict(first, second):
             raise InputError(f"The limits {first} and {second} contradict each other. Relax one.")
-    return Goal(objective, limits, None if guarantee is None else _guarantee(guarantee, limits))
+    confidence = None if guarantee is None else _read_guarantee(guarantee, constraints)
+    return Goal(objective, constraints, confidence)
 
 
-def _limits(given: object, name: str, sign: int) -> list[Constraint]:
+def _read_constraints(given: object, name: str, sign: int) -> list[Constraint]:
     if given is None:
         return []
     if not isinstance(given, Mapping):
         raise InputError(f"{name} maps measures to limits, as in {{'precision': 0.8}}.")
-    limits = []
+    constraints = []
     for measure, bound in given.items():
         spec = parse_count_measure(measure).completed()
-        limit = Constraint(spec, sign, number(bound, f"The limit on {spec.key}"))
+        constraint = Constraint(spec, sign, number(bound, f"The limit on {spec.key}"))
         least, most = spec.bounds
-        if not least <= limit.bound <= most:
+        if not least <= constraint.bound <= most:
             hint = f" For {bound:g}%, write {bound / 100:g}." if most == 1 < bound <= 100 else ""
             raise InputError(
-                f"The limit {limit} is out of range: it runs from {least:g} to {most:g}.{hint}"
+                f"The limit {constraint} is out of range: it runs from {least:g} to {most:g}.{hint}"
             )
-        limits.append(limit)
-    return limits
+        constraints.append(constraint)
+    return constraints
 
 
 def _contradict(first: Constraint, second: Constraint) -> bool:
-    """Whether no table at all could meet both: they bound one measure, or two that add up to 1."""
+    """Whether no table could meet both, as they bound one measure or two that add up to 1."""
     if first.spec.key == second.spec.key:
         sign, bound = second.sign, second.bound
     elif _add_up_to_one(first.spec, second.spec):
@@ -139,6 +152,7 @@ def _contradict(first: Constraint, second: Constraint) -> bool:
 
 
 def _add_up_to_one(*specs: MeasureSpec) -> bool:
+    """Whether two measures are complementary proportions, as specificity and fpr are."""
     measures = [one.measure for one in specs if isinstance(one.measure, CountMeasure)]
     if any(len(measure.proportions) != 1 for measure in measures):
         return False
@@ -147,14 +161,14 @@ def _add_up_to_one(*specs: MeasureSpec) -> bool:
     return first.whole == second.whole and parts == sorted(first.whole.cells)
 
 
-def _guarantee(value: object, limits: tuple[Constraint, ...]) -> float:
+def _read_guarantee(value: object, constraints: tuple[Constraint, ...]) -> float:
     confidence = share(value, "guarantee")
     if confidence <= 0.5:
         raise InputError(
             f"{argument('guarantee')} is the confidence that the limits hold, such as 0.95, "
             f"so it must be above 0.5; it is {confidence:g}."
         )
-    if not limits:
+    if not constraints:
         raise InputError(
             f"{argument('guarantee')} applies to limits, and there are none. "
             f"Give {argument('at_least')} or {argument('at_most')}."

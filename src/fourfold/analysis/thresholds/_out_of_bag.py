@@ -1,4 +1,4 @@
-"""Chooses the threshold again in each resample, and judges it on the rows left out."""
+"""The out-of-bag bootstrap: choose the threshold in each resample, and judge it on the rest."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,7 +20,7 @@ from fourfold.uncertainty._cell_sample import effective_count
 from fourfold.uncertainty._estimate import Estimate
 
 RESAMPLES = 500
-_BATCH = 100
+_BATCH = 100  # resamples at a time
 _ALL_THRESHOLDS = 1000  # per class; beyond this they are thinned
 _MOST_UNITS = 20_000  # rows or clusters; beyond this they are dealt into random groups
 _GROUPS = 500
@@ -29,28 +29,32 @@ _METHOD = "out_of_bag"
 
 @dataclass(frozen=True, eq=False)
 class OutOfBagTrials:
-    """For each resample in which some threshold met the goal: that one, and the cells left out."""
+    """The threshold chosen, and the table of the rows left out, in each feasible resample."""
 
     problem: BinaryProblem  # at the chosen threshold
     thresholds: Array
-    tables: Floats
+    tables: Floats  # a row of tp, fn, fp and tn for each of `thresholds`
 
     def estimate(self, spec: MeasureSpec) -> Estimate:
-        """The measure on all the left-out rows pooled; a mean would flatter a ratio of few."""
+        """The measure on the left-out rows, with an interval.
+
+        The value is that of all the resamples' tables added up, since a mean of ratios of small
+        counts is biased. The interval is the smallest that holds the percentile interval of the
+        resamples' values, the apparent interval and the value. It is this project's own
+        construction; see `docs/choosing-a-threshold.md`.
+        """
         spec = spec.completed(**fallback_parameters(self.problem))
         apparent = self.problem.estimate(spec)
 
         def measure(tables: Floats) -> Any:
-            return spec.compute(
-                ConfusionCounts.along_last_axis(self.problem.table.in_population(tables))
-            )
+            return spec.compute(_in_population(self.problem, tables))
 
-        value, each = float(measure(self.tables.sum(axis=0))), measure(self.tables)
-        each = each[~np.isnan(each)]
-        if not len(each) or np.isnan(apparent.low):
+        value, resampled = float(measure(self.tables.sum(axis=0))), measure(self.tables)
+        resampled = resampled[~np.isnan(resampled)]
+        if not len(resampled) or np.isnan(apparent.low):
             return self._without_interval(value, apparent.note)
         # Resamples do not vary where the sample has no errors, so the apparent interval counts too.
-        low, high = percentiles(each, self.problem.confidence_level)
+        low, high = percentiles(resampled, self.problem.confidence_level)
         low, high = min(low, apparent.low, value), max(high, apparent.high, value)
         return Estimate(
             value, float(low), float(high), self.problem.confidence_level, _METHOD, self._note
@@ -58,12 +62,12 @@ class OutOfBagTrials:
 
     @property
     def spread(self) -> Estimate:
-        """The median of the thresholds, and their middle share."""
+        """The median of the resamples' thresholds, with their percentile interval."""
         ranking = self.problem.ranking
         beyond = -np.inf if ranking.scale.lower_is_positive else np.inf
-        ordered = np.sort(
-            np.where(self.thresholds != self.thresholds, beyond, self.thresholds).astype(float)
-        )
+        # NaN is a threshold that flags nothing. np.isnan would refuse an array of objects.
+        is_nan = self.thresholds != self.thresholds
+        ordered = np.sort(np.where(is_nan, beyond, self.thresholds).astype(float))
         if not len(ordered):
             return self._without_interval(np.nan, None)
         low, high = map(float, percentiles(ordered, self.problem.confidence_level))
@@ -77,48 +81,60 @@ class OutOfBagTrials:
     @property
     def _note(self) -> str | None:
         failed = 1 - len(self.thresholds) / RESAMPLES
-        text = (
+        if not failed:
+            return None
+        return (
             f"No threshold met the goal in {percent(failed)} of the resamples, which are left out."
         )
-        return text if failed else None
 
 
 def run_trials(problem: BinaryProblem, goal: Goal) -> OutOfBagTrials:
+    """Resample the rows, or whole clusters, with replacement, and choose a threshold each time.
+
+    The goal is applied to each resample as it stands, without confidence bounds. Of tied optima,
+    the one that flags least is taken. A resample with no feasible threshold is dropped.
+    """
     ranking, random = problem.ranking, np.random.default_rng(problem.seed)
     assert problem.threshold is not None
     chosen = ranking.ranks_at(problem.threshold)
     sides = zip(ranking.sides, chosen, strict=True)
-    cuts = ranking.distinct(*(side.scores[_thinned(side.size, rank)] for side, rank in sides))
-    units = (
-        _cluster_units(problem, cuts, random)
-        if problem.clusters
-        else _row_units(problem, cuts, random)
-    )
+    cuts = ranking.distinct(*(side.scores[_thinned_ranks(side.size, rank)] for side, rank in sides))
+    units_of = _cluster_units if problem.clusters else _row_units
+    units = units_of(problem, cuts, random)
     choices, tables = [], []
     for _ in range(RESAMPLES // _BATCH):
         times = times_drawn(random, units.shape[1], _BATCH).T
-        drawn, left_out = (_tables_by_threshold(units @ share) for share in (times, times == 0))
-        is_best = best_of(
-            goal.merit(ConfusionCounts.along_last_axis(problem.table.in_population(drawn)))
-        )
-        found = np.flatnonzero(is_best.any(axis=1))
-        points = is_best.argmax(axis=1)[found]
-        choices.append(points)
-        tables.append(left_out[found, points])
+        in_bag = _tables_by_threshold(units @ times)
+        left_out = _tables_by_threshold(units @ (times == 0))
+        is_best = best_of(goal.merit(_in_population(problem, in_bag)))
+        feasible = np.flatnonzero(is_best.any(axis=1))
+        best = is_best.argmax(axis=1)[feasible]
+        choices.append(best)
+        tables.append(left_out[feasible, best])
     thresholds = from_nothing(ranking, cuts)[np.concatenate(choices)]
     return OutOfBagTrials(problem, thresholds, np.concatenate(tables))
 
 
 def tightened(goal: Goal, problem: BinaryProblem, bounds: tuple[float, ...]) -> Goal:
-    """A goal without a guarantee, whose limits keep the margins that the guarantee asked for."""
-    limits = []
-    for limit, bound in zip(goal.limits, bounds, strict=True):
-        margin = float(limit.spec.compute(problem.float_cells)) - bound
-        limits.append(replace(limit, bound=limit.bound + margin) if np.isfinite(margin) else limit)
-    return Goal(goal.objective, tuple(limits))
+    """A goal without a guarantee, which stands in for a guaranteed one in the resamples.
+
+    Each constraint is made stricter by the distance from the measure's value to its confidence
+    bound, at the chosen threshold in the whole sample.
+    """
+    constraints = []
+    for constraint, bound in zip(goal.limits, bounds, strict=True):
+        margin = float(constraint.spec.compute(problem.float_cells)) - bound
+        if np.isfinite(margin):
+            constraint = replace(constraint, bound=constraint.bound + margin)
+        constraints.append(constraint)
+    return Goal(goal.objective, tuple(constraints))
 
 
-def _thinned(size: int, chosen: int) -> Ints:
+def _in_population(problem: BinaryProblem, tables: Floats) -> ConfusionCounts:
+    return ConfusionCounts.along_last_axis(problem.table.in_population(tables))
+
+
+def _thinned_ranks(size: int, chosen: int) -> Ints:
     """Ranks spread over the whole class, and ever closer together near the chosen one."""
     if size <= _ALL_THRESHOLDS:
         return np.arange(size)
@@ -128,38 +144,52 @@ def _thinned(size: int, chosen: int) -> Ints:
 
 
 def _tables_by_threshold(cells: Floats) -> Floats:
-    """From a column per resample of what each cut adds, to tables by resample and threshold."""
+    """Accumulate the weight that each cut newly flags into a table at every threshold.
+
+    `cells` has a row per class and cut, the positives first, and a column per resample. The result
+    has the axes resample, threshold (flagging nothing first) and cell (tp, fn, fp, tn).
+    """
     added = cells.T.reshape(cells.shape[1], 2, -1)
-    flagged, rest = np.zeros((2, len(added), 2, added.shape[-1] + 1))
+    flagged, unflagged = np.zeros((2, len(added), 2, added.shape[-1] + 1))
     flagged[..., 1:] = added.cumsum(axis=-1)
-    rest[..., :-1] = added[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    return np.stack([flagged[:, 0], rest[:, 0], flagged[:, 1], rest[:, 1]], axis=-1)
+    unflagged[..., :-1] = added[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    return np.stack([flagged[:, 0], unflagged[:, 0], flagged[:, 1], unflagged[:, 1]], axis=-1)
 
 
 def _row_units(problem: BinaryProblem, cuts: Array, random: np.random.Generator) -> Any:
-    """A sparse matrix of weight by cell and by unit of resampling."""
+    """A sparse matrix of weights, with a row per class and cut and a column per resampled unit.
+
+    A unit is a row of the data or, if there are many, a random group of rows. Weighted rows are
+    replaced by their effective number of equal rows (Kish 1965).
+    """
     from scipy.sparse import csr_array
 
     ranking = problem.ranking
     sides = zip(ranking.sides, ranks_from_nothing(ranking, cuts), strict=True)
-    sums = WeightSums.concatenate([_mass_between(side, ranks) for side, ranks in sides])
+    sums = WeightSums.concatenate([_sums_between(side, ranks) for side, ranks in sides])
     rows = sums.rows
     if sums.weights is not None and sums.squares is not None:
         rows = effective_count(sums.weights, sums.squares).round().astype(np.int64)
-    scales = sums.amounts / np.maximum(rows, 1)
+    row_weights = sums.amounts / np.maximum(rows, 1)
     if rows.sum() > _MOST_UNITS:
-        return csr_array(random.multinomial(rows, np.full(_GROUPS, 1 / _GROUPS)) * scales[:, None])
+        return csr_array(
+            random.multinomial(rows, np.full(_GROUPS, 1 / _GROUPS)) * row_weights[:, None]
+        )
     cells = np.repeat(np.arange(len(rows)), rows)
-    return csr_array((scales[cells], (cells, np.arange(len(cells)))), shape=(len(rows), len(cells)))
+    return csr_array(
+        (row_weights[cells], (cells, np.arange(len(cells)))), shape=(len(rows), len(cells))
+    )
 
 
-def _mass_between(side: Ranked, ranks: Ints) -> WeightSums:
+def _sums_between(side: Ranked, ranks: Ints) -> WeightSums:
+    """The sums of one class's entries between each rank and the next."""
     if side.sums is None:
         return WeightSums(np.diff(ranks))
     return side.sums.gather(np.repeat(np.arange(len(ranks) - 1), np.diff(ranks)), len(ranks) - 1)
 
 
 def _cluster_units(problem: BinaryProblem, cuts: Array, random: np.random.Generator) -> Any:
+    """Like `_row_units`, where a unit is a cluster or a random group of clusters."""
     from scipy.sparse import csr_array
 
     assert problem.clusters is not None

@@ -13,49 +13,52 @@ from fourfold.analysis.thresholds._goal import Constraint, Goal, Objective, best
 from fourfold.errors import NoThresholdError
 from fourfold.tallies._ranking import Ranking
 
-_MARKS = 8192  # per class
+_MARKS = 8192  # the scores of each class that make up the coarse grid
 
 
 def optima(problem: BinaryProblem, goal: Goal) -> Array:
-    """Every optimal threshold, those that flag least first. Empty if none meets the limits.
+    """Every optimal threshold, those that flag least first. Empty if none is feasible.
 
-    A count measure is monotone in tp and in fp, so over a stretch of thresholds it lies between
-    its values at the four corners of that stretch's box. Stretches whose best corner loses to a
-    point already seen are skipped, which gives the answer of a full scan for far less work.
+    The search is branch and bound. A coarse grid divides the thresholds into stretches. A count
+    measure is monotone in tp and in fp, so within a stretch it lies between its values at the four
+    combinations of the ends' tp and fp. A stretch whose best corner loses to a point of the grid is
+    skipped, which gives the answer of a full scan for far less work.
     """
     ranking = problem.ranking
-    sparse_cells = ranking.distinct(*(side.scores[_spaced(side.size)] for side in ranking.sides))
-    hits, alarms = ranks_from_nothing(ranking, sparse_cells)
-    is_open = _may_hold_an_optimum(problem, goal, hits, alarms)
-    cuts = ranking.distinct(sparse_cells, *_scores_within(ranking, is_open, hits, alarms))
+    grid = ranking.distinct(*(side.scores[_grid_ranks(side.size)] for side in ranking.sides))
+    hits, alarms = ranks_from_nothing(ranking, grid)
+    is_kept = _may_hold_an_optimum(problem, goal, hits, alarms)
+    cuts = ranking.distinct(grid, *_scores_within(ranking, is_kept, hits, alarms))
     merit = goal.merit(problem.cells_at(*ranks_from_nothing(ranking, cuts)))
     return from_nothing(ranking, cuts)[best_of(merit)]
 
 
-def _spaced(size: int) -> Ints:
+def _grid_ranks(size: int) -> Ints:
     return np.linspace(0, size - 1, min(size, _MARKS)).round().astype(np.intp)
 
 
 def _may_hold_an_optimum(problem: BinaryProblem, goal: Goal, hits: Ints, alarms: Ints) -> Bools:
+    """For each stretch of the grid, whether its corners leave room for a feasible optimum."""
     corners = problem.cells_at(
         np.array([hits[:-1], hits[:-1], hits[1:], hits[1:]]),
         np.array([alarms[:-1], alarms[1:], alarms[:-1], alarms[1:]]),
     )
 
-    def at_best(aim: Objective) -> Floats:
-        merit = aim.merit(corners)
+    def upper_bound(objective: Objective) -> Floats:
+        merit = objective.merit(corners)
+        # An undefined corner bounds nothing.
         return np.asarray(np.where(np.isnan(merit), np.inf, merit).max(axis=0))
 
-    seen = np.fmax.reduce(goal.merit(problem.cells_at(hits, alarms)), initial=-np.inf)
-    is_open: Bools = reaches(at_best(goal.objective), seen)
-    for limit in goal.limits:
-        is_open &= limit.admits(at_best(limit))
-    return is_open
+    best_on_grid = np.fmax.reduce(goal.merit(problem.cells_at(hits, alarms)), initial=-np.inf)
+    is_kept: Bools = reaches(upper_bound(goal.objective), best_on_grid)
+    for constraint in goal.limits:
+        is_kept &= constraint.admits(upper_bound(constraint))
+    return is_kept
 
 
-def _scores_within(ranking: Ranking, is_open: Bools, hits: Ints, alarms: Ints) -> list[Array]:
-    # Neighbouring open stretches are taken as one.
-    edges = np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2)
+def _scores_within(ranking: Ranking, is_kept: Bools, hits: Ints, alarms: Ints) -> list[Array]:
+    """Each class's scores in the kept stretches, with neighbouring stretches taken as one."""
+    edges = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
     return [
         side.scores[ranks[start] : ranks[stop]]
         for side, ranks in zip(ranking.sides, (hits, alarms), strict=True)
@@ -64,31 +67,38 @@ def _scores_within(ranking: Ranking, is_open: Bools, hits: Ints, alarms: Ints) -
 
 
 def require_optima(problem: BinaryProblem, goal: Goal) -> Array:
+    """Like `optima`, but if there are none, raise an error that says what can be reached."""
     found = optima(problem, goal)
     if len(found):
         return found
     if not goal.limits:
         raise NoThresholdError(f"{goal.objective.spec.key} is undefined at every threshold.")
-    offers = [_best_within_the_rest(problem, goal, limit) for limit in goal.limits]
-    raise NoThresholdError(f"No threshold has {joined(map(str, goal.limits))}. {' '.join(offers)}")
+    sentences = [_best_value_sentence(problem, goal, constraint) for constraint in goal.limits]
+    raise NoThresholdError(
+        f"No threshold has {joined(map(str, goal.limits))}. {' '.join(sentences)}"
+    )
 
 
-def _best_within_the_rest(problem: BinaryProblem, goal: Goal, limit: Constraint) -> str:
-    others = tuple(other for other in goal.limits if other is not limit)
+def _best_value_sentence(problem: BinaryProblem, goal: Goal, constraint: Constraint) -> str:
+    """Say the best value of one constrained measure, keeping the other constraints if possible."""
+    others = tuple(other for other in goal.limits if other is not constraint)
     for kept in (others, ()):
-        if len(found := optima(problem, replace(goal, objective=limit, limits=kept))):
-            view = at_point(problem, found[0])
-            value = limit.sign * limit.merit(view.float_cells)
+        if len(found := optima(problem, replace(goal, objective=constraint, limits=kept))):
+            at_best = at_point(problem, found[0])
+            value = constraint.sign * constraint.merit(at_best.float_cells)
             given = f"With {joined(map(str, kept))}, the" if kept else "The"
-            best = cautious(float(value), downward=limit.sign > 0)
-            remark = f"{given} best {limit.spec.key} is {best} ({view.rule})."
-            if not kept and not others and limit.admits(limit.sign * value):
+            best = cautious(float(value), downward=constraint.sign > 0)
+            remark = f"{given} best {constraint.spec.key} is {best} ({at_best.rule})."
+            if not kept and not others and constraint.admits(constraint.sign * value):
                 remark += f" There, {goal.objective.spec.key} is undefined."
             return remark
-    return f"{limit.spec.key} is undefined at every threshold."
+    return f"{constraint.spec.key} is undefined at every threshold."
 
 
 def at_point(problem: BinaryProblem, threshold: Any) -> BinaryProblem:
-    """The study at an entry of an array of thresholds."""
+    """The problem at a threshold that was taken from an array.
+
+    Such an array may hold integer scores as floats, so those become integers again.
+    """
     is_whole = np.dtype(problem.ranking.scale.dtype).kind != "f" and abs(threshold) < np.inf
     return problem.at_threshold(int(threshold) if is_whole else threshold)
