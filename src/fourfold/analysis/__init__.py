@@ -1,1 +1,1 @@
-"""Questions asked of the evidence: estimates, curves, thresholds and findings."""
+"""What is computed from a `Problem`: estimates, curves, thresholds and findings."""

@@ -1,4 +1,4 @@
-"""What rules that know nothing would score on the same cases."""
+"""What trivial rules, which ignore the case, would score on the same data."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ _MEASURES = ("accuracy", "precision", "recall", "f1")
 
 
 def baselines(problem: BinaryProblem) -> dict[str, dict[str, float]]:
-    """To guess is to flag at random, as often as cases are positive."""
+    """The expected measures of flagging everything, flagging nothing, and guessing.
+
+    Guessing flags cases at random, at a rate equal to the prevalence.
+    """
     positives, negatives = float(problem.cells.positives), float(problem.cells.negatives)
     rates = {"flag_everything": 1, "flag_nothing": 0, "guess": positives / (positives + negatives)}
     found = {}
@@ -29,7 +32,8 @@ def baselines(problem: BinaryProblem) -> dict[str, dict[str, float]]:
         }
     if problem.evidence.ranking and positives and negatives:
         found["guess"] |= {"roc_auc": 0.5, "average_precision": rates["guess"]}
-    if problem.has_probabilities and positives and negatives:  # every case is given the prevalence
+    if problem.has_probabilities and positives and negatives:
+        # The guess gives every case the prevalence as its probability.
         shares = np.array([positives, negatives]) / (positives + negatives)
         constant = Forecasts(shares[[0, 0]], 1, shares)
         found["guess"] |= {
@@ -39,7 +43,11 @@ def baselines(problem: BinaryProblem) -> dict[str, dict[str, float]]:
 
 
 def multi_baselines(problem: MultiProblem) -> dict[str, dict[str, float]]:
-    """The majority rule always predicts the commonest class, or each label's commoner state."""
+    """The expected measures of the majority rule and of guessing.
+
+    The majority rule always predicts the commonest class, or each label's commoner state. Guessing
+    predicts each class or label at random, as often as it occurs. Labels also get `flag_nothing`.
+    """
     shares = problem.support / problem.tables.amounts[0].sum()
     if problem.is_of_sets:
         losses = {"flag_nothing": shares, "majority": np.minimum(shares, 1 - shares)}

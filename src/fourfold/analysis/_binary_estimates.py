@@ -1,4 +1,4 @@
-"""A measure's value in a study, with its interval or the reason that there is none."""
+"""A measure's value in a two-class problem, with its interval or the reason for none."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
 if TYPE_CHECKING:
     from fourfold.analysis._binary_problem import BinaryProblem
 
-FEW_ROWS = 30  # in a class
+FEW_ROWS = 30  # a class with fewer is a small sample
 _RESAMPLES = 2000
-_WORTH_A_SHORTCUT = 1000  # rows in a class
+_FAST_AUC_ROWS = 1000  # in the smaller class, from which AUC tries its fast path
+# Why a tally of each origin cannot support an interval.
 NOT_EVIDENCE = {
     "expected": "No interval: these are expected counts, which carry no sample size.",
     "clustered": "No interval: this table has lost the clusters or the folds of its rows.",
@@ -30,7 +31,7 @@ NOT_EVIDENCE = {
 
 
 def fallback_parameters(problem: BinaryProblem) -> dict[str, Any]:
-    """A threshold on probabilities is the risk at which one acts."""
+    """Defaults for measures' parameters: a threshold on probabilities serves as the `risk`."""
     ranking, threshold = problem.evidence.ranking, problem.threshold
     if ranking and ranking.scale.probabilities and threshold is not None and 0 <= threshold <= 1:
         return {"risk": threshold}
@@ -38,7 +39,7 @@ def fallback_parameters(problem: BinaryProblem) -> dict[str, Any]:
 
 
 def binary_applicable(problem: BinaryProblem) -> list[MeasureSpec]:
-    """Every measure that this study supports and that needs no parameter."""
+    """Every measure that this problem supports and that needs no further parameter."""
     fallback = fallback_parameters(problem).keys()
     supported = [x for x in MEASURES if x.parameters.keys() <= fallback and _supports(problem, x)]
     if problem.may_abstain:
@@ -60,6 +61,7 @@ def estimate_binary(
     method: str | None = None,
     resamples: int | None = None,
 ) -> Estimate:
+    """Check that the measure applies, and return its estimate, which the problem caches."""
     name = spec.measure.name
     if isinstance(spec.measure, ProbabilityMeasure):
         problem.require_probabilities(name)
@@ -75,6 +77,7 @@ def estimate_binary(
 
 
 def checked_resamples(method: object, resamples: object) -> int:
+    """Check `method` and `resamples` together, and return the number of resamples."""
     if resamples is not None and method != "bootstrap":
         raise InputError("resamples applies only to method='bootstrap'.")
     if not isinstance(method, str | None):
@@ -85,9 +88,16 @@ def checked_resamples(method: object, resamples: object) -> int:
 def _estimate(
     problem: BinaryProblem, spec: MeasureSpec, method: str | None, resamples: int
 ) -> Estimate:
+    """Compute the value, its interval and any notes.
+
+    The interval is the `Estimand`'s closed form or bootstrap; `docs/methods.md` gives each method's
+    source. If the scores were binned, each limit then moves out by as much as the value on the
+    exact scores could differ in that direction. The limits always hold the value, and stay within
+    the measure's range.
+    """
     measure, level = spec.measure, problem.confidence_level
-    if spec.key == "roc_auc" and method is None and (quick := _large_plain_auc(problem)):
-        return quick
+    if spec.key == "roc_auc" and method is None and (fast := _fast_auc(problem)):
+        return fast
     estimand = problem.estimand(spec)
     check_method(spec, method, estimand.methods)
     observed = ConfusionCounts(*problem.table.weights)
@@ -103,7 +113,8 @@ def _estimate(
     least, most = spec.bounds
     value = within(estimand.value, least, most)
     notes = ["Infinite: it divides by a count of 0."] if math.isinf(value) else []
-    notes += [remark] if remark else []
+    if remark:
+        notes.append(remark)
     risk = fallback_parameters(problem).get("risk")
     if risk is not None and spec.arguments.get("risk", risk) != risk:
         notes.append(f"Rows are flagged at the threshold, {risk:g}, not at this risk.")
@@ -111,37 +122,42 @@ def _estimate(
     if problem.edges is not None and spec.measure.source == "scores":
         lowest, highest = exact_bounds(estimand)
         below, above = value - lowest, highest - value
-        limits = cautious(lowest, downward=True), cautious(highest, downward=False)
-        notes.append("Binned: the exact scores give {} to {}.".format(*limits))
+        notes.append(
+            f"Binned: the exact scores give {cautious(lowest, downward=True)} to "
+            f"{cautious(highest, downward=False)}."
+        )
     try:
-        _require_evidence(problem, spec)
+        _require_sampled(problem, spec)
         if method == "bootstrap":
             low, high = estimand.bootstrap(level, resamples, problem.seed)
             notes += _bootstrap_cautions(problem, measure)
         else:
             method, (low, high) = estimand.closed_form(method, level)
-        low, high = (
-            within(min(low, value) - below, least, value),
-            within(max(high, value) + above, value, most),
-        )
+        low = within(min(low, value) - below, least, value)
+        high = within(max(high, value) + above, value, most)
     except NoIntervalError as reason:
         low, high, method = math.nan, math.nan, None
         notes.append(str(reason))
     return Estimate(value, low, high, level, method, " ".join(notes) or None)
 
 
-def _large_plain_auc(problem: BinaryProblem) -> Estimate | None:
-    """The same estimate, without an array of every cell's gradient."""
+def _fast_auc(problem: BinaryProblem) -> Estimate | None:
+    """AUC with its default interval for many independent, unweighted rows, or else None.
+
+    The interval is logit(AUC) ± z · SE / (AUC · (1 - AUC)), transformed back, with DeLong's (1988)
+    standard error. The general path gives the same, but builds a gradient for every cell.
+    """
     evidence = problem.evidence
     is_plain = (
         not (evidence.weighted or evidence.joint or problem.edges) and evidence.origin == "observed"
     )
-    if not is_plain or min(side.sorted.rows for side in problem.ranking.sides) < _WORTH_A_SHORTCUT:
+    if not is_plain or min(side.sorted.rows for side in problem.ranking.sides) < _FAST_AUC_ROWS:
         return None
     return of_moments(moments_of(problem.ranking), problem.confidence_level)
 
 
 def _bootstrap_cautions(problem: BinaryProblem, measure: Measure) -> list[str]:
+    """A note for the small samples in which the bootstrap covers too seldom."""
     if isinstance(measure, CountMeasure) and not problem.table.weights.all():
         return ["A cell is empty and no resample fills it, so this may be too narrow."]
     if problem.table.sizes.min() < FEW_ROWS:
@@ -149,7 +165,8 @@ def _bootstrap_cautions(problem: BinaryProblem, measure: Measure) -> list[str]:
     return []
 
 
-def _require_evidence(problem: BinaryProblem, spec: MeasureSpec) -> None:
+def _require_sampled(problem: BinaryProblem, spec: MeasureSpec) -> None:
+    """Raise `NoIntervalError` unless the data show the figure's sampling error."""
     if problem.evidence.origin in NOT_EVIDENCE:
         raise NoIntervalError(NOT_EVIDENCE[problem.evidence.origin])
     if spec.measure.name == "prevalence" and problem.prevalence is not None:
@@ -157,20 +174,24 @@ def _require_evidence(problem: BinaryProblem, spec: MeasureSpec) -> None:
 
 
 def check_method(spec: MeasureSpec, method: object, methods: tuple[str, ...]) -> None:
+    """Raise `InputError` unless `method` is None, the bootstrap, or one of `methods`."""
     if method is None or method in (*methods, "bootstrap"):
         return
-    is_known = method in spec.measure.intervals and not spec.average
-    reason = " with weights or at another prevalence"
-    if isinstance(spec.measure, MultiMeasure):
-        reason = " with tied scores or at another prevalence"
+    reason = ""
+    if method in spec.measure.intervals and not spec.average:  # it exists, but not for these data
+        obstacle = "tied scores" if isinstance(spec.measure, MultiMeasure) else "weights"
+        reason = f" with {obstacle} or at another prevalence"
     raise InputError(
-        f"{spec.name} has no interval method {quoted(method)}{reason * is_known}. "
+        f"{spec.name} has no interval method {quoted(method)}{reason}. "
         f"Use {joined(map(quoted, (*methods, 'bootstrap')), 'or')}."
     )
 
 
 def bounds(problem: BinaryProblem, spec: MeasureSpec) -> tuple[float, float]:
-    """On the sample's own value, were its scores not binned."""
+    """The least and the greatest value that the measure could have on the unbinned scores.
+
+    These bound the sample's own value, and are no confidence interval. Without bins they are equal.
+    """
     value = problem.estimate(spec).value
     if problem.edges is None or spec.measure.source != "scores" or math.isnan(value):
         return value, value
@@ -178,7 +199,11 @@ def bounds(problem: BinaryProblem, spec: MeasureSpec) -> tuple[float, float]:
 
 
 def break_even(problem: BinaryProblem) -> Estimate:
-    """The prevalence at which precision is a half: 1 / (1 + LR+)."""
+    """The prevalence at which precision is a half: 1 / (1 + LR+).
+
+    Its limits are those of the positive likelihood ratio put through the same formula, so by
+    default they come from Koopman's (1984) score interval.
+    """
     ratio = problem.estimate(parse_measure("lr_positive"))
     value, low, high = (1 / (1 + x) for x in (ratio.value, ratio.high, ratio.low))
     note = None if math.isinf(ratio.value) and ratio.method else ratio.note

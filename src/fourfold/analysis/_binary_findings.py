@@ -16,7 +16,7 @@ from fourfold.analysis._calibration_findings import (
     clipping_findings,
     confidence_findings,
 )
-from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
+from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, with_interval
 from fourfold.measures._registry import parse_measure
 from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import step_precision
@@ -25,12 +25,12 @@ from fourfold.uncertainty._estimate import Estimate
 if TYPE_CHECKING:
     from fourfold.analysis._binary_problem import BinaryProblem
 
-_HIGH, _HALF, _LOW = 0.8, 0.5, 0.2
+_HIGH, _HALF, _LOW = 0.8, 0.5, 0.2  # cut-offs on AUC, precision and recall
 _FEW_FALSE_ALARMS = 10
 
 
 def binary_findings(problem: BinaryProblem) -> tuple[Finding, ...]:
-    """The gravest first."""
+    """Every finding on a two-class problem, the most serious first."""
     has_both = problem.table.totals.all()
     # Rows with no answer may lack scores, which are then judged on the others.
     answered = problem.evidence.answered
@@ -38,26 +38,30 @@ def binary_findings(problem: BinaryProblem) -> tuple[Finding, ...]:
     scored = problem.answered if is_partly_scored and not problem.evidence.ranking else problem
     found: list[Finding] = []
     if scored.evidence.ranking and scored.table.totals.all():
-        found += [*confidence_findings(scored), *_of_scores(scored)]
+        found += [*confidence_findings(scored), *_score_findings(scored)]
     if problem.has_table and has_both:
-        found += _of_table(problem)
+        found += _table_findings(problem)
     if scored.has_probabilities:
         found += calibration_findings(scored)
     if scored.evidence.ranking:
         found += clipping_findings(scored.ranking.scale.is_clipped)
     if problem.evidence.origin == "observed":
-        found += [*_of_rare_positives(problem), *_of_sample(problem)]
+        found += [*_few_negatives_findings(problem), *_sample_size_findings(problem)]
     return settled(found, problem.evidence.rows, problem.evidence.dropped)
 
 
-def _measure(problem: BinaryProblem, name: str) -> Estimate:
+def _rounded_estimate(problem: BinaryProblem, name: str) -> Estimate:
+    """The estimate to 12 digits, so that rounding error cannot carry it over a cut-off."""
     found = problem.estimate(parse_measure(name))
-    # So that a share that is a half but for rounding does not cross a cut-off.
     return replace(found, value=float(f"{found.value:.12g}"))
 
 
-def _of_scores(problem: BinaryProblem) -> Iterator[Finding]:
-    ranking, auc = problem.ranking, _measure(problem, "roc_auc")
+def _score_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Findings on scores that run backwards, rank no better than chance, or take two values.
+
+    The test against chance is whether AUC's default interval holds 0.5.
+    """
+    ranking, auc = problem.ranking, _rounded_estimate(problem, "roc_auc")
     if auc.high < _HALF or auc.value <= _LOW:
         direction = "" if ranking.scale.probabilities else f" and {argument('positive_when')}"
         yield Finding(
@@ -68,7 +72,7 @@ def _of_scores(problem: BinaryProblem) -> Iterator[Finding]:
     elif auc.low <= _HALF:
         yield Finding(
             "no_better_than_chance",
-            f"These data do not show that the scores beat guessing: AUC is {span(auc)}, "
+            f"These data do not show that the scores beat guessing: AUC is {with_interval(auc)}, "
             "and guessing gets 0.5.",
         )
     if problem.edges is None and ranking.has_two_scores() and not ranking.scale.grades:
@@ -79,10 +83,14 @@ def _of_scores(problem: BinaryProblem) -> Iterator[Finding]:
         )
 
 
-def _of_table(problem: BinaryProblem) -> Iterator[Finding]:
+def _table_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Findings on the confusion matrix at the threshold.
+
+    The test against chance is whether the default interval of Youden's J lies above 0.
+    """
     cells = problem.cells
     accuracy, precision, recall = (
-        _measure(problem, name).value for name in ("accuracy", "precision", "recall")
+        _rounded_estimate(problem, name).value for name in ("accuracy", "precision", "recall")
     )
     if not cells.flagged:
         yield Finding(
@@ -96,15 +104,15 @@ def _of_table(problem: BinaryProblem) -> Iterator[Finding]:
             f"Everything is flagged, so every negative is a false alarm ({amount(cells.fp)}). "
             f"The precision of {percent(precision)} is only the prevalence.",
         )
-    gap = _measure(problem, "youden_j")
-    if gap.value <= 1e-12 or gap.low <= 0:
+    youden = _rounded_estimate(problem, "youden_j")
+    if youden.value <= 1e-12 or youden.low <= 0:
         verdict = "These data do not show that it beats guessing"
-        if gap.high < 0:
+        if youden.high < 0:
             verdict = "It does worse than guessing, so the classes may be swapped"
         yield Finding(
             "no_better_than_chance",
             f"{verdict}: it flags {percent(recall)} of "
-            f"positives and {percent(_measure(problem, 'fpr').value)} of negatives.",
+            f"positives and {percent(_rounded_estimate(problem, 'fpr').value)} of negatives.",
         )
     name, best = max(baselines(problem).items(), key=lambda item: item[1]["accuracy"])
     if accuracy < best["accuracy"] - 1e-11:
@@ -132,28 +140,33 @@ def _of_table(problem: BinaryProblem) -> Iterator[Finding]:
         )
 
 
-def _of_rare_positives(problem: BinaryProblem) -> Iterator[Finding]:
-    """Where each sampled negative stands for many, a handful of them can decide precision."""
+def _few_negatives_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Warn if precision or average precision rests on a few observed false alarms.
+
+    This applies where weights or a stated prevalence make a negative row count at least twice as
+    much as a positive one.
+    """
     rows = problem.sums.rows
     positives, negatives, cells = int(rows[:2].sum()), int(rows[2:].sum()), problem.cells
     if not (positives and negatives):
         return
-    stands_for = (cells.negatives / negatives) / (cells.positives / positives)
-    if stands_for < 2 - 1e-9:
+    relative_weight = (cells.negatives / negatives) / (cells.positives / positives)
+    if relative_weight < 2 - 1e-9:
         return
-    reason = f"Negatives count {amount(stands_for)} times as much here as in the sample"
+    reason = f"Negatives count {amount(relative_weight)} times as much here as in the sample"
     if problem.has_table and cells.flagged and rows[2] < _FEW_FALSE_ALARMS:
         yield Finding(
             "few_negatives",
             f"{reason}, and precision rests on {counted(int(rows[2]), 'observed false alarm')}: "
-            f"{span(_measure(problem, 'precision'))}. Test more negatives.",
+            f"{with_interval(_rounded_estimate(problem, 'precision'))}. Test more negatives.",
         )
     if problem.evidence.ranking:
-        steps = problem.steps
-        stairs = RocSteps.of(steps.in_population(steps.weights))
-        earned = np.cumsum(stairs.hits * step_precision(stairs))
-        halfway = earned.searchsorted(earned[-1] / 2)
-        alarms = round(stairs.through[halfway] / stairs.negatives[0] * negatives)
+        sample = problem.steps
+        steps = RocSteps.of(sample.in_population(sample.weights))
+        # Count the observed false alarms up to the step at which half of the area is reached.
+        running_area = np.cumsum(steps.hits * step_precision(steps))
+        halfway = running_area.searchsorted(running_area[-1] / 2)
+        alarms = round(steps.through[halfway] / steps.negatives[0] * negatives)
         if alarms < _FEW_FALSE_ALARMS:
             yield Finding(
                 "few_negatives",
@@ -162,7 +175,8 @@ def _of_rare_positives(problem: BinaryProblem) -> Iterator[Finding]:
             )
 
 
-def _of_sample(problem: BinaryProblem) -> Iterator[Finding]:
+def _sample_size_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Warn if a class has few rows, a small effective sample size, or few clusters."""
     rows, sizes = problem.sums.rows.reshape(2, 2).sum(axis=1).tolist(), problem.table.sizes
     nouns = ("positive", "negative")
     if min(rows) < FEW_ROWS:
@@ -183,11 +197,9 @@ def _of_sample(problem: BinaryProblem) -> Iterator[Finding]:
         side = int(np.where(effective_n > 0, effective_n, np.inf).argmin())
         if effective_n[side] < FEW_CLUSTERS - 1e-6:
             count = int(np.count_nonzero(weights[side]))
-            uneven = (
-                f", worth {amount(effective_n[side])} of equal size"
-                if effective_n[side] < count - 0.5
-                else ""
-            )
+            uneven = ""
+            if effective_n[side] < count - 0.5:
+                uneven = f", worth {amount(effective_n[side])} of equal size"
             yield Finding(
                 "few_clusters",
                 f"The {nouns[side]}s come from {counted(count, 'cluster')}{uneven}, "

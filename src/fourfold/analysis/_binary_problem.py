@@ -31,7 +31,7 @@ from fourfold.uncertainty._cell_sample import CellSample, Clusters, rescaled, ty
 from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import Estimate
 
-_POPULATION = 10_000
+_POPULATION = 10_000  # the default number of cases at a stated prevalence
 
 
 def population_size(population: object) -> float:
@@ -39,6 +39,7 @@ def population_size(population: object) -> float:
 
 
 def checked_threshold(threshold: object, is_probability: bool) -> float:
+    """The threshold as a number. On probabilities it must be from 0 to 1, or infinite."""
     checked = number(threshold, "threshold")
     if is_probability and abs(checked) < np.inf:
         share(checked, "threshold", ends=True)
@@ -46,7 +47,10 @@ def checked_threshold(threshold: object, is_probability: bool) -> float:
 
 
 def as_rank(threshold: Any, grades: tuple[Label, ...] | None) -> Any:
-    """A threshold on grades is a grade's name, as text, or its place among them from 1."""
+    """A threshold on grades as its place among them, from 1. Without grades it is unchanged.
+
+    It may be given as that place, or as the grade's name in text.
+    """
     if grades is None:
         return threshold
     ranks = {str(grade): rank for rank, grade in enumerate(grades, 1)}
@@ -66,6 +70,7 @@ def as_rank(threshold: Any, grades: tuple[Label, ...] | None) -> Any:
 
 
 def refuse_unanswered(purpose: str) -> NoReturn:
+    """Raise the error for scores that only the answered rows have."""
     raise InputError(
         f"{purpose} needs a score for every row, and some of those with no answer have none. "
         "The figures for the answered rows alone are under 'answered'."
@@ -73,6 +78,7 @@ def refuse_unanswered(purpose: str) -> NoReturn:
 
 
 def require_answers(rows: int, is_as_sampled: bool) -> None:
+    """Raise `InputError` if no row has an answer, or if a prevalence was stated."""
     if not rows:
         raise InputError("No row has an answer.")
     if not is_as_sampled:
@@ -97,14 +103,16 @@ def require_probabilities(has_them: bool, purpose: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class BinaryProblem:
+    """The `Problem` of two classes. Its `at_*` methods return copies that share the data."""
+
     evidence: BinaryData
     confidence_level: float = 0.95
     seed: int = 0
     score_name: str = "score"
     threshold: float | None = None
     prevalence: float | None = None
-    population: float = 0  # the cases, if they are not the rows
-    clusters: Clusters | None = None  # a field, so that every view shares its cached sums
+    population: float = 0  # the number of cases that the rows are rescaled to, or 0 if they are not
+    clusters: Clusters | None = None  # a field, so that every copy shares its cached sums
 
     def __post_init__(self) -> None:
         if self.evidence.joint and self.clusters is None:
@@ -159,11 +167,9 @@ class BinaryProblem:
     def at_threshold(self, threshold: object) -> "BinaryProblem":
         self.require_scores("A threshold")
         ranking = self.ranking
-        if (
-            isinstance(threshold, Real)
-            and threshold != threshold
-            and np.isnan(ranking.nothing_flagged)
-        ):
+        is_nan = isinstance(threshold, Real) and threshold != threshold
+        # Where a score is infinite, NaN is the threshold that flags nothing.
+        if is_nan and np.isnan(ranking.nothing_flagged):
             return replace(self, threshold=np.nan)
         checked = checked_threshold(threshold, ranking.scale.probabilities)
         if not self.can_cut_at(checked):
@@ -178,13 +184,15 @@ class BinaryProblem:
 
     @property
     def edges(self) -> tuple[float, ...] | None:
-        """Of the bins, if the scores were binned."""
+        """The edges of the bins, or None if the scores were not binned."""
         return self.evidence.ranking.scale.edges if self.evidence.ranking else None
 
     def can_cut_at(self, threshold: float) -> bool:
+        """Whether the counts at this threshold are known, as with bins they are only at edges."""
         if (edges := self.edges) is None or abs(threshold) == np.inf:
             return True
-        return threshold in edges[(place := bisect_left(edges, threshold)) : place + 1]
+        place = bisect_left(edges, threshold)
+        return place < len(edges) and edges[place] == threshold
 
     def at_prevalence(self, prevalence: object, population: object) -> "BinaryProblem":
         if hasattr(prevalence, "keys"):
@@ -208,12 +216,12 @@ class BinaryProblem:
 
     @property
     def may_abstain(self) -> bool:
-        """A threshold answers for every row."""
+        """Whether a prediction may be no answer. At a threshold, every row has one."""
         return self.evidence.answers is not None and self.threshold is None
 
     @cached_property
     def answered(self) -> "BinaryProblem":
-        """Of the rows that have an answer."""
+        """The same problem, on only the rows that have an answer."""
         if not self.may_abstain or (evidence := self.evidence.answered) is None:
             return self
         require_answers(evidence.rows, not self.population)
@@ -221,7 +229,7 @@ class BinaryProblem:
 
     @property
     def no_answer(self) -> dict[str, float] | None:
-        """How much of two of the `cells` is rows without an answer."""
+        """The amount without an answer in fn, and in the cell where such negatives count."""
         if not self.may_abstain or (answers := self.evidence.answers) is None:
             return None
         cells = replace(self, evidence=answers, clusters=None).cells
@@ -235,7 +243,7 @@ class BinaryProblem:
 
     @property
     def has_probabilities(self) -> bool:
-        """Whether their very values are known."""
+        """Whether the scores are probabilities, and were not binned."""
         ranking = self.evidence.ranking
         return ranking is not None and ranking.scale.probabilities and self.edges is None
 
@@ -253,6 +261,7 @@ class BinaryProblem:
 
     @property
     def has_table(self) -> bool:
+        """Whether there is a confusion matrix, from predicted labels or from a threshold."""
         return self.evidence.table is not None or self.threshold is not None
 
     def require_table(self, purpose: str) -> None:
@@ -264,7 +273,7 @@ class BinaryProblem:
 
     @cached_property
     def estimates(self) -> dict[object, Estimate]:
-        """Those that have been asked for so far."""
+        """The cache of the estimates that have been computed so far."""
         return {}
 
     @cached_property
@@ -274,13 +283,17 @@ class BinaryProblem:
 
     @cached_property
     def table(self) -> CellSample:
+        """The four observed cells with their sampling design, for count measures' intervals."""
         cells = self.evidence.row_cells_at(self.threshold) if self.evidence.joint else None
         weights, squares = self.sums.amounts.astype(float), self.sums.squares
         hint = self._weight_hint(self.sums)
         return CellSample(weights, squares, 2, hint, self.prevalence, self.clusters, cells)
 
     def _weight_hint(self, table: WeightSums) -> WeightSums:
-        """The table from which to guess what an unseen row weighs."""
+        """The four cells from which the weight of an unobserved row is predicted.
+
+        If weights only rescale the classes, each cell is one row of its class's typical weight.
+        """
         if not self.evidence.is_weighed_by_class:
             return table
         sums = (cells.reshape(2, 2).sum(axis=1) for cells in table.arrays[1:])
@@ -294,7 +307,7 @@ class BinaryProblem:
         return ConfusionCounts(*map(float, self._in_population(*self.sums.amounts.reshape(2, 2))))
 
     def _in_population(self, positives: Any, negatives: Any) -> ConfusionCounts:
-        """From each class's flagged and unflagged amounts, along the first axis."""
+        """Each class's flagged and unflagged amounts, rescaled to any stated prevalence."""
         sides = [np.array(side, float) for side in (positives, negatives)]
         if self.prevalence is not None:
             totals = [side.sum(axis=0) for side in sides]
@@ -316,10 +329,11 @@ class BinaryProblem:
         if self.prevalence is not None:
             return expected_tally(classes, np.array(self.cells))
         origin = "clustered" if evidence.joint else evidence.origin
-        is_intention = self.may_abstain and evidence.unanswered_negatives == "fp"
-        if not (is_intention and evidence.answers and evidence.answered):
+        is_no_answer_wrong = self.may_abstain and evidence.unanswered_negatives == "fp"
+        if not (is_no_answer_wrong and evidence.answers and evidence.answered):
             return table_tally(classes, self.sums, origin, evidence.dropped)
-        # Rows of the answered table, each followed by its class's cell of no answer.
+        # Add a column for no answer. In `both`, cells 0 to 3 are the answered rows' table, and
+        # cells 5 and 7 are the positives and the negatives that have no answer.
         both = WeightSums.concatenate(
             [x.table_at(None) for x in (evidence.answered, evidence.answers)]
         )
@@ -328,32 +342,40 @@ class BinaryProblem:
         classes = replace(classes, may_abstain=True)
         return PairTally(classes, actual, predicted, both.take(cells), evidence.dropped, origin)
 
-    def _of_scores(
+    def _score_sample(
         self, weights: Floats, squares: Floats | None, positive_cells: int, cells: Ints | None
     ) -> CellSample:
-        positives, halved = self.ranking.positives, self.sums
+        """A sample whose cells go by score, with this problem's sampling design.
+
+        With weights, the table at the positives' median score shows how weight varies with score.
+        """
+        positives, hint = self.ranking.positives, self.sums
         if squares is not None:
             median = positives.scores[positives.size // 2].item() if positives.size else np.nan
-            halved = self._weight_hint(self.ranking.sums_at(median))
-        design = self.prevalence, self.clusters, cells
-        return CellSample(weights, squares, positive_cells, halved, *design)
+            hint = self._weight_hint(self.ranking.sums_at(median))
+        return CellSample(
+            weights, squares, positive_cells, hint, self.prevalence, self.clusters, cells
+        )
 
     @property
     def steps(self) -> CellSample:
+        """The sample in the cells of `Ranking.steps`, for ranking measures."""
         cells = self.evidence.row_step_cells if self.clusters else None
-        return self._of_scores(*self.ranking.steps, self.ranking.positives.size, cells)
+        return self._score_sample(*self.ranking.steps, self.ranking.positives.size, cells)
 
     @property
     def by_score(self) -> CellSample:
-        """With a cell for each class and distinct score."""
+        """The sample with a cell for each class and distinct score, for probability measures."""
         _, positive_cells, sums = self.evidence.distinct_scores
         cells = self.evidence.row_score_cells if self.clusters else None
-        return self._of_scores(sums.amounts.astype(float), sums.squares, positive_cells, cells)
+        return self._score_sample(sums.amounts.astype(float), sums.squares, positive_cells, cells)
 
     def forecasts(self, weights: Floats) -> Forecasts:
+        """The probabilities, with these weights in the cells of `by_score`."""
         return Forecasts(*self.evidence.distinct_scores[:2], weights)
 
     def estimand(self, spec: MeasureSpec) -> Estimand:
+        """The measure, paired with the sample that its kind is computed from."""
         if isinstance(spec.measure, CountMeasure):
             return Estimand.of(spec, self.table)
         if isinstance(spec.measure, ProbabilityMeasure):

@@ -1,4 +1,4 @@
-"""Findings on probabilities that cannot be taken at their word."""
+"""Findings on probabilities that are miscalibrated, clipped, or perhaps not what they seem."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from fourfold.analysis._binary_problem import BinaryProblem
     from fourfold.analysis._multi_problem import MultiProblem
 
-_FALSE_ALARMS = 0.01  # for each of the three measures
-_FEWEST_TO_SUSPECT = 5  # rows
-# Per measure: what is right, and the least distance from it that is worth a warning.
+_ALPHA = 0.01  # the significance level of each of the three calibration tests
+_FEWEST_TO_SUSPECT = 5  # rows, below which all probabilities may well be high by chance
+# Per measure: its null value, and the least distance from it that is worth a warning.
 _TARGETS = {
     "calibration_intercept": (0, 0.2),
     "calibration_slope": (1, 0.2),
@@ -41,7 +41,10 @@ def clipping_findings(is_clipped: bool) -> Iterator[Finding]:
 
 
 def confidence_findings(problem: BinaryProblem) -> Iterator[Finding]:
-    """The probability of the predicted class is never below a half, and ranks nothing."""
+    """Warn if the positive class's probability may really be the predicted class's.
+
+    The sign is that none is below 0.5, unless every row was predicted to be positive.
+    """
     evidence, ranking = problem.evidence, problem.ranking
     if not ranking.scale.probabilities or evidence.rows < _FEWEST_TO_SUSPECT:
         return
@@ -57,41 +60,48 @@ def confidence_findings(problem: BinaryProblem) -> Iterator[Finding]:
 
 
 def calibration_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Findings on the probabilities of a two-class problem."""
     sums = problem.evidence.distinct_scores[2]
-    yield from _certain_and_wrong(
-        int(sums.rows[problem.forecasts(sums.rows.astype(float)).impossible].sum())
-    )
-    yield from _miscalibrated(problem, "The probabilities", "positive", _FALSE_ALARMS)
+    is_impossible = problem.forecasts(sums.rows.astype(float)).impossible
+    yield from _certain_and_wrong(int(sums.rows[is_impossible].sum()))
+    yield from _miscalibrated(problem, "The probabilities", "positive", _ALPHA)
 
 
 def top_class_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Warn if the top class's probability does not match how often that class is right."""
     subject = "The confidence scores" if problem.has_confidence else "The top class's probabilities"
-    yield from _miscalibrated(problem.top_class, subject, "right", _FALSE_ALARMS)
+    yield from _miscalibrated(problem.top_class, subject, "right", _ALPHA)
 
 
 def multi_calibration_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Findings on a probability for each of many classes or labels.
+
+    For classes, the top class is tested first. If it passes, or for labels, each class or label
+    gets two quick statistics, z = Σ w c (y - p) / √(Σ w² c² p (1 - p)): one with c = 1, for
+    calibration in the large, and one with c = 2p - 1 (Spiegelhalter 1986). The class with the
+    largest |z| is then tested in full, at alpha over the number of classes (Bonferroni).
+    """
     rows, impossible, sums = problem.rows, 0, np.zeros((4, problem.evidence.size))
     design = problem.row_design
-    for some, stated, actual in rows.chunks():
+    for chunk, stated, actual in rows.chunks():
         is_impossible = (stated == 0) & actual
         is_impossible |= problem.is_of_sets & (stated == 1) & ~actual
-        impossible += int(rows.sums.rows[some][is_impossible.any(axis=1)].sum())
-        # Two cheap tests, of level and of spread (Spiegelhalter 1986), pick the class to look at.
-        shares = design.weights[some, None] / design.total
-        gaps = shares * (actual - stated)
-        noise = shares * (design.each[some, None] / design.total) * stated * (1 - stated)
-        lean = 2 * stated - 1
-        sums += [term.sum(axis=0) for term in (gaps, gaps * lean, noise, noise * lean**2)]
+        impossible += int(rows.sums.rows[chunk][is_impossible.any(axis=1)].sum())
+        shares = design.weights[chunk, None] / design.total
+        residuals = shares * (actual - stated)
+        variances = shares * (design.each[chunk, None] / design.total) * stated * (1 - stated)
+        contrast = 2 * stated - 1
+        terms = residuals, residuals * contrast, variances, variances * contrast**2
+        sums += [term.sum(axis=0) for term in terms]
     yield from _certain_and_wrong(impossible)
     if not problem.is_of_sets and (found := next(top_class_findings(problem), None)):
         yield found
         return
-    squared_z = np.divide(sums[:2] ** 2, sums[2:], out=0 * sums[2:], where=sums[2:] > 1e-200)
+    totals, variances = sums[:2], sums[2:]
+    squared_z = np.divide(totals**2, variances, out=0 * variances, where=variances > 1e-200)
     code = int(squared_z.max(axis=0).argmax())
     subject = f"The probabilities of {quoted(rows.labels[code])}"
-    yield from _miscalibrated(
-        problem.for_class(code), subject, "positive", _FALSE_ALARMS / rows.size
-    )
+    yield from _miscalibrated(problem.for_class(code), subject, "positive", _ALPHA / rows.size)
 
 
 def _certain_and_wrong(rows: int) -> Iterator[Finding]:
@@ -104,37 +114,51 @@ def _certain_and_wrong(rows: int) -> Iterator[Finding]:
 
 
 def _miscalibrated(
-    problem: BinaryProblem, subject: str, outcome: str, error: float
+    problem: BinaryProblem, subject: str, outcome: str, alpha: float
 ) -> Iterator[Finding]:
-    sample, strict = problem.by_score, replace(problem, confidence_level=1 - error)
+    """Test calibration, and describe any clear departure from it.
+
+    A measure departs if it is far enough from its null value in `_TARGETS`, and its default
+    interval at level 1 - `alpha` excludes that value. The calibration intercept and slope are
+    tested first, and the binned calibration error only if both pass. The cut-offs are this
+    project's own; see `docs/findings.md`.
+    """
+    sample, strict = problem.by_score, replace(problem, confidence_level=1 - alpha)
     forecasts = problem.forecasts(sample.in_population(sample.weights))
-    rough = forecasts.rough
+    coarse = forecasts.rough
 
     def departure(name: str) -> float | None:
-        """The measure's value, if it is clearly off and by enough to matter."""
-        (target, least), spec = _TARGETS[name], parse_measure(name)
-        if not abs(spec.compute(rough) - target) >= least:
+        """The measure's value if it departs from its null value, and otherwise None."""
+        (target, least_distance), spec = _TARGETS[name], parse_measure(name)
+        # Screen on merged cells, which is far quicker than the interval. NaN fails too.
+        if not abs(spec.compute(coarse) - target) >= least_distance:
             return None
         found = strict.estimate(spec)
         return found.value if found.low > target or found.high < target else None
 
     faults = []
     if (intercept := departure("calibration_intercept")) is not None:
-        faults.append(_level(forecasts, forecasts.weights, intercept < 0, "cases", outcome))
+        faults.append(_bias_phrase(forecasts, forecasts.weights, intercept < 0, "cases", outcome))
     if (slope := departure("calibration_slope")) is not None:
-        shape = "too timid, and should lie further apart" if slope > 1 else "too extreme"
-        shape = "the wrong way round" if slope < 0 else shape
+        if slope > 1:
+            shape = "too timid, and should lie further apart"
+        else:
+            shape = "the wrong way round" if slope < 0 else "too extreme"
         faults.append(f"{shape}: the calibration slope is {decimal(slope)}, where 1 is right")
     if not faults and (departure("calibration_error") or -math.inf) > 0.02:
         worst = int(abs(forecasts.gaps).argmax())
         weights = forecasts.weights * (forecasts.even_bins == worst)
         subject += f" from {worst / BINS:g} to {(worst + 1) / BINS:g}"
-        faults.append(_level(forecasts, weights, forecasts.gaps[worst] < 0, "those cases", outcome))
+        is_high = forecasts.gaps[worst] < 0
+        faults.append(_bias_phrase(forecasts, weights, is_high, "those cases", outcome))
     if faults:
         yield Finding("miscalibrated", f"{subject} are {'. They are also '.join(faults)}.")
 
 
-def _level(forecasts: Forecasts, weights: Floats, is_high: bool, cases: str, outcome: str) -> str:
+def _bias_phrase(
+    forecasts: Forecasts, weights: Floats, is_high: bool, cases: str, outcome: str
+) -> str:
+    """Contrast the mean probability with the observed rate, in the cells that have weight."""
     stated = mean_loss(weights, forecasts.probabilities)
     observed = weights[: forecasts.positive_cells].sum() / weights.sum()
     return (

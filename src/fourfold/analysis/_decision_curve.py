@@ -13,9 +13,14 @@ from fourfold.measures._registry import parse_measure
 
 
 def decision_curve(problem: BinaryProblem, risks: Any) -> dict[str, Array]:
-    """Probabilities are flagged at each risk. Any other test keeps its one table."""
+    """The net benefit of the model, of treating all and of treating none, at each risk.
+
+    At risk r, net benefit is (tp - fp · r / (1 - r)) / n. Probabilities are thresholded at each
+    risk. Any other test keeps its one confusion matrix throughout.
+    """
     if risks is None:
-        risks = [*filter(problem.can_cut_at, (np.arange(1, 100) / 100).tolist())] or [0.5]
+        percents = (np.arange(1, 100) / 100).tolist()
+        risks = [risk for risk in percents if problem.can_cut_at(risk)] or [0.5]
     risks = given_thresholds(risks, "risks")
     risks = np.array([share(risk, "A risk", ends=True) for risk in risks.tolist()])
     net_benefit = parse_measure("net_benefit").completed(risk=risks).compute

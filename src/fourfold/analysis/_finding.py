@@ -9,16 +9,24 @@ from fourfold._wording import amount, counted, decimal, listed, percent
 from fourfold.tallies._classes import tidied
 from fourfold.uncertainty._estimate import Estimate
 
-FEW_CLUSTERS = 20
+FEW_CLUSTERS = 20  # a class with a smaller effective number of clusters gets a finding
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that a reader of the result should know. Programs can rely on the `code`.
+    """A way in which a result could mislead, which its reader should know about.
 
-    >>> import fourfold as ff
-    >>> ff.evaluate(ff.Confusion(tp=0, fn=230, fp=0, tn=900)).findings[0].code
-    'flags_nothing'
+    A result lists its own as `findings`. Printing one shows its message.
+
+    Attributes:
+        code: A short name for the kind of finding, such as `"small_sample"`. Programs can rely
+            on it.
+        message: The explanation in words, with this result's numbers. Its wording may change.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> ff.evaluate(ff.Confusion(tp=0, fn=230, fp=0, tn=900)).findings[0].code
+        'flags_nothing'
     """
 
     code: str
@@ -29,7 +37,7 @@ class Finding:
 
 
 def settled(found: Iterable[Finding], rows: int, dropped: int) -> tuple[Finding, ...]:
-    """The first of each code, and last of all any dropped rows."""
+    """Keep the first finding of each code, and end with one on dropped rows if there are any."""
     first_of_each: dict[str, Finding] = {}
     for finding in found:
         first_of_each.setdefault(finding.code, finding)
@@ -43,18 +51,20 @@ def settled(found: Iterable[Finding], rows: int, dropped: int) -> tuple[Finding,
     return *first_of_each.values(), Finding("rows_dropped", message)
 
 
-def span(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate) -> str:
+    """The value as text, followed by its limits in brackets if it has any."""
     if np.isnan(estimate.low):
         return decimal(estimate.value)
     return f"{decimal(estimate.value)} ({decimal(estimate.low)} to {decimal(estimate.high)})"
 
 
 def similar_names(names: Iterable[str], noun: str, or_else: str = "") -> Iterator[Finding]:
+    """Warn of names that differ only in case, spacing or encoding. `or_else` adds advice."""
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(tidied(name).replace(" ", ""), []).append(name)
     if alike := [group for group in spellings.values() if len(group) > 1]:
-        others = f" There are {len(alike):,} such groups." * (len(alike) > 1)
+        others = f" There are {len(alike):,} such groups." if len(alike) > 1 else ""
         yield Finding(
             "similar_labels",
             f"The {noun} {listed(alike[0])} differ only in case, spacing or encoding, but are "

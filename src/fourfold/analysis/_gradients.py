@@ -1,4 +1,4 @@
-"""How each row moves a two-class measure."""
+"""The influence function of a two-class measure: a gradient by cell, and each row's cell."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fourfold.uncertainty._tables import count_gradient
 
 
 def row_cells(problem: BinaryProblem, spec: MeasureSpec, is_positive: Bools, output: Array) -> Ints:
-    """The cell of the study's question that each row is in, by its score."""
+    """For each row, its cell in the sample of `problem.estimand(spec)`, found from its score."""
     if isinstance(spec.measure, ScoreMeasure):
         return problem.ranking.step_cells(is_positive, output)
     if isinstance(spec.measure, ProbabilityMeasure):
@@ -26,7 +26,11 @@ def row_cells(problem: BinaryProblem, spec: MeasureSpec, is_positive: Bools, out
 
 
 def cell_gradient(estimand: Estimand) -> Floats:
-    """By each cell's weight, or by its share of the population if a prevalence matters."""
+    """The derivative of the measure with respect to each cell's weight.
+
+    If the sample is rescaled to a stated prevalence, that weight is the cell's share of the
+    population. A measure that does not depend on prevalence is centred within each class.
+    """
     spec, observed, sample = estimand.spec, estimand.observed, estimand.sample
     measure = spec.measure
     if isinstance(measure, ProbabilityMeasure):
@@ -37,9 +41,9 @@ def cell_gradient(estimand: Estimand) -> Floats:
         gradient = measure.gradient(observed, **spec.arguments)
     else:
         cells = np.array(observed, float)
-        row = cells.sum() / max(sample.sizes.sum(), 1)
+        row_weight = cells.sum() / max(sample.sizes.sum(), 1)
         gradient = count_gradient(
-            lambda x: spec.compute(ConfusionCounts.along_last_axis(x)), cells, row
+            lambda x: spec.compute(ConfusionCounts.along_last_axis(x)), cells, row_weight
         )
     if not measure.depends_on_prevalence:
         centre(sample, gradient)

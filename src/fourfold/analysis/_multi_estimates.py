@@ -45,7 +45,8 @@ if TYPE_CHECKING:
 
 Statistic: TypeAlias = Pooled | RowMean | WeightedKappa | ScoreAverage
 
-_AVERAGED_UNASKED = ("precision", "recall", "specificity", "npv", "f1", "jaccard")
+# The two-class measures whose averages `applicable` lists.
+_AVERAGED_COUNTS = ("precision", "recall", "specificity", "npv", "f1", "jaccard")
 _AVERAGED_SCORES = ("roc_auc", "average_precision")
 
 
@@ -68,7 +69,11 @@ def multi_applicable(problem: MultiProblem) -> list[MeasureSpec]:
         if (has_order and not problem.may_abstain) or not isinstance(measure, OrderedMeasure)
         if problem.may_abstain or measure is not ANSWER_RATE
     ]
-    names = _AVERAGED_UNASKED * has["counts"] + _AVERAGED_SCORES * has["scores"]
+    names: list[str] = []
+    if has["counts"]:
+        names += _AVERAGED_COUNTS
+    if has["scores"]:
+        names += _AVERAGED_SCORES
     averages = [f"{name}_{average}" for name in names for average in AVERAGES]
     if problem.is_of_sets and has["probabilities"]:
         averages += ["brier_macro", "log_loss_macro"]
@@ -76,7 +81,10 @@ def multi_applicable(problem: MultiProblem) -> list[MeasureSpec]:
 
 
 def resolved(problem: MultiProblem, spec: MeasureSpec) -> MeasureSpec:
-    """What a name means here. `accuracy` and some others have a many-class record too."""
+    """The spec with its many-class record, which `accuracy` and some other names have.
+
+    Raises `InputError` for a two-class measure with no average, or one of another kind of problem.
+    """
     if spec.average:
         return spec
     name, measure = spec.measure.name, MULTI_BY_NAME.get(spec.measure.name)
@@ -86,27 +94,32 @@ def resolved(problem: MultiProblem, spec: MeasureSpec) -> MeasureSpec:
     if isinstance(spec.measure, MultiMeasure):
         raise InputError(f"{name} does not apply to {kind}, which these rows have.")
     options = [quoted(replace(spec, average=average).key) for average in AVERAGES]
-    options += ["'subset_accuracy'"] * (name == "accuracy")
-    two = f" For two classes, give {argument('pos_label')}." * (
-        problem.evidence.size == 2 and not problem.is_of_sets
-    )
+    if name == "accuracy":
+        options.append("'subset_accuracy'")
+    hint = ""
+    if problem.evidence.size == 2 and not problem.is_of_sets:
+        hint = f" For two classes, give {argument('pos_label')}."
     raise InputError(
         f"{name} is a measure of two classes, but here the {kind} are "
         f"{listed(problem.evidence.labels)}. Ask for {joined(options, 'or')}, or pick one with "
-        f"{argument('for_class')}.{two}"
+        f"{argument('for_class')}.{hint}"
     )
 
 
 def settle(problem: MultiProblem, spec: MeasureSpec) -> tuple[MultiProblem, MeasureSpec]:
-    """The measure that a name stands for, and the view of the study that it is taken in."""
+    """The problem and the complete spec that a measure is actually computed with.
+
+    A measure that is defined as an average of another, as balanced accuracy is, becomes that
+    average. The problem may come back with equal class shares, or with the sampled ones.
+    """
     spec = resolved(problem, spec)
     measure = spec.measure
     problem.require_source(measure.source, spec.name)
     if isinstance(measure, AverageMeasure):
-        view = problem.at_equal_shares if measure.at_equal_shares else problem
-        return settle(view, parse_measure(measure.formula))
+        reweighted = problem.at_equal_shares if measure.at_equal_shares else problem
+        return settle(reweighted, parse_measure(measure.formula))
     if problem.amounts is not None and spec.average == "macro" and _is_within_class(spec):
-        problem = problem.as_sampled
+        problem = problem.as_sampled  # the classes' shares cannot change such an average
     return problem, spec.completed()
 
 
@@ -116,6 +129,7 @@ def estimate_multi(
     method: str | None = None,
     resamples: int | None = None,
 ) -> Estimate:
+    """Check that the measure applies, and return its estimate, which the problem caches."""
     problem, spec = settle(problem, spec)
     if isinstance(spec.measure, TopClassMeasure):
         return problem.top_class.estimate(parse_measure(spec.name), method, resamples)
@@ -126,12 +140,19 @@ def estimate_multi(
 
 
 def _is_within_class(spec: MeasureSpec) -> bool:
+    """Whether it is a count measure, such as recall, that needs only a class's own rows."""
     return isinstance(spec.measure, CountMeasure) and spec.measure.needs == (POSITIVES,)
 
 
 def _estimate(
     problem: MultiProblem, spec: MeasureSpec, method: str | None, resamples: int
 ) -> Estimate:
+    """Compute the value, its interval and any notes.
+
+    A plain proportion of rows, such as accuracy, takes a binomial interval, by default Wilson's
+    (1927). Anything else takes `_closed_form` or `_bootstrap`. Where resampling is biased upward,
+    the bootstrap's lower limit is at most the closed form's.
+    """
     measure, level = spec.measure, problem.confidence_level
     is_counted = measure.source == "counts"
     rows = problem.rows.counted if is_counted else problem.rows
@@ -142,15 +163,15 @@ def _estimate(
     is_share = isinstance(statistic, RowMean) and statistic.is_share and problem.amounts is None
     if isinstance(statistic, RowMean) and is_share and method != "linearized":
         check_method(spec, method, measure.intervals)
+        # The share of successes is the recall of a problem in which every row is positive.
         evidence = rows.two_class(np.ones(rows.entries, bool), statistic.per_entry == 1)
-        drawn = resamples if method == "bootstrap" else None
-        return BinaryProblem(evidence, level, problem.seed).estimate(
-            parse_measure("recall"), method, drawn
-        )
+        binary = BinaryProblem(evidence, level, problem.seed)
+        draws = resamples if method == "bootstrap" else None
+        return binary.estimate(parse_measure("recall"), method, draws)
     default = _default_method(spec, statistic)
     check_method(spec, method, (default,))
 
-    notes = _remarks(problem, spec, statistic)
+    notes = _notes(problem, spec, statistic)
     if math.isnan(statistic.value) or math.isinf(statistic.value):
         return Estimate(statistic.value, confidence_level=level, note=" ".join(notes))
     least, most = spec.bounds
@@ -183,6 +204,7 @@ def _has_unanswered(rows: OneVsRestData) -> bool:
 
 
 def statistic_of(problem: MultiProblem, spec: MeasureSpec, rows: OneVsRestData) -> Statistic:
+    """The object that computes this measure's value and its influence function on `rows`."""
     measure, plain = spec.measure, replace(spec, average=None)
     if spec.average and isinstance(measure, CountMeasure):
         pooling = averaged(plain.compute, spec.average)
@@ -218,6 +240,12 @@ def _default_method(spec: MeasureSpec, statistic: Statistic) -> str:
 def _closed_form(
     problem: MultiProblem, spec: MeasureSpec, statistic: Statistic, method: str
 ) -> Interval:
+    """The interval by the default method, which `_default_method` names.
+
+    `linearized` and `jackknife` are this project's own score intervals, from each row's influence
+    (`Influence.margins`). `mover` combines the classes' own margins (`ScoreAverage.margins`, after
+    Zou and Donner 2008).
+    """
     if method == "mean_of_limits":
         return _mean_of_limits(problem, spec)
     if isinstance(statistic, ScoreAverage):
@@ -229,7 +257,11 @@ def _closed_form(
 
 
 def _mean_of_limits(problem: MultiProblem, spec: MeasureSpec) -> Interval:
-    """For ratios, which one rare class can make as large as it likes."""
+    """The interval from the average of the classes' lower limits to that of their upper limits.
+
+    It serves unbounded ratios, where one rare class can dominate the average and a linear
+    approximation fails. It is this project's own construction, and is wider than it need be.
+    """
     assert spec.average is not None
     plain, codes = replace(spec, average=None), np.flatnonzero(problem.included)
     found = [problem.for_class(code).estimate(plain) for code in codes.tolist()]
@@ -244,6 +276,11 @@ def _mean_of_limits(problem: MultiProblem, spec: MeasureSpec) -> Interval:
 def _bootstrap(
     problem: MultiProblem, sampled: OneVsRestData, statistic: Statistic, resamples: int
 ) -> Interval:
+    """The bias-corrected percentile interval (Efron 1981), from whole rows or whole clusters.
+
+    Each resample of the rows as sampled is rescaled to any stated class shares.
+    """
+
     def in_population(weights: Floats) -> float:
         return statistic.statistic(problem.in_population(sampled, weights))
 
@@ -252,38 +289,42 @@ def _bootstrap(
     )
 
 
-def _remarks(problem: MultiProblem, spec: MeasureSpec, statistic: Statistic) -> list[str]:
+def _notes(problem: MultiProblem, spec: MeasureSpec, statistic: Statistic) -> list[str]:
+    """Why the value is undefined or infinite, which classes it leaves out, and other caveats."""
     measure, value, evidence = spec.measure, statistic.value, problem.evidence
     if isinstance(measure, MultiMeasure):
         if not math.isfinite(value):
             return [measure.infinite if math.isinf(value) else f"Undefined: {measure.undefined}."]
         if isinstance(statistic, RowMean) and "wilson" in measure.intervals:
-            return ["Classes that tie share the places that are left."] * (not statistic.is_share)
-        return _spacing_remarks(evidence) if isinstance(measure, OrderedMeasure) else []
+            if statistic.is_share:
+                return []
+            return ["Classes that tie share the places that are left."]
+        return _spacing_notes(evidence) if isinstance(measure, OrderedMeasure) else []
     if math.isnan(value):
         where = "in the pooled cells" if spec.average == "micro" else f"for every {problem.noun}"
         return [f"Undefined: {measure.name} is undefined {where}."]
     if spec.average == "micro":
-        return [f"Infinite: so is {measure.name} when pooled."] * math.isinf(value)
+        return [f"Infinite: so is {measure.name} when pooled."] if math.isinf(value) else []
     assert isinstance(statistic, Pooled | ScoreAverage)
     values, included = np.full(evidence.size, np.nan), statistic.included
     if isinstance(statistic, ScoreAverage):
         values[included] = statistic.values
     else:
         values[included] = class_values(problem, replace(spec, average=None))[included]
-    counts = (problem.support > 0) | (spec.average == "macro")
-    return [
-        text.format(problem.named(chosen))
-        for chosen, text in (
-            (np.isinf(values) & counts, f"Infinite: so is {measure.name} for {{}}."),
-            (np.isnan(values) & included & counts, "Left out, as undefined: {}."),
-            (~included & counts, "Left out, as in no row: {}."),
-        )
-        if chosen.any()
-    ]
+    # A class with no rows has no weight in a weighted average, so it needs no note there.
+    matters = (problem.support > 0) | (spec.average == "macro")
+    notes = []
+    if (infinite := np.isinf(values) & matters).any():
+        notes.append(f"Infinite: so is {measure.name} for {problem.named(infinite)}.")
+    if (undefined := np.isnan(values) & included & matters).any():
+        notes.append(f"Left out, as undefined: {problem.named(undefined)}.")
+    if (absent := ~included & matters).any():
+        notes.append(f"Left out, as in no row: {problem.named(absent)}.")
+    return notes
 
 
-def _spacing_remarks(evidence: OneVsRestData) -> list[str]:
+def _spacing_notes(evidence: OneVsRestData) -> list[str]:
+    """A note if unevenly spaced integer labels were taken as equal steps of a scale."""
     assert isinstance(evidence, MulticlassData)
     if evidence.classes.declared or evidence.classes.ordered:
         return []

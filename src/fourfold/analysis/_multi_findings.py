@@ -15,7 +15,7 @@ from fourfold.analysis._calibration_findings import (
     multi_calibration_findings,
     top_class_findings,
 )
-from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, span
+from fourfold.analysis._finding import FEW_CLUSTERS, Finding, settled, with_interval
 from fourfold.analysis._label_findings import label_findings
 from fourfold.measures._registry import parse_measure
 from fourfold.tallies._kernels import distinct_pairs, sums_by
@@ -27,40 +27,47 @@ if TYPE_CHECKING:
 
 
 def multi_findings(problem: MultiProblem) -> tuple[Finding, ...]:
-    """The gravest first."""
+    """Every finding on a problem of many classes or labels, the most serious first."""
     evidence = problem.evidence
-    found = [*label_findings(problem), *(() if problem.is_of_sets else _of_classes(problem))]
+    found = list(label_findings(problem))
+    if not problem.is_of_sets:
+        found += _class_findings(problem)
     if problem.has_table:
         cells = problem.tables.amounts
-        if (unused := (problem.support > 0) & (cells[:, 0] + cells[:, 2] == 0)).any():
+        predicted = cells[:, 0] + cells[:, 2]  # tp + fp
+        if (unused := (problem.support > 0) & (predicted == 0)).any():
             message = (
                 f"There are rows, but no predictions, of {problem.named(unused)}. Such a "
                 f"{problem.noun} has no precision, so the averages of precision leave it out, and "
                 "look the better."
             )
             found.append(Finding("never_predicted", message))
-    found += _of_numbers(problem)
+    found += _probability_findings(problem)
     if evidence.origin == "observed":
-        found += _of_sample(problem)
+        found += _sample_size_findings(problem)
     return settled(found, evidence.sums.total_rows, evidence.dropped)
 
 
-def _of_numbers(problem: MultiProblem) -> Iterator[Finding]:
-    """Rows with no answer may lack probabilities, which are then judged on the others."""
+def _probability_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Findings on the probabilities, or on the confidence in the predicted class."""
     evidence = problem.evidence
+    # Rows with no answer may lack probabilities, which are then judged on the others.
     is_partly_scored = isinstance(evidence, MulticlassData) and not evidence.has_numbers
     if is_partly_scored and problem.amounts is None and (evidence.predicted < evidence.size).any():
         problem, evidence = problem.answered, problem.answered.evidence
     if isinstance(evidence, MulticlassData) and problem.has_confidence:
-        yield from (*top_class_findings(problem), *clipping_findings(evidence.is_clipped))
+        yield from top_class_findings(problem)
+        yield from clipping_findings(evidence.is_clipped)
     elif evidence.scale and evidence.has_probabilities:
-        yield from (
-            *multi_calibration_findings(problem),
-            *clipping_findings(evidence.scale.is_clipped),
-        )
+        yield from multi_calibration_findings(problem)
+        yield from clipping_findings(evidence.scale.is_clipped)
 
 
-def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
+def _class_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Findings on predicted classes that beat neither chance nor the majority rule, or that tie.
+
+    The test against chance is whether kappa's default interval lies above 0.
+    """
     evidence = problem.evidence
     assert isinstance(evidence, MulticlassData)
     kappa = problem.estimate(parse_measure("kappa"))
@@ -68,8 +75,8 @@ def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
         hint = "" if evidence.is_as_predicted else " Check the order of the columns."
         yield Finding(
             "no_better_than_chance",
-            f"These data do not show that it beats guessing: kappa is {span(kappa)}, and guessing "
-            f"gets 0.{hint}",
+            f"These data do not show that it beats guessing: kappa is {with_interval(kappa)}, "
+            f"and guessing gets 0.{hint}",
         )
     accuracy = problem.estimate(parse_measure("accuracy")).value
     best = multi_baselines(problem)["majority"]
@@ -91,17 +98,18 @@ def _of_classes(problem: MultiProblem) -> Iterator[Finding]:
             )
 
 
-def _of_sample(problem: MultiProblem) -> Iterator[Finding]:
+def _sample_size_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Warn if a class has few rows, a small effective sample size, or few clusters."""
     evidence, included = problem.evidence, problem.included
-    tables = evidence.counted.tables.apply(lambda cells: cells[:, :2].sum(axis=1))
-    if (small := included & (tables.rows < FEW_ROWS)).any():
+    support = evidence.counted.tables.apply(lambda cells: cells[:, :2].sum(axis=1))
+    if (small := included & (support.rows < FEW_ROWS)).any():
         yield Finding(
             "small_sample",
             f"There are fewer than {FEW_ROWS} rows of {problem.named(small)}. "
             f"Such a {problem.noun} has wide intervals, and counts in full in a macro average.",
         )
-    elif tables.weights is not None and tables.squares is not None:
-        effective_n = effective_count(tables.weights, tables.squares)
+    elif support.weights is not None and support.squares is not None:
+        effective_n = effective_count(support.weights, support.squares)
         if (uneven := included & (effective_n < FEW_ROWS - 1e-6)).any():
             yield Finding(
                 "small_effective_sample",
@@ -109,10 +117,14 @@ def _of_sample(problem: MultiProblem) -> Iterator[Finding]:
                 f"than {FEW_ROWS} equal rows would.",
             )
     if evidence.cluster is not None:
-        entry, label, _ = (array[evidence.sparse_cells.cell < 2] for array in evidence.sparse_cells)
-        _, label, piece = distinct_pairs(evidence.cluster[entry], label, evidence.size)
-        weights = sums_by(piece, evidence.weights[entry])
-        effective_n = effective_count(*(sums_by(label, weights**x, evidence.size) for x in (1, 2)))
+        is_actual = evidence.sparse_cells.cell < 2  # a tp or an fn
+        entry, label, _ = (array[is_actual] for array in evidence.sparse_cells)
+        # A label's effective number of clusters is (Σw)² / Σw², over its weight in each cluster.
+        _, label, pair = distinct_pairs(evidence.cluster[entry], label, evidence.size)
+        weights = sums_by(pair, evidence.weights[entry])
+        effective_n = effective_count(
+            sums_by(label, weights, evidence.size), sums_by(label, weights**2, evidence.size)
+        )
         code = int(np.where(effective_n > 0, effective_n, np.inf).argmin())
         if 0 < effective_n[code] < FEW_CLUSTERS - 1e-6:
             yield Finding(

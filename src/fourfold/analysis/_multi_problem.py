@@ -36,6 +36,7 @@ from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._multi_design import design_of, with_caution
 from fourfold.uncertainty._sampling_design import SamplingDesign
 
+# In the order shown. Each problem keeps those that apply to it.
 _HEADLINE = (
     *("accuracy", "balanced_accuracy", "hamming_loss", "subset_accuracy"),
     *("f1_macro", "f1_weighted", "kappa", "mcc", "roc_auc_ovr", "log_loss"),
@@ -43,20 +44,22 @@ _HEADLINE = (
 )
 _HEADLINE_OF_SETS = ("f1_micro", "roc_auc_macro", "average_precision_macro")
 
-_ROUNDING = 0.0011  # of the sum of stated shares, so that three times 0.333 will do
+_SUM_TOLERANCE = 0.0011  # on stated shares, so that three times 0.333 counts as 1
 
 
 @dataclass(frozen=True, eq=False)
 class MultiProblem:
+    """The `Problem` of many classes, or of sets of labels. A code is an index into the labels."""
+
     evidence: OneVsRestData
     confidence_level: float = 0.95
     seed: int = 0
-    threshold: float | None = None  # for labels
-    amounts: Floats | None = None  # for classes: the cases of each in a stated population
+    threshold: float | None = None  # only for sets of labels
+    amounts: Floats | None = None  # only for classes: the cases of each in a stated population
 
     @classmethod
     def of_two(cls, problem: BinaryProblem, for_answer_rate: bool = False) -> "MultiProblem":
-        """Two classes as many, so that a count measure can be averaged over both."""
+        """Recast a two-class problem, so that a count measure can be averaged over both classes."""
         if for_answer_rate and problem.may_abstain and problem.evidence.answers:
             evidence = MulticlassData.of_answers(problem.evidence.answers)
         else:
@@ -96,6 +99,7 @@ class MultiProblem:
 
     @property
     def is_of_sets(self) -> bool:
+        """Whether the problem is multilabel, so that each row has a set of labels."""
         return isinstance(self.evidence, MultilabelData)
 
     @property
@@ -112,7 +116,7 @@ class MultiProblem:
 
     @cached_property
     def answered(self) -> "MultiProblem":
-        """Of the rows that have an answer."""
+        """The same problem, on only the rows that have an answer."""
         if not isinstance(self.evidence, MulticlassData) or self.evidence.answered is None:
             return self
         require_answers(self.evidence.answered.entries, self.amounts is None)
@@ -123,7 +127,7 @@ class MultiProblem:
         return isinstance(self.evidence, MulticlassData) and self.evidence.confidence is not None
 
     def require_source(self, source: str, purpose: str) -> None:
-        """Refuse unless there is what a measure is computed from."""
+        """Raise `InputError` unless the data have the counts, scores or other `source`."""
         evidence = self.evidence
         if source == "counts":
             return self.require_table(purpose)
@@ -143,7 +147,7 @@ class MultiProblem:
 
     @cached_property
     def top_class(self) -> BinaryProblem:
-        """Whether the likeliest class is the right one, as a question of two classes."""
+        """The two-class problem of whether the top class is right, given its probability."""
         self.require_source("confidence", "Calibration")
         assert isinstance(self.rows, MulticlassData)
         return BinaryProblem(self.rows.top_class(), self.confidence_level, self.seed, "probability")
@@ -185,32 +189,35 @@ class MultiProblem:
             if not np.isnan(stated[code]):
                 raise InputError(f"{name} names the class {quoted(label)} twice.")
             stated[code] = share(value, f"The share of {quoted(label)}", ends=True)
-        is_seen = self._support > 0
-        for faulty, fault in (
-            (is_seen & ~(stated > 0), f"{name} needs a share above 0 for {{}}."),
-            (~is_seen & (stated > 0), "No row is actually of {}, so it can be given no share."),
-        ):
-            if faulty.any():
-                raise InputError(fault.format(self.named(faulty)))
+        is_seen = self._sampled_support > 0
+        if (lacking := is_seen & ~(stated > 0)).any():
+            raise InputError(f"{name} needs a share above 0 for {self.named(lacking)}.")
+        if (unseen := ~is_seen & (stated > 0)).any():
+            raise InputError(
+                f"No row is actually of {self.named(unseen)}, so it can be given no share."
+            )
         stated = np.nan_to_num(stated)
-        if abs(stated.sum() - 1) > _ROUNDING:
+        if abs(stated.sum() - 1) > _SUM_TOLERANCE:
             raise InputError(f"The shares of the classes add up to {stated.sum():.4g}, not 1.")
         return replace(self, amounts=stated / stated.sum() * population_size(population))
 
     @cached_property
     def at_equal_shares(self) -> "MultiProblem":
-        is_seen = self._support > 0
+        """The problem in a population where all the observed classes are equally common."""
+        is_seen = self._sampled_support > 0
         return replace(self, amounts=is_seen / is_seen.sum() * population_size(None))
 
     @cached_property
     def as_sampled(self) -> "MultiProblem":
+        """The problem without any stated class shares."""
         return self if self.amounts is None else replace(self, amounts=None)
 
     @cached_property
     def _codes(self) -> Mapping[Any, int]:
         # A command line can only give text, so "2" names the label 2.
         labels = self.evidence.labels
-        return {spell(x): code for spell in (str, lambda x: x) for code, x in enumerate(labels)}
+        codes: dict[Any, int] = {str(label): code for code, label in enumerate(labels)}
+        return codes | {label: code for code, label in enumerate(labels)}
 
     def code_of(self, label: object) -> int:
         checked, labels = as_label(label, f"The {self.noun}"), self.evidence.labels
@@ -222,43 +229,51 @@ class MultiProblem:
         return self._codes[checked]
 
     def named(self, chosen: Bools) -> str:
+        """The labels that a mask picks out, listed for a message."""
         return listed([self.evidence.labels[x] for x in np.flatnonzero(chosen).tolist()], most=5)
 
     @cached_property
-    def _support(self) -> Floats:
+    def _sampled_support(self) -> Floats:
+        """The rows, or their weight, of each actual class before any rescaling."""
         return np.asarray(self.evidence.counted.tables.amounts[:, :2].sum(axis=1), float)
 
     @cached_property
     def _is_even_within_classes(self) -> bool:
+        """Whether the rows of each class all have the same weight."""
         rows, *sums = (x[:, :2].sum(axis=1) for x in self.evidence.counted.tables.arrays)
         return not sums or np.allclose(effective_count(*sums), rows, rtol=1e-9, atol=0)
 
     @cached_property
-    def _factors(self) -> Floats | None:
+    def _class_factors(self) -> Floats | None:
+        """The factor that rescales each class to its stated share, or None if none was stated."""
         if self.amounts is None:
             return None
-        return np.divide(self.amounts, self._support, out=0 * self.amounts, where=self.amounts > 0)
+        return np.divide(
+            self.amounts, self._sampled_support, out=0 * self.amounts, where=self.amounts > 0
+        )
 
     @cached_property
     def rows(self) -> OneVsRestData:
-        """The evidence, with each class weighed as in the population."""
-        if self._factors is None:
+        """The evidence, with each class weighted as in the population."""
+        if self._class_factors is None:
             return self.evidence
         assert isinstance(self.evidence, MulticlassData)
-        return self.evidence.reweighed(self._factors)
+        return self.evidence.reweighed(self._class_factors)
 
     @cached_property
     def row_design(self) -> SamplingDesign:
-        return design_of(self.evidence, self._factors)
+        """The sampling design of the entries of `evidence`."""
+        return design_of(self.evidence, self._class_factors)
 
     @cached_property
     def count_design(self) -> SamplingDesign:
-        design = design_of(self.evidence.counted, self._factors)
+        """The sampling design of the merged entries that count measures are computed from."""
+        design = design_of(self.evidence.counted, self._class_factors)
         is_cells = not self.is_of_sets and self.evidence.cluster is None
         return with_caution(design) if is_cells else design
 
     def in_population(self, evidence: OneVsRestData, weights: Floats) -> Floats:
-        """Other weights for these entries, with each class rescaled to its share."""
+        """Rescale weights of these entries, such as a resample's, to any stated class shares."""
         if self.amounts is None:
             return weights
         totals = sums_by(evidence.actual, weights, evidence.size)
@@ -271,20 +286,21 @@ class MultiProblem:
 
     @cached_property
     def support(self) -> Any:
+        """The amount of each actual class or label (tp + fn), in the population."""
         return self.tables.amounts[:, :2].sum(axis=1)
 
     @cached_property
     def included(self) -> Bools:
-        """A class that no row has and none is given is no part of the problem. A label is."""
+        """A mask of what averages cover: every label, or each class that occurs or is predicted."""
         return np.asarray(self.tables.amounts[:, :3].any(axis=1) | self.is_of_sets)
 
     @cached_property
     def estimates(self) -> dict[object, Estimate]:
-        """Those that have been asked for so far."""
+        """The cache of the estimates that have been computed so far."""
         return {}
 
     def for_class(self, code: int, rows: OneVsRestData | None = None) -> BinaryProblem:
-        """One class against the rest, in `rows` if these are given in place of the study's own."""
+        """One class against the rest, taken from `rows` if given and else from `self.rows`."""
         evidence = (rows or self.rows).one_against_rest(code)
         name = "probability" if self.evidence.has_probabilities else "score"
         problem = BinaryProblem(evidence, self.confidence_level, self.seed, name, self.threshold)
@@ -299,7 +315,7 @@ class MultiProblem:
         )
 
     def for_class_with_answers(self, code: int) -> BinaryProblem:
-        """`for_class`, which also knows the rows that have no answer."""
+        """Like `for_class`, but keeping track of the rows that have no answer."""
         problem, rows = self.for_class(code), self.rows
         if not isinstance(rows, MulticlassData) or rows.answered is None:
             return problem
@@ -326,8 +342,7 @@ class MultiProblem:
             return f"{plural(self.noun)} as predicted"
         name = "probability" if scale.probabilities else "score"
         if not self.is_of_sets:
-            return (
-                f"predict the class of {'lowest' if scale.lower_is_positive else 'highest'} {name}"
-            )
+            end = "lowest" if scale.lower_is_positive else "highest"
+            return f"predict the class of {end} {name}"
         sign = "<=" if scale.lower_is_positive else ">="
         return None if self.threshold is None else f"flag when {name} {sign} {self.threshold}"

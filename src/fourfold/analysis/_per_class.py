@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class Confused(NamedTuple):
+    """An off-diagonal cell of the confusion matrix, by the codes of its two classes."""
+
     actual: int
     predicted: int
     amount: float
@@ -31,21 +33,25 @@ class Confused(NamedTuple):
 
 
 def usual_per_class(problem: MultiProblem) -> list[MeasureSpec]:
+    """The measures that the per-class table shows by default."""
     names = ("recall", "precision", "f1") if problem.has_table else ("roc_auc", "average_precision")
     return [parse_measure(name) for name in names]
 
 
 def class_values(problem: MultiProblem, spec: MeasureSpec) -> Floats:
-    """Of a count measure."""
-    return np.asarray(
-        spec.compute(ConfusionCounts.along_last_axis(problem.tables.amounts.astype(float)))
-    )
+    """A count measure's value for each class against the rest, without intervals."""
+    cells = ConfusionCounts.along_last_axis(problem.tables.amounts.astype(float))
+    return np.asarray(spec.compute(cells))
 
 
 def per_class(
     problem: MultiProblem, spec: MeasureSpec, codes: Ints
 ) -> tuple[Floats, Floats, Floats]:
-    """The values, and the lower and upper limits, that `for_class` gives for these classes."""
+    """The values, and the lower and upper limits, that `for_class` gives for these classes.
+
+    Without clusters or stated shares, the Wilson (1927) intervals of a proportion are computed for
+    all the classes at once. Otherwise each class is estimated as a two-class problem.
+    """
     measure, evidence = spec.measure, problem.evidence
     if spec.is_multi:
         raise InputError(f"{spec.name} sums up all the classes, so it has no value for any one.")
@@ -54,22 +60,28 @@ def per_class(
         problem.require_table(measure.name)
         values = class_values(problem, spec)[codes]
         low, high = wilson_for_each(measure, problem.tables.take(codes), problem.confidence_level)
-        blank = np.where(np.isnan(values) | (evidence.origin in NOT_EVIDENCE), math.nan, 0)
-        return values, np.minimum(low, values) + blank, np.maximum(high, values) + blank
+        has_none = np.isnan(values) | (evidence.origin in NOT_EVIDENCE)
+        low = np.where(has_none, math.nan, np.minimum(low, values))
+        high = np.where(has_none, math.nan, np.maximum(high, values))
+        return values, low, high
     rows = problem.rows
     if (
         isinstance(measure, CountMeasure)
         and measure.name != "net_benefit"
         and not problem.is_of_sets
     ):
-        rows = replace(rows.counted, scores=None, scale=None)  # which spares sorting them
+        # Dropping the scores saves sorting them for every class.
+        rows = replace(rows.counted, scores=None, scale=None)
     found = [estimate_binary(problem.for_class(code, rows), spec) for code in codes.tolist()]
     values, low, high = np.array([(one.value, one.low, one.high) for one in found]).reshape(-1, 3).T
     return values, low, high
 
 
 def most_confused(problem: MultiProblem, most: int) -> list[Confused]:
-    """The largest cells off the diagonal, in the order of the labels where they tie."""
+    """The largest cells off the diagonal, in the order of the labels where they tie.
+
+    Each has its share of the actual class, with a proportion's interval (Wilson 1927).
+    """
     rows, sampled = problem.rows, problem.evidence.counted
     assert isinstance(rows, MulticlassData)
     pairs = rows.pairs

@@ -1,4 +1,4 @@
-"""How a tally is to be seen, and the one place where its kind of problem is decided."""
+"""The settings that turn a tally into a `Problem`, and a model's rows with their settings."""
 
 import math
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ from fourfold.uncertainty._estimate import Estimate
 
 @dataclass(frozen=True)
 class EvaluationSettings:
+    """What an evaluation takes besides its data. Released pickles store these fields by name."""
+
     confidence_level: float = 0.95
     seed: int = 0
     threshold: Any = None
@@ -32,17 +34,19 @@ class EvaluationSettings:
     population: Any = None
 
     def of(self, tally: AnyTally, pos_label: Label | None = None) -> Problem:
+        """The problem for this tally. This is the one place that decides its kind."""
         scale = None if isinstance(tally, PairTally) else tally.scale
-        given = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
-        default = scale.default_threshold if scale and given is None else None
-        settings = self.confidence_level, self.seed
+        predicted = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
+        default = scale.default_threshold if scale and predicted is None else None
+        level_and_seed = self.confidence_level, self.seed
         problem: Problem
         if isinstance(tally, LabelSetTally):
-            problem = MultiProblem(MultilabelData.of(tally), *settings)
-        elif not isinstance(tally, ScoreTally) and _is_of_classes(tally, pos_label):
-            problem, default = MultiProblem(MulticlassData.of(tally), *settings), None
+            problem = MultiProblem(MultilabelData.of(tally), *level_and_seed)
+        elif not isinstance(tally, ScoreTally) and _is_multiclass(tally, pos_label):
+            problem, default = MultiProblem(MulticlassData.of(tally), *level_and_seed), None
         else:
-            problem = BinaryProblem(_two_class(tally, pos_label), *settings, self._name(scale))
+            evidence = _binary_data(tally, pos_label)
+            problem = BinaryProblem(evidence, *level_and_seed, self._score_name(scale))
         threshold = default if self.threshold is None else self.threshold
         if threshold is not None:
             problem = problem.at_threshold(as_rank(threshold, scale.grades if scale else None))
@@ -50,13 +54,13 @@ class EvaluationSettings:
             return problem
         return problem.at_prevalence(self.prevalence, self.population)
 
-    def _name(self, scale: Scale | None) -> str:
+    def _score_name(self, scale: Scale | None) -> str:
         if scale and scale.is_difference:
             return "the positive's score less the other's"
         return self.score_name or ("probability" if scale and scale.probabilities else "score")
 
 
-def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bool:
+def _is_multiclass(tally: PairTally | JointTally, pos_label: Label | None) -> bool:
     if isinstance(tally, JointTally) and tally.has_matrix:
         tally.classes.require_columns(tally.output.shape[1], "this tally")
         return pos_label is None
@@ -64,7 +68,8 @@ def _is_of_classes(tally: PairTally | JointTally, pos_label: Label | None) -> bo
     return is_labels and not tally.classes.with_positive(pos_label).is_two_class
 
 
-def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | None) -> BinaryData:
+def _binary_data(tally: PairTally | ScoreTally | JointTally, pos_label: Label | None) -> BinaryData:
+    """Read the tally as two classes, refusing a `pos_label` that its scores are not for."""
     evidence, recorded = BinaryData.of(tally, pos_label), tally.classes.pos_label
     if pos_label is None or recorded is None or evidence.ranking is None:
         return evidence
@@ -78,7 +83,7 @@ def _two_class(tally: PairTally | ScoreTally | JointTally, pos_label: Label | No
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A model's rows, kept whole so that they can be paired or divided."""
+    """A model's rows, not yet tallied, so that they can be paired or divided into parts."""
 
     rows: CheckedRows
     settings: EvaluationSettings
@@ -89,12 +94,14 @@ class Predictions:
 
     @cached_property
     def example(self) -> "Predictions":
-        """A single row, which is enough to show what suits this kind of problem."""
+        """The first row alone, for checking cheaply what applies to this kind of problem."""
         return self.take(slice(1)).with_settings(prevalence=None)
 
     def checked(self) -> "Predictions":
-        """Itself, unless its view does not suit it."""
-        _ = (self.example if self.settings.prevalence is None else self).problem
+        """Return itself, or raise `InputError` if the settings do not suit the rows."""
+        # Building the problem is the check. Only a stated prevalence needs all the rows for it.
+        sufficient = self.example if self.settings.prevalence is None else self
+        _ = sufficient.problem
         return self
 
     def take(self, index: Ints | slice) -> "Predictions":
@@ -104,7 +111,7 @@ class Predictions:
         return Predictions(self.rows, replace(self.settings, **changes))
 
     def estimate(self, spec: MeasureSpec) -> Estimate:
-        """A part of the rows may lack a class that the stated population has."""
+        """The estimate, or NaN with a note if these rows lack a class of the stated population."""
         try:
             problem = self.problem
         except InputError:

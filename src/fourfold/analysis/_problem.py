@@ -18,13 +18,16 @@ class Problem(Protocol):
     """
 
     @property
-    def kind(self) -> ProblemKind: ...
+    def kind(self) -> ProblemKind:
+        """Whether there are two classes, many classes or sets of labels."""
 
     @property
-    def confidence_level(self) -> float: ...
+    def confidence_level(self) -> float:
+        """The level of every interval, such as 0.95."""
 
     @property
-    def threshold(self) -> float | None: ...
+    def threshold(self) -> float | None:
+        """The score at which rows are flagged, or None if no threshold is set."""
 
     @property
     def may_abstain(self) -> bool:
@@ -57,7 +60,8 @@ class Problem(Protocol):
     def confusion(self) -> PairTally:
         """The confusion matrix. Its `origin` says whether it can still support an interval."""
 
-    def at_threshold(self, threshold: object) -> Self: ...
+    def at_threshold(self, threshold: object) -> Self:
+        """The same scores at another threshold. Raises `InputError` if none can apply."""
 
     def at_prevalence(self, prevalence: Any, population: object) -> Self:
         """The same model in another population. Many classes take a share for each."""

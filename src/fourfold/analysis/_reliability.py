@@ -19,6 +19,7 @@ _MOST_BINS = 1000
 
 
 def reliability(problem: BinaryProblem, bins: object, binning: object) -> dict[str, Array]:
+    """The columns of the reliability curve, with a row per bin. An empty bin's rates are NaN."""
     problem.require_probabilities("The reliability curve")
     count = whole(bins, "bins", least=1)
     if count > _MOST_BINS:
@@ -40,9 +41,9 @@ def reliability(problem: BinaryProblem, bins: object, binning: object) -> dict[s
     with np.errstate(invalid="ignore"):
         predicted = per_bin(forecasts.probabilities) / totals
         observed = per_bin(1.0 - is_negative) / totals
-    band = np.full((count, 2), np.nan)
+    limits = np.full((count, 2), np.nan)
     for filled in np.flatnonzero(totals).tolist():
-        band[filled] = _band(problem, sums, row_cells, filled)
+        limits[filled] = _bin_interval(problem, sums, row_cells, filled)
     return {
         "bin_start": edges[:-1],
         "bin_end": edges[1:],
@@ -50,13 +51,16 @@ def reliability(problem: BinaryProblem, bins: object, binning: object) -> dict[s
         "share": totals / forecasts.total,
         "predicted": predicted,
         "observed": observed,
-        "low": np.minimum(band[:, 0], observed),
-        "high": np.maximum(band[:, 1], observed),
+        "low": np.minimum(limits[:, 0], observed),
+        "high": np.maximum(limits[:, 1], observed),
     }
 
 
 def _quantile_edges(forecasts: Forecasts, bins: int) -> Floats:
-    """Each is the probability with the nearest to k/n of the weight below it."""
+    """Edges that give the bins as nearly equal weights as ties allow, which may be fewer bins.
+
+    The k-th is the probability whose share of the weight below it is nearest to k / `bins`.
+    """
     distinct, cell = np.unique(forecasts.probabilities, return_inverse=True)
     below = np.cumsum(sums_by(cell, forecasts.weights))[:-1] / forecasts.total
     halfway = (below[1:] + below[:-1]) / 2
@@ -64,12 +68,17 @@ def _quantile_edges(forecasts: Forecasts, bins: int) -> Floats:
     return np.concatenate([[0], distinct[1:][nearest[nearest < len(below)]], [1]])
 
 
-def _band(
-    problem: BinaryProblem, sums: WeightSums, row_cells: Ints | None, number: int
+def _bin_interval(
+    problem: BinaryProblem, sums: WeightSums, row_cells: Ints | None, index: int
 ) -> tuple[float, float]:
-    """The share of positives in a bin is the precision of flagging that bin."""
+    """The confidence interval for the share of positives in one bin, or NaN if there is none.
+
+    That share is the precision of flagging just this bin, so it takes precision's default interval,
+    which allows for weights and clusters. That is Wilson's (1927) or, at a stated prevalence, the
+    propagated one (Newcombe 2011).
+    """
     side, bin_of = np.divmod(np.arange(len(sums.rows)), len(sums.rows) // 2)
-    cell_of = 2 * side + (bin_of != number)
+    cell_of = 2 * side + (bin_of != index)
     table = sums.gather(cell_of, 4)
     sample = replace(
         problem.table,
@@ -78,9 +87,8 @@ def _band(
         table=table,
         row_cells=None if row_cells is None else cell_of[row_cells],
     )
+    precision = Estimand.of(parse_measure("precision"), sample)
     try:
-        return Estimand.of(parse_measure("precision"), sample).closed_form(
-            None, problem.confidence_level
-        )[1]
+        return precision.closed_form(None, problem.confidence_level)[1]
     except NoIntervalError:
         return np.nan, np.nan

@@ -1,4 +1,4 @@
-"""A measure of scores or probabilities over many classes, from each class's own two-class study."""
+"""The average over many classes of a measure of scores or probabilities, with its interval."""
 
 from __future__ import annotations
 
@@ -29,41 +29,48 @@ if TYPE_CHECKING:
 
 
 class _Part(NamedTuple):
-    """A class against the rest, or all the classes pooled, with a column for each."""
+    """One two-class problem of the average: a class against the rest, or for micro, all pooled."""
 
     problem: BinaryProblem
     is_positive: Bools
     scores: Array
 
     def cells(self, estimand: Estimand) -> Ints:
+        """Each entry's cell in the estimand's sample, with a column for each class in the part."""
         cells = row_cells(
             self.problem, estimand.spec, self.is_positive.ravel(), self.scores.ravel()
         )
         return cells.reshape(len(self.scores), -1)
 
 
-class _Sums(NamedTuple):
+class _PartSummary(NamedTuple):
+    """What the average needs from its parts. All but `values` carry each part's weight."""
+
     values: Floats  # per part
-    gradients: Floats  # per entry: plain, and scaled so as to give the lower and the upper margins
-    unexplained: Floats  # the squared margins of the parts that have no gradient
-    widest: Floats  # the margins of any one part, which others could cancel only by chance
+    # Three rows, with a column per entry: the parts' summed gradients, and the same with each
+    # part's rescaled to reproduce its own lower margin, and then its upper margin.
+    gradients: Floats
+    unexplained: Floats  # the summed squared margins, lower and upper, of parts with no gradient
+    widest: Floats  # the largest lower and upper margins of any one part
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreAverage:
+    """The macro, weighted or micro average of a two-class measure such as AUC."""
+
     problem: MultiProblem
     spec: MeasureSpec  # of the two-class measure
     average: str
 
     @cached_property
     def _rows(self) -> OneVsRestData:
-        """As if independent. Clusters are allowed for once, on the sum."""
+        """The rows without their clusters, which are allowed for once, on the average."""
         rows = self.problem.rows
         return rows if rows.cluster is None else replace(rows, cluster=None)
 
     @cached_property
     def included(self) -> Bools:
-        """The probabilities of a class can be judged even if it is in no row."""
+        """A mask of the classes averaged. A probability measure also covers those in no row."""
         return self.problem.included | isinstance(self.spec.measure, ProbabilityMeasure)
 
     def _parts(self) -> Iterator[_Part]:
@@ -81,8 +88,8 @@ class ScoreAverage:
         if not self.included.all():
             is_positive, scores = is_positive[:, self.included], scores[:, self.included]
         columns = scores.shape[1]
-        each = replace(rows, sums=rows.sums.apply(lambda array: np.repeat(array, columns)))
-        evidence = each.two_class(is_positive.ravel(), scores.ravel())
+        repeated = replace(rows, sums=rows.sums.apply(lambda array: np.repeat(array, columns)))
+        evidence = repeated.two_class(is_positive.ravel(), scores.ravel())
         cases = 0 if problem.amounts is None else columns * problem.amounts.sum()
         yield _Part(
             BinaryProblem(evidence, problem.confidence_level, population=cases), is_positive, scores
@@ -98,8 +105,8 @@ class ScoreAverage:
         return np.ones(1) if self.average == "micro" else self.problem.support[self.included]
 
     @cached_property
-    def _sums(self) -> _Sums:
-        """One pass, which keeps no class's study."""
+    def _summary(self) -> _PartSummary:
+        """Estimate the parts one at a time, so that their sorted scores are not all in memory."""
         design, z = self.problem.row_design, normal_quantile(self.problem.confidence_level)
         values, gradients = [], np.zeros((3, self._rows.entries))
         unexplained, widest = np.zeros((2, 2))
@@ -110,30 +117,34 @@ class ScoreAverage:
             if not (math.isfinite(found.value) and weight):
                 continue
             margins = weight * np.array([found.value - found.low, found.high - found.value])
-            widest, by_cell = np.maximum(widest, margins), self._gradient(part)
-            error = math.sqrt(((design.weights * design.each)[:, None] * by_cell**2).sum())
-            if error > 1e-12:
-                gradients += np.r_[weight, margins / (z * error)][:, None] * by_cell.sum(axis=1)
+            widest = np.maximum(widest, margins)
+            gradient = self._gradient(part)
+            variance = ((design.weights * design.each)[:, None] * gradient**2).sum()
+            standard_error = math.sqrt(variance)
+            if standard_error > 1e-12:
+                scales = np.r_[weight, margins / (z * standard_error)]
+                gradients += scales[:, None] * gradient.sum(axis=1)
             else:
                 unexplained += margins**2
-        return _Sums(np.array(values), gradients, unexplained, widest)
+        return _PartSummary(np.array(values), gradients, unexplained, widest)
 
     def _gradient(self, part: _Part) -> Floats:
+        """The derivative of a part's measure with respect to each entry's weight, by column."""
         estimand = part.problem.estimand(self.spec)
         scale = 1 if estimand.sample.prevalence is None else 1 / estimand.sample.totals.sum()
         return np.asarray(scale * cell_gradient(estimand)[part.cells(estimand)])
 
     @property
     def values(self) -> Floats:
-        return self._sums.values
+        return self._summary.values
 
     @cached_property
     def value(self) -> float:
         return self._mean(self.values, self._support)[0]
 
     def _influences(self, design: SamplingDesign) -> list[Influence]:
-        """Of the three gradients of `_Sums`."""
-        rows, (values, gradients, unexplained, _) = self._rows, self._sums
+        """The average's influence function, for each of the three rows of `gradients`."""
+        rows, (values, gradients, unexplained, _) = self._rows, self._summary
         if not np.isfinite(gradients).all() or not np.isfinite(unexplained).all():
             raise NoIntervalError(f"No interval: a {self.problem.noun} has none.")
         weights = self._mean(values, self._support)[1]
@@ -143,6 +154,8 @@ class ScoreAverage:
             entry, label, cell = rows.sparse_cells
             gradients = gradients + sums_by(entry, excess[label] * (cell < 2), rows.entries)
         gradients = gradients / weights.sum()
+        # An unobserved row is taken to move the average as much as the most influential one does,
+        # or by 1 / n if none has any influence.
         largest = abs(gradients[0]).max()
         largest = largest if largest * design.total > 1e-9 else 1 / design.total
         reach = linear_reach(design, np.array([[-largest, largest]]))
@@ -152,12 +165,18 @@ class ScoreAverage:
         return self._influences(design)[0]
 
     def margins(self, level: float) -> Interval:
-        """The classes' own margins, added as their errors are correlated (Zou and Donner 2008).
+        """How far below and above the average its confidence limits lie.
 
-        Those margins are lopsided and a mean of many is not, so neither is let below z errors.
+        The method is MOVER (Zou and Donner 2008). If m[k] is class k's own margin on one side,
+        times its weight in the average, the average's margin is √(Σ r[j, k] · m[j] · m[k]). The sum
+        is over all j and k, and r is the correlation of two classes' influence functions.
+
+        This project adds two floors. One is z standard errors of the average, since the classes'
+        intervals are skewed and that of a mean of many is not. The other is the largest m[k],
+        which other classes could cancel only by chance. Clusters enlarge z by their design effect.
         """
         plain, *sides = self._influences(self.problem.row_design)
-        values, _, unexplained, widest = self._sums
+        values, _, unexplained, widest = self._summary
         weights = self._mean(values, self._support)[1]
         unit = (weights.sum() * normal_quantile(level)) ** 2
         variances = [side.variance for side in sides] + unexplained / unit
@@ -166,14 +185,14 @@ class ScoreAverage:
         return below, above
 
     @cached_property
-    def _placed(self) -> list[tuple[Estimand, Ints]]:
-        questions = ((part, part.problem.estimand(self.spec)) for part in self._parts())
-        return [(estimand, part.cells(estimand)) for part, estimand in questions]
+    def _estimands_and_cells(self) -> list[tuple[Estimand, Ints]]:
+        estimands = ((part, part.problem.estimand(self.spec)) for part in self._parts())
+        return [(estimand, part.cells(estimand)) for part, estimand in estimands]
 
     def statistic(self, weights: Floats) -> float:
-        """The value for other weights of the entries."""
+        """The average for other weights of the entries, such as a resample's."""
         values, support = [], []
-        for (estimand, cells), observed in zip(self._placed, self.values, strict=True):
+        for (estimand, cells), observed in zip(self._estimands_and_cells, self.values, strict=True):
             sample = estimand.sample
             sums = sums_by(cells.ravel(), np.repeat(weights, cells.shape[1]), len(sample.weights))
             values.append(math.nan if math.isnan(observed) else estimand.statistic(sums))

@@ -17,6 +17,7 @@ from fourfold.tallies._ranking import Ranking
 
 
 def parse_count_measure(name: object) -> MeasureSpec:
+    """The spec of a two-class count measure. Any other kind raises `InputError`."""
     spec = parse_measure(name)
     if spec.is_multi:
         raise InputError(
@@ -32,7 +33,10 @@ def parse_count_measure(name: object) -> MeasureSpec:
 
 
 def thinned_cuts(ranking: Ranking, even: int = 400, ends: int = 60) -> Array:
-    """Scores, by rank, between any two of which lies at most 1 / `even` of either class."""
+    """A subset of the scores that is enough to draw a curve, from the one that flags least.
+
+    Each class gives `even` scores at equal steps of its weight, and `ends` more near each end.
+    """
     return ranking.distinct(*(side.scores[side.spread(even, ends)] for side in ranking.sides))
 
 
@@ -50,7 +54,7 @@ def sweep(
     """
     problem.require_scores("A curve")
     ranking = problem.ranking
-    spec = [
+    specs = [
         name if str(name) in ConfusionCounts._fields else parse_count_measure(name)
         for name in names
     ]
@@ -67,32 +71,34 @@ def sweep(
     fallback = (
         {"risk": np.clip(thresholds, 0, 1).astype(float)} if ranking.scale.probabilities else {}
     )
-    is_counted = problem.prevalence is None and not problem.evidence.weighted
+    are_whole = problem.prevalence is None and not problem.evidence.weighted
     columns = {"threshold": thresholds}
-    for name, one in zip(names, spec, strict=True):
-        if isinstance(one, MeasureSpec):
-            columns[str(name)] = one.completed(**fallback).compute(cells)
+    for name, spec in zip(names, specs, strict=True):
+        if isinstance(spec, MeasureSpec):
+            columns[str(name)] = spec.completed(**fallback).compute(cells)
         else:
-            columns[str(name)] = getattr(cells, str(name)).astype(np.int64 if is_counted else float)
+            columns[str(name)] = getattr(cells, str(name)).astype(np.int64 if are_whole else float)
     return columns
 
 
 def ranks_from_nothing(ranking: Ranking, cuts: Array) -> tuple[Ints, Ints]:
-    """The entries flagged in each class when nothing is, and then at each cut."""
+    """How many entries of each class are flagged: first none, and then those at each cut."""
     ascending = ranking.positives.by_rank(cuts)
     hits, alarms = (np.r_[0, side.around(ascending)[1]] for side in ranking.sides)
     return hits, alarms
 
 
 def from_nothing(ranking: Ranking, cuts: Array) -> Array:
-    """The cuts after a threshold that flags nothing, in a dtype that rounds none of them."""
+    """The threshold that flags nothing and then the cuts, in a dtype that rounds none of them."""
     dtype: Any = cuts.dtype
     if dtype.kind != "f":
         dtype = float if max(map(abs, cuts[[0, -1]].tolist()), default=0) <= 2**53 else object
+    # Adding 0 turns -0.0 into 0.0.
     return np.concatenate([np.array([ranking.nothing_flagged], dtype), cuts.astype(dtype) + 0])
 
 
 def given_thresholds(thresholds: Any, name: str) -> Array:
+    """Read the user's thresholds as a new array, with NaN for any that is missing."""
     column = read_numbers(RawColumn(name, thresholds))
     if not len(column.values):
         raise InputError(f"{name} must hold at least one number.")
