@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import fourfold as ff
-from fourfold.analysis import _binary_findings as _findings
 from tests.helpers import binormal, codes, counts
 
 
@@ -99,7 +98,8 @@ def test_baselines_follow_their_definitions():
 
 
 def test_every_code_is_in_the_docs():
-    source = "".join(x.read_text("utf-8") for x in Path(_findings.__file__).parent.glob("*.py"))
+    package = Path(ff.__file__).parent
+    source = "".join(path.read_text("utf-8") for path in package.rglob("*.py"))
     raised = set(re.findall(r'Finding\(\s*"(\w+)"', source))
     page = (Path(__file__).parents[2] / "docs/findings.md").read_text("utf-8")
     assert raised == set(re.findall(r"^\| `(\w+)`", page, re.MULTILINE))
