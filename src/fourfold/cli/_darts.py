@@ -33,7 +33,7 @@ _FORMS: dict[str, tuple[str, range, Callable[..., Region]]] = {
 }
 
 
-def _regions(flag: str) -> Any:
+def _region_option(flag: str) -> Any:
     return typer.Option(flag, metavar=_FORMS[flag][0], help="Repeatable.", show_default=False)
 
 
@@ -42,10 +42,10 @@ def darts(
         Literal["overlapping", "nested", "disjoint"] | None,
         typer.Option(help="Two ready-made regions. [default: overlapping]"),
     ] = None,
-    circle: Annotated[list[str] | None, _regions("--circle")] = None,
-    ellipse: Annotated[list[str] | None, _regions("--ellipse")] = None,
-    rectangle: Annotated[list[str] | None, _regions("--rectangle")] = None,
-    polygon: Annotated[list[str] | None, _regions("--polygon")] = None,
+    circle: Annotated[list[str] | None, _region_option("--circle")] = None,
+    ellipse: Annotated[list[str] | None, _region_option("--ellipse")] = None,
+    rectangle: Annotated[list[str] | None, _region_option("--rectangle")] = None,
+    polygon: Annotated[list[str] | None, _region_option("--polygon")] = None,
     throws: Annotated[str, option("throws", "N", "How many darts. [default: 10,000]")] = "10000",
     sobol: Annotated[bool, typer.Option("--sobol", help="Spread the darts evenly.")] = False,
     seed: Annotated[str, option("seed", "N", "Of the throws. [default: 0]")] = "0",
@@ -59,7 +59,8 @@ def darts(
         files_out = saving.Saving(report, plots, tables)
         regions: dict[str, Region] = {}
         for flag, texts in zip(_FORMS, (circle, ellipse, rectangle, polygon), strict=True):
-            for name, region in (_region_in(flag, text) for text in texts or ()):
+            for text in texts or ():
+                name, region = _region_in(flag, text)
                 if name in regions:
                     raise InputError(f"Two regions are named {quoted(name)}.")
                 regions[name] = region
@@ -74,7 +75,10 @@ def darts(
             **numbers,
         )
         files_out.save(result)
-        show_json(result.to_dict()) if as_json else show(result._lines())
+        if as_json:
+            show_json(result.to_dict())
+        else:
+            show(result._lines())
 
 
 def _region_in(flag: str, text: str) -> tuple[str, Region]:
