@@ -57,7 +57,7 @@ def test_a_label_that_first_occurs_in_a_late_chunk():
 
 
 def awkward_scores(rng, rows):
-    """Neighbours that differ in their last bits, among ties, both zeros and both infinities."""
+    """Return scores that differ only in their last bits, mixed with ties, zeros and infinities."""
     near = 1 + rng.integers(50_000, size=rows) * 2.0**-52
     ends = rng.choice([-np.inf, -0.0, 0.0, 5e-324, -5e-324, np.inf], rows)
     return np.choose(rng.integers(4, size=rows), [near, -near, ends, rng.normal(size=rows)])
@@ -87,30 +87,32 @@ def test_delong_on_many_rows_is_as_defined_by_ranks(rng, threads, prevalence, wa
     old = awkward_scores(rng, len(actual))
     new = (rng.normal(size=len(actual)) + actual / 50).round(2)
 
-    def shares(scores):
+    def placements(scores):
         ranks = stats.rankdata(-scores if way == "lower" else scores)
-        ours, theirs = (ranks[x] - stats.rankdata(ranks[x]) for x in (actual, ~actual))
-        return ours / len(theirs), 1 - theirs / len(ours)
+        of_positives, of_negatives = (
+            ranks[x] - stats.rankdata(ranks[x]) for x in (actual, ~actual)
+        )
+        return of_positives / len(of_negatives), 1 - of_negatives / len(of_positives)
 
-    def error(parts):
+    def standard_error(parts):
         return sum(part.var(ddof=1) / len(part) for part in parts) ** 0.5
 
     for scores in (old, new):
-        auc, own = shares(scores)[0].mean(), error(shares(scores))
+        auc, se = placements(scores)[0].mean(), standard_error(placements(scores))
         evaluation = ff.evaluate(actual, y_score=scores, positive_when=way)
         found = evaluation.estimate("roc_auc", method="delong")
-        assert (found.value, found.high) == approx((auc, auc + Z * own), abs=1e-11)
+        assert (found.value, found.high) == approx((auc, auc + Z * se), abs=1e-11)
         assert evaluation["roc_auc"].value == approx(auc, abs=1e-12)
-        assert evaluation["roc_auc"].high == approx(found.high, abs=own / 10)
-    gaps = [x - y for x, y in zip(shares(new), shares(old), strict=True)]
+        assert evaluation["roc_auc"].high == approx(found.high, abs=se / 10)
+    gaps = [x - y for x, y in zip(placements(new), placements(old), strict=True)]
     models = ff.compare(actual, y_score={"old": old, "new": new}, positive_when=way)
     found = models.difference("roc_auc", "new", "old")
-    assert found.high == approx(gaps[0].mean() + Z * error(gaps), abs=1e-11)
+    assert found.high == approx(gaps[0].mean() + Z * standard_error(gaps), abs=1e-11)
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "i8", "u8"])
 @pytest.mark.parametrize("late", [1, 2, 127, 600, -1])
-def test_small_integers_with_a_late_stranger(rng, threads, dtype, late):
+def test_small_integers_with_a_new_label_in_the_last_row(rng, threads, dtype, late):
     actual, predicted = rng.integers(2, size=(2, 140_000))
     predicted[-1] = late
     actual, predicted = actual.astype(dtype), predicted.astype(dtype)

@@ -43,7 +43,7 @@ SAMPLES = {
 }
 ANSWERS = [*PREDICTED[:2], "pass", *PREDICTED[3:]]
 RISKS = [score / 10 for score in SCORES]
-# And so were those in saved/v2.
+# The files in saved/v2 were made from these rows. Neither may ever change.
 SAMPLES_2 = {
     "pairs-no-answer": COMMON | dict(y_pred=ANSWERS, abstain="pass", sample_weight=WEIGHTS),
     "scores-predicted": COMMON | dict(y_pred=PREDICTED[::-1], y_proba=RISKS),
@@ -74,7 +74,7 @@ def test_a_tally_opens_whole_from_every_format(tmp_path, name):
 
 
 def by_public_names(stored):
-    """The same, after a trip through a pickle that may name no private module of ours."""
+    """Pickle and unpickle an object, checking that the pickle names no private module of ours."""
 
     class Unpickler(pickle.Unpickler):
         def find_class(self, module, name):

@@ -1,1 +1,1 @@
-"""What rows are reduced to. Tallies are data only: they validate, merge, save and load."""
+"""Tallies: the sufficient statistics that rows are reduced to. They merge, save and load."""

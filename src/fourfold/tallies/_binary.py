@@ -1,4 +1,4 @@
-"""Any tally, read as evidence about a positive and a negative class."""
+"""A two-class view of any tally: its 2x2 table, its ranked scores, or both."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,22 +18,23 @@ NO_YES = Classes((False, True))
 
 
 def table_cells(is_positive: Bools, is_flagged: Bools) -> Ints:
-    """Each row's cell, in the order tp, fn, fp, tn."""
+    """Return each row's cell of the 2x2 table: 0 for tp, 1 for fn, 2 for fp and 3 for tn."""
     return 2 * ~is_positive + ~is_flagged
 
 
 def table_tally(classes: Classes, sums: WeightSums, origin: Origin, dropped: int = 0) -> PairTally:
-    """The cells tp, fn, fp and tn as a tally. The positive class is the first of `classes`."""
+    """Make a tally of the cells tp, fn, fp and tn. The first of `classes` is the positive one."""
     actual, predicted = np.divmod(np.arange(len(classes.labels) ** 2), len(classes.labels))
     return PairTally(classes, actual, predicted, sums.take(actual * 2 + predicted), dropped, origin)
 
 
 def expected_tally(classes: Classes, cells: Floats) -> PairTally:
+    """Make a tally of cells that were computed for a prevalence, and so have no rows."""
     return table_tally(classes, WeightSums(np.zeros(4, np.int64), cells, np.zeros(4)), "expected")
 
 
-def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTally:
-    """The same rows, with whether each has an answer in place of its prediction."""
+def _answer_tally(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTally:
+    """Return the same rows with each prediction replaced by whether the model answered."""
     predicted = tally.predicted if isinstance(tally, PairTally) else tally.decisions
     assert predicted is not None
     actual = sides.is_positive[tally.actual].view(np.uint8)
@@ -45,7 +46,7 @@ def _answers(tally: PairTally | JointTally, sides: Sides) -> PairTally | JointTa
 
 @dataclass(frozen=True, eq=False)
 class BinaryData:
-    """Predicted classes give a `table`, and scores a `ranking`. There may be both."""
+    """The data of a two-class problem: a `table` of predictions, a `ranking` of scores, or both."""
 
     sides: Sides
     table: WeightSums | None
@@ -55,12 +56,12 @@ class BinaryData:
     weighted: bool
     rows: int
     dropped: int
-    row_flags: Bools | None = None  # which clustered rows `table` has as flagged
-    is_weighed_by_class: bool = False  # if the weights only rescale the classes among the rest
+    row_flags: Bools | None = None  # for each row of `joint`, whether `table` flags it
+    is_weighed_by_class: bool = False  # if weights are constant within each of many classes
     is_top_class: bool = False  # whether `table` flags the rows in which this class scores best
-    answered: "BinaryData | None" = None  # if it may abstain: the rows where it did not
-    answers: "BinaryData | None" = None  # and all the rows, flagged where they have an answer
-    unanswered_negatives: str = "fp"  # their cell, which for one class of many is tn
+    answered: "BinaryData | None" = None  # if the model may abstain, the rows that it answered
+    answers: "BinaryData | None" = None  # likewise, all rows, with the answered ones as flagged
+    unanswered_negatives: str = "fp"  # the cell that counts them: tn for one class of many
 
     @classmethod
     def of(
@@ -69,7 +70,8 @@ class BinaryData:
         classes = tally.classes.with_positive(pos_label)
         if isinstance(tally, ScoreTally) or not classes.may_abstain:
             return cls._of(tally, classes)
-        answered, answers = cls._of(tally.answered(), classes), _answers(tally, classes.sides())
+        answered = cls._of(tally.answered(), classes)
+        answers = _answer_tally(tally, classes.sides())
         if isinstance(tally, JointTally) and tally.scale and tally.scale.answered_only:
             tally = tally.without_scores()
         return replace(cls._of(tally, classes), answered=answered, answers=cls.of(answers))
@@ -86,7 +88,8 @@ class BinaryData:
                 tally = tally.with_probabilities(classes)
             joint = None if tally.shared_cluster is None else tally
             tally = tally.margins()
-        if pairs := tally.pairs if isinstance(tally, ScoreTally) else tally:
+        pairs = tally.pairs if isinstance(tally, ScoreTally) else tally
+        if pairs:
             cells = table_cells(positive[pairs.actual], sides.flags(pairs.actual, pairs.predicted))
             table = pairs.sums.gather(cells, 4)
         if joint and joint.decisions is not None:
@@ -96,17 +99,17 @@ class BinaryData:
             negatives = tally.pooled(list(compress(tally.by_class, ~positive)))
             ranking = Ranking.of(positives, negatives, tally.scale)
         origin = pairs.origin if pairs else "observed"
-        facts = tally.weighted, tally.rows, tally.dropped
-        return cls(sides, table, ranking, joint, origin, *facts, flags)
+        return cls(
+            sides, table, ranking, joint, origin, tally.weighted, tally.rows, tally.dropped, flags
+        )
 
     def table_at(self, threshold: float | None) -> WeightSums:
-        """The cells tp, fn, fp and tn. Without a threshold, scores alone flag nothing."""
+        """Return the cells tp, fn, fp and tn. Without a threshold, scores alone flag nothing."""
         if self.table is not None and threshold is None:
             return self.table
         assert self.ranking is not None
-        return self.ranking.sums_at(
-            self.ranking.nothing_flagged if threshold is None else threshold
-        )
+        cut = self.ranking.nothing_flagged if threshold is None else threshold
+        return self.ranking.sums_at(cut)
 
     @cached_property
     def row_is_positive(self) -> Bools:
@@ -122,14 +125,17 @@ class BinaryData:
 
     @cached_property
     def distinct_scores(self) -> tuple[Array, int, WeightSums]:
-        """Each class's distinct scores, ascending; how many are the positives'; and their mass."""
+        """One cell for each distinct score of each class: positives first, each class ascending.
+
+        The parts are the cells' scores, the number of cells of positives, and the cells' sums.
+        """
         assert self.ranking is not None
         sides = [side.sorted.distinct() for side in self.ranking.sides]
         sums = WeightSums.concatenate([side.row_sums() for side in sides])
         return np.concatenate([side.scores for side in sides]), len(sides[0].scores), sums
 
     def score_cells(self, is_positive: Bools, scores: Array) -> Ints:
-        """The cell of `distinct_scores` that each of all the rows falls in."""
+        """Return each row's cell of `distinct_scores`. All the rows must be given, not a subset."""
         cells = np.empty(len(scores), np.intp)
         for rows, first in ((is_positive, 0), (~is_positive, self.distinct_scores[1])):
             cells[rows] = first + np.unique(scores[rows], return_inverse=True)[1]
@@ -141,12 +147,12 @@ class BinaryData:
         return self.score_cells(self.row_is_positive, self.joint.output)
 
     def row_cells_at(self, threshold: float | None) -> Ints:
-        """The cell of `table_at` that each clustered row falls in."""
+        """Return the cell of `table_at` that each clustered row falls in."""
         assert self.joint is not None
         if self.row_flags is not None and threshold is None:
             flagged = self.row_flags
         else:
             assert self.ranking is not None
-            reach = self.ranking.nothing_flagged if threshold is None else threshold
-            flagged = self.ranking.scale.flags(self.joint.output, reach)
+            cut = self.ranking.nothing_flagged if threshold is None else threshold
+            flagged = self.ranking.scale.flags(self.joint.output, cut)
         return table_cells(self.row_is_positive, flagged)

@@ -1,4 +1,4 @@
-"""One model's rows as they leave the gate, from which whole or partial tallies are made."""
+"""One model's validated rows, from which a tally of all of them or of a subset is made."""
 
 from dataclasses import dataclass, replace
 
@@ -15,22 +15,23 @@ from fourfold.tallies._weight_sums import WeightSums
 
 @dataclass(frozen=True, eq=False)
 class CheckedRows:
-    """The fields are those of `WholeRows`. Until `owned`, they may be the user's own arrays."""
+    """Validated rows, with the fields of `WholeRows`. They may share the user's own arrays."""
 
     classes: Classes
     scale: Scale | None
     actual: Ints
     output: Array
-    sums: WeightSums | None  # None if each is one row
+    sums: WeightSums | None  # None if there are no counts and no weights
     cluster: Ints | None
     cluster_keys: Array | None
     dropped: int
     size: int
     is_sets: bool
-    kept: Bools | None  # which of the given rows these are, if not all
+    kept: Bools | None  # a mask over the user's rows, if some were left out
     predicted: Ints | None = None
 
     def owned(self) -> "CheckedRows":
+        """Return the rows with their labels and scores copied from the user's arrays."""
         predicted = None if self.predicted is None else self.predicted.copy()
         return replace(
             self, actual=self.actual.copy(), output=self.output.copy(), predicted=predicted
@@ -51,35 +52,37 @@ class CheckedRows:
 
     @property
     def origin(self) -> Ints:
-        """Each row's place among those that were given."""
+        """Each row's position in the user's data, before any rows were left out."""
         return np.arange(self.size) if self.kept is None else np.flatnonzero(self.kept)
 
     def whole(self) -> JointTally | LabelSetTally:
+        """Return a tally that keeps every row."""
         kind = LabelSetTally if self.is_sets else JointTally
         rows = self.actual, self.output, self.row_sums, self.cluster, self.cluster_keys
         return kind(self.classes, self.scale, *rows, self.dropped, self.predicted)
 
     def tally(self) -> AnyTally:
-        """The smallest that holds them."""
-        # These two need to know which score went with which prediction.
-        is_linked = self.scale and (self.scale.is_confidence or self.classes.may_abstain)
-        if self.is_sets or self.output.ndim > 1 or self.cluster is not None or is_linked:
+        """Reduce the rows to the smallest kind of tally that loses nothing a measure needs."""
+        # Confidence scores and abstentions need each score to stay paired with its prediction.
+        is_paired = self.scale and (self.scale.is_confidence or self.classes.may_abstain)
+        if self.is_sets or self.output.ndim > 1 or self.cluster is not None or is_paired:
             return self.owned().whole()
         return margins_of(self, self.sums)
 
     def take(self, index: Ints | slice) -> "CheckedRows":
-        """Some of the rows, with all of the classes."""
+        """Return a subset of the rows. It keeps all the classes, even those that it lacks."""
         size = len(range(self.size)[index] if isinstance(index, slice) else index)
         cluster = keys = None
         if self.cluster is not None and self.cluster_keys is not None:
             cluster, used = factorize(self.cluster[index])
             keys = self.cluster_keys[used]
-        of_labels = self._of_sets if self.is_sets else gather
+        take_labels = self._take_label_sets if self.is_sets else gather
+        take_output = gather if self.scale else take_labels
         return replace(
             self,
-            actual=of_labels(self.actual, index),
-            output=(gather if self.scale else of_labels)(self.output, index),
-            predicted=None if self.predicted is None else of_labels(self.predicted, index),
+            actual=take_labels(self.actual, index),
+            output=take_output(self.output, index),
+            predicted=None if self.predicted is None else take_labels(self.predicted, index),
             sums=self.sums and self.sums.apply(lambda array: gather(array, index)),
             cluster=cluster,
             cluster_keys=keys,
@@ -88,16 +91,20 @@ class CheckedRows:
             kept=None,
         )
 
-    def _of_sets(self, keys: Ints, index: Ints | slice) -> Ints:
+    def _take_label_sets(self, keys: Ints, index: Ints | slice) -> Ints:
+        """Select rows from sets of labels, held as in a `LabelSetTally`, and renumber them."""
         width = len(self.classes.labels)
         rows = np.arange(*index.indices(self.size)) if isinstance(index, slice) else index
         starts, ends = (keys.searchsorted((rows + side) * np.int64(width)) for side in (0, 1))
-        owner = np.repeat(np.arange(len(rows)), ends - starts)
-        places = np.arange(len(owner)) + (ends - np.cumsum(ends - starts))[owner]
-        return np.asarray(owner * width + keys[places] % width)
+        new_row = np.repeat(np.arange(len(rows)), ends - starts)
+        positions = np.arange(len(new_row)) + (ends - np.cumsum(ends - starts))[new_row]
+        return np.asarray(new_row * width + keys[positions] % width)
 
     def condensed(self, part: Ints, threshold: float | None) -> tuple["CheckedRows", Ints]:
-        """For count measures, one row for all that are alike within a part, and each one's part."""
+        """Collapse rows that share a part, an actual class and a decision into one counted row.
+
+        Return those rows and the part of each. They are valid only for measures of counts.
+        """
         if self.is_sets or self.cluster is not None:
             return self, part
         decision, size = self.output, max(self.classes.outcomes, 2)
@@ -109,12 +116,11 @@ class CheckedRows:
             decision = MulticlassData.of(whole).predicted
         elif self.scale is not None:
             decision = self.scale.flags(self.output, np.nan if threshold is None else threshold)
-        kind, kinds = factorize((part.astype(np.int64) * size + self.actual) * size + decision)
-        example = np.empty(len(kinds), np.intp)
-        example[kind] = np.arange(self.size)
-        sums = (
-            WeightSums(np.bincount(kind))
-            if self.sums is None
-            else self.sums.gather(kind, len(kinds))
-        )
-        return replace(self.take(example), sums=sums), part[example]
+        group, groups = factorize((part.astype(np.int64) * size + self.actual) * size + decision)
+        representative = np.empty(len(groups), np.intp)
+        representative[group] = np.arange(self.size)
+        if self.sums is None:
+            sums = WeightSums(np.bincount(group))
+        else:
+            sums = self.sums.gather(group, len(groups))
+        return replace(self.take(representative), sums=sums), part[representative]

@@ -1,4 +1,4 @@
-"""The tally of a probability table: how much fell on each combination of values."""
+"""The tally of a probability table: the count or weight of each combination of values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["observed", "weighted", "clustered", "expected", "area
 
 @dataclass(frozen=True, eq=False)
 class Combinations:
-    """Only those that occur are held, in the order of the values."""
+    """A sparse contingency table. It holds the combinations that occur, in the values' order."""
 
     values: dict[str, tuple[Label, ...]]  # by variable
     codes: dict[str, Ints]
@@ -44,9 +44,9 @@ class Combinations:
             sums = np.bincount(cell, minlength=cells)
         else:
             sums = WeightSums(amounts).gather(cell, cells).amounts
-        sample_row = np.zeros(cells, np.intp)
-        sample_row[cell] = np.arange(len(cell))
-        by_variable = {name: x[sample_row] for name, x in zip(values, codes, strict=True)}
+        representative = np.zeros(cells, np.intp)
+        representative[cell] = np.arange(len(cell))
+        by_variable = {name: x[representative] for name, x in zip(values, codes, strict=True)}
         return cls(values, by_variable, sums, kind, dropped).where(sums > 0)
 
     @property
@@ -58,14 +58,12 @@ class Combinations:
         return replace(self, codes=codes, amounts=self.amounts[chosen])
 
     def marginal(self, variables: Sequence[str]) -> "Combinations":
+        """Return the table of these variables, summed over the others."""
         values = {name: self.values[name] for name in variables}
         codes = [self.codes[name] for name in variables]
         return self.of_rows(values, codes, self.amounts, self.kind, self.dropped)
 
     def margin(self, variable: str) -> Array:
-        """The amount for each of one variable's values."""
-        return (
-            WeightSums(self.amounts)
-            .gather(self.codes[variable], len(self.values[variable]))
-            .amounts
-        )
+        """Return the marginal total of each value of one variable."""
+        size = len(self.values[variable])
+        return WeightSums(self.amounts).gather(self.codes[variable], size).amounts

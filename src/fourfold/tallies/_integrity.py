@@ -1,4 +1,4 @@
-"""What every tally must satisfy. The kernels see to it; a tally from a file is checked."""
+"""Checks a loaded tally's invariants. A tally made from rows meets them by construction."""
 
 import numpy as np
 
@@ -24,14 +24,14 @@ def check_integrity(tally: AnyTally) -> None:
             rises = np.greater_equal if part.sums is None else np.greater
             _require(rises(part.scores[1:], part.scores[:-1]).all(), "the scores are out of order")
             if part.sums is not None:
-                _check_mass(part.sums, len(part.scores))
+                _check_sums(part.sums, len(part.scores))
         if tally.pairs is not None:
             check_integrity(tally.pairs)
             rows = tally.pairs.sums.gather(tally.pairs.actual, len(labels)).rows.tolist()
             _require(rows == [x.rows for x in tally.by_class], "the pairs do not fit the scores")
         return
     size = len(tally.sums.rows)
-    _check_mass(tally.sums, size)
+    _check_sums(tally.sums, size)
     if isinstance(tally, PairTally):
         _check_codes(tally.actual, len(labels), size)
         _check_codes(tally.predicted, len(labels) + tally.classes.may_abstain, size)
@@ -40,19 +40,19 @@ def check_integrity(tally: AnyTally) -> None:
 
 
 def _check_rows(tally: WholeRows, size: int) -> None:
-    known, is_sets = len(tally.classes.labels), isinstance(tally, LabelSetTally)
-    is_linked = tally.scale and (tally.scale.is_confidence or tally.scale.answered_only)
-    is_lacking = (is_linked or tally.classes.may_abstain) and tally.decisions is None
-    _require(not is_lacking, "the predictions are absent")
+    n_labels, is_sets = len(tally.classes.labels), isinstance(tally, LabelSetTally)
+    is_paired = tally.scale and (tally.scale.is_confidence or tally.scale.answered_only)
+    if is_paired or tally.classes.may_abstain:
+        _require(tally.decisions is not None, "the predictions are absent")
     for codes in (x for x in (tally.actual, tally.decisions) if x is not None):
         if is_sets:
-            _check_codes(codes, size * known, len(codes))
+            _check_codes(codes, size * n_labels, len(codes))
             _require((codes[1:] > codes[:-1]).all(), "the labels are out of order")
         else:
             may_abstain = codes is not tally.actual and tally.classes.may_abstain
-            _check_codes(codes, known + may_abstain, size)
+            _check_codes(codes, n_labels + may_abstain, size)
     if tally.scale is not None:
-        columns = (known,) if is_sets else tally.output.shape[1:2]
+        columns = (n_labels,) if is_sets else tally.output.shape[1:2]
         _check_scores(tally.output, tally.scale, size, *columns)
     keys = tally.cluster_keys
     _require((keys is None) == (tally.cluster is None), "the clusters have no names")
@@ -61,16 +61,16 @@ def _check_rows(tally: WholeRows, size: int) -> None:
         _check_codes(tally.cluster, len(keys), size)
 
 
-def _check_mass(sums: WeightSums, size: int) -> None:
+def _check_sums(sums: WeightSums, size: int) -> None:
     for array, dtype in zip(sums.arrays, (np.int64, np.float64, np.float64), strict=False):
         _require(array.shape == (size,) and array.dtype == dtype, "the counts do not fit the cells")
         _require((np.isfinite(array) & (array >= 0)).all(), "a count is negative or not finite")
     _require(sums.rows.sum(dtype=float) <= MOST_ROWS, "there are too many rows")
 
 
-def _check_codes(codes: Array, known: int, size: int) -> None:
+def _check_codes(codes: Array, n_codes: int, size: int) -> None:
     _require(codes.shape == (size,) and codes.dtype.kind in "iu", "the codes do not fit the rows")
-    _require(((codes >= 0) & (codes < known)).all(), "a code has no label")
+    _require(((codes >= 0) & (codes < n_codes)).all(), "a code has no label")
 
 
 def _check_scores(scores: Array, scale: Scale, *shape: int) -> None:

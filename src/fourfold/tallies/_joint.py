@@ -1,4 +1,4 @@
-"""The tallies that keep whole rows, for questions that the margins cannot answer."""
+"""The tallies that keep every row, as clusters, matrices of scores and sets of labels need."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ Rows = TypeVar("Rows", bound="WholeRows")
 
 @dataclass(frozen=True, eq=False)
 class WholeRows:
+    """The fields and methods that `JointTally` and `LabelSetTally` share."""
+
     classes: Classes
     scale: Scale | None
     actual: Ints
@@ -50,12 +52,12 @@ class WholeRows:
 
     @property
     def shared_cluster(self) -> Ints | None:
-        """Each row's cluster, if any rows share one."""
+        """Each row's cluster, or None unless some cluster has more than one row."""
         is_shared = self.cluster_keys is not None and len(self.cluster_keys) < self.rows
         return self.cluster if is_shared else None
 
     def recoded(self, change: Callable[[Ints], Ints]) -> Self:
-        """With this change to every array of labels' codes."""
+        """Return a copy with `change` applied to every array of label codes."""
         return replace(
             self,
             actual=change(self.actual),
@@ -64,8 +66,8 @@ class WholeRows:
         )
 
 
-def _end_to_end(parts: Sequence[Rows], classes: Classes, dropped: int) -> Rows:
-    """Of parts whose labels are already coded as the whole's."""
+def _concatenate(parts: Sequence[Rows], classes: Classes, dropped: int) -> Rows:
+    """Stack the parts' rows. Their label codes must already be those of `classes`."""
 
     def joined(name: str) -> Any:
         arrays = [getattr(part, name) for part in parts]
@@ -92,13 +94,17 @@ def _end_to_end(parts: Sequence[Rows], classes: Classes, dropped: int) -> Rows:
 
 
 def positive_probability(confidence: Array, is_positive: Bools) -> Array:
-    """From the probability of the predicted one of two classes."""
-    rest = 1 - confidence.astype(float)
-    # 1 - 0.7 is not quite 0.3, with which it must tie. So short decimals stay short.
-    places = 12 if confidence.dtype == np.float64 else 6
-    is_short = confidence.astype(float).round(places).astype(confidence.dtype) == confidence
-    rest = np.where(is_short, rest.round(places), rest).astype(confidence.dtype)
-    return np.where(is_positive, confidence, rest)
+    """Convert confidence in the predicted class to the probability of the positive class.
+
+    `is_positive` says where the positive class was predicted.
+    """
+    complement = 1 - confidence.astype(float)
+    # In floating point 1 - 0.7 != 0.3, yet the two must tie. So where the confidence has few
+    # decimals, its complement is rounded too.
+    decimals = 12 if confidence.dtype == np.float64 else 6
+    is_rounded = confidence.astype(float).round(decimals).astype(confidence.dtype) == confidence
+    complement = np.where(is_rounded, complement.round(decimals), complement)
+    return np.where(is_positive, confidence, complement.astype(confidence.dtype))
 
 
 class JointTally(WholeRows):
@@ -110,14 +116,14 @@ class JointTally(WholeRows):
     @classmethod
     def merge(cls, parts: Sequence["JointTally"], classes: Classes, dropped: int) -> "JointTally":
         recoded = [x.recoded(classes.recoding(x.classes.labels).take) for x in parts]
-        return _end_to_end(recoded, classes, dropped)
+        return _concatenate(recoded, classes, dropped)
 
     @property
     def has_matrix(self) -> bool:
         return self.output.ndim == 2
 
     def positive_column(self, classes: Classes) -> "JointTally":
-        """Two columns of probabilities as the one of the class that `classes` makes positive."""
+        """Keep, of two columns of probabilities, that of the positive class of `classes`."""
         position = classes.positive_position()
         if self.scale is None or not self.scale.probabilities or position is None:
             raise InputError(
@@ -127,7 +133,7 @@ class JointTally(WholeRows):
         return replace(self, output=self.output[:, position])
 
     def with_probabilities(self, classes: Classes) -> "JointTally":
-        """Confidence in the predicted one of two classes as the probability of the positive one."""
+        """Replace confidence in the predicted class with the probability of the positive one."""
         assert self.scale is not None
         assert self.predicted is not None
         sides = classes.sides()
@@ -143,7 +149,7 @@ class JointTally(WholeRows):
         return replace(self, scale=None, output=self.decisions, predicted=None)
 
     def answered(self) -> "JointTally":
-        """Without the rows that have no answer."""
+        """Return the tally of the rows on which the model did not abstain."""
         assert self.decisions is not None
         kept, cluster, keys = self.decisions < len(self.classes.labels), None, None
         if self.cluster is not None and self.cluster_keys is not None:
@@ -162,13 +168,16 @@ class JointTally(WholeRows):
         )
 
     def margins(self) -> PairTally | ScoreTally:
-        """The same rows without their clusters."""
+        """Reduce the rows to counts of pairs or to sorted scores, which loses their clusters."""
         sums = self.sums if self.weighted or self.rows > len(self.actual) else None
         return margins_of(self, sums)
 
 
 def margins_of(rows: "JointTally | CheckedRows", sums: WeightSums | None) -> PairTally | ScoreTally:
-    """`sums` is None if each entry is one row, which is quicker."""
+    """Reduce rows to a `PairTally` or, if they have scores, to a `ScoreTally`.
+
+    `sums` is None if there are no counts and no weights, which takes a faster path.
+    """
     pairs = None
     if rows.decisions is not None:
         pairs = PairTally.of_rows(rows.classes, rows.actual, rows.decisions, sums, rows.dropped)
@@ -182,14 +191,15 @@ def margins_of(rows: "JointTally | CheckedRows", sums: WeightSums | None) -> Pai
 
 
 class LabelSetTally(WholeRows):
-    """Rows of any number of labels each.
+    """Rows that each have any number of labels.
 
-    A set of labels per row is held as the ascending `row * len(labels) + label` of those that are
-    on. `actual` and `predicted` are such, and so is `output` unless it is a matrix of scores.
+    The labels are held as a sparse indicator matrix: the ascending flat indices of its ones,
+    `row * len(labels) + label`. `actual` and `predicted` have that form, and so has `output` unless
+    it is a matrix of scores.
     """
 
     def in_order(self, labels: tuple[Label, ...]) -> "LabelSetTally":
-        """With its labels in this order, if they are the same ones."""
+        """Return the tally with its labels in this order, or unchanged if it has other labels."""
         if labels == self.classes.labels or set(labels) != set(self.classes.labels):
             return self
         classes = replace(self.classes, labels=labels)
@@ -209,7 +219,7 @@ class LabelSetTally(WholeRows):
         for part in parts:
             shifted.append(part.recoded(partial(np.add, before)))
             before += len(part.sums.rows) * len(classes.labels)
-        return _end_to_end(shifted, classes, dropped)
+        return _concatenate(shifted, classes, dropped)
 
 
 AnyTally: TypeAlias = PairTally | ScoreTally | JointTally | LabelSetTally

@@ -1,4 +1,4 @@
-"""Merges tallies that belong together, and says why others do not."""
+"""Merges compatible tallies, and explains why others cannot be merged."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,36 +26,38 @@ def merge_tallies(tallies: Sequence[AnyTally]) -> AnyTally:
 
 
 def _aligned(tallies: Sequence[AnyTally]) -> list[AnyTally]:
+    """Put the labels of multilabel tallies in the order of the first."""
     first = tallies[0].classes.labels
     return [one.in_order(first) if isinstance(one, LabelSetTally) else one for one in tallies]
 
 
 def merged_classes(tallies: Sequence[AnyTally]) -> Classes:
-    """Or an error, if these cannot be merged."""
+    """Return the classes of the merged tally, or raise `InputError` if these cannot be merged."""
     if not tallies:
         raise InputError("There are no tallies to merge.")
     for tally in tallies:
         require_evidence(tally, "merged")
     tallies = _aligned(tallies)
-    # A batch with no rows has no dtype to speak of, so it is not compared.
-    filled = {number: tally for number, tally in enumerate(tallies, 1) if tally.rows}
-    if not filled:
+    # A batch with no rows has an arbitrary dtype, so it is not compared.
+    nonempty = {number: tally for number, tally in enumerate(tallies, 1) if tally.rows}
+    if not nonempty:
         return tallies[0].classes
-    _require_alike(filled)
-    parts: list[Any] = list(filled.values())
+    _require_compatible(nonempty)
+    parts: list[Any] = list(nonempty.values())
     if sum(part.rows for part in parts) > MOST_ROWS:
         raise InputError(f"These tallies cannot be merged: they hold over {MOST_ROWS:.1e} rows.")
     if isinstance(parts[0], WholeRows) and parts[0].cluster is not None:
         _require_exact_keys([part.cluster_keys for part in parts])
     scale = None if isinstance(parts[0], PairTally) else parts[0].scale
-    two = scale and not (_columns(parts[0]) or scale.is_confidence)
-    classes = merge_classes([tally.classes for tally in tallies], bool(two))
-    if isinstance(parts[0], JointTally) and 0 < _columns(parts[0]) < len(classes.labels):
-        classes.require_columns(_columns(parts[0]), "these tallies")
+    needs_two_classes = scale and not (_matrix_columns(parts[0]) or scale.is_confidence)
+    classes = merge_classes([tally.classes for tally in tallies], bool(needs_two_classes))
+    if isinstance(parts[0], JointTally) and 0 < _matrix_columns(parts[0]) < len(classes.labels):
+        classes.require_columns(_matrix_columns(parts[0]), "these tallies")
     return classes
 
 
 def require_evidence(tally: AnyTally, action: str) -> None:
+    """Raise `InputError` unless the tally holds observed counts that can support an interval."""
     if isinstance(tally, PairTally) and tally.origin != "observed":
         fault = {
             "expected": "holds expected counts for a prevalence, not observed ones",
@@ -77,7 +79,7 @@ def _require_exact_keys(keys: list[Array]) -> None:
         )
 
 
-def _require_alike(tallies: dict[int, AnyTally]) -> None:
+def _require_compatible(tallies: dict[int, AnyTally]) -> None:
     first = min(tallies)
     expected = _traits(tallies[first])
     for number, tally in tallies.items():
@@ -89,8 +91,8 @@ def _require_alike(tallies: dict[int, AnyTally]) -> None:
                 )
 
 
-def _columns(tally: AnyTally) -> int:
-    """Of a matrix of scores."""
+def _matrix_columns(tally: AnyTally) -> int:
+    """Return how many columns the tally's matrix of scores has, or 0 if it has no matrix."""
     return tally.output.shape[1] if isinstance(tally, WholeRows) and tally.output.ndim > 1 else 0
 
 
@@ -99,15 +101,20 @@ def _bins_text(edges: tuple[float, ...]) -> str:
 
 
 def _traits(tally: AnyTally) -> list[str]:
-    traits = ["weights" if tally.weighted else "no weights", "no clusters"]
-    traits.append("sets of labels" if isinstance(tally, LabelSetTally) else "one class per row")
+    """Describe, in the words of an error message, everything in which tallies must agree."""
+    clusters = "no clusters"
     if isinstance(tally, WholeRows) and tally.cluster_keys is not None:
         is_text = tally.cluster_keys.dtype.kind == "U"
-        traits[1] = "clusters named by " + ("text" if is_text else "numbers")
+        clusters = "clusters named by " + ("text" if is_text else "numbers")
+    traits = [
+        "weights" if tally.weighted else "no weights",
+        clusters,
+        "sets of labels" if isinstance(tally, LabelSetTally) else "one class per row",
+    ]
     scale = None if isinstance(tally, PairTally) else tally.scale
     if scale is None:
         return [*traits, "predicted labels"]
-    if columns := _columns(tally):
+    if columns := _matrix_columns(tally):
         traits.append(f"{columns} columns of scores")
     if columns and isinstance(tally, JointTally):
         is_sorted = tally.classes.labels == sorted_labels(tally.classes.labels)

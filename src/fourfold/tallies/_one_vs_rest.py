@@ -1,4 +1,4 @@
-"""A tally, read as evidence about many classes or many labels: each against the rest."""
+"""A multiclass or multilabel view of a tally, with each label taken against the rest."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from fourfold.tallies._weight_sums import WeightSums
 
 
 class SparseCells(NamedTuple):
-    """Where an entry is a tp (`cell` 0), an fn (1) or an fp (2). Everywhere else it is a tn."""
+    """The (entry, label) pairs that are a tp (`cell` 0), an fn (1) or an fp (2). Others are tn."""
 
     entry: Ints
     label: Ints
@@ -28,7 +28,7 @@ class SparseCells(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OneVsRestData(ABC):
-    """An entry is a row, or all the rows that are alike."""
+    """What multiclass and multilabel data share. An entry is one row, or several identical ones."""
 
     labels: tuple[Label, ...]
     actual: Ints
@@ -36,7 +36,7 @@ class OneVsRestData(ABC):
     sums: WeightSums
     scores: Array | None = None
     scale: Scale | None = None
-    cluster: Ints | None = None  # only if some rows share one
+    cluster: Ints | None = None  # None unless some cluster has more than one row
     origin: Origin = "observed"
     dropped: int = 0
     is_as_predicted: bool = False  # whether `predicted` was given, and is not from the scores
@@ -59,7 +59,7 @@ class OneVsRestData(ABC):
 
     @property
     def has_numbers(self) -> bool:
-        """Whether there is more to a prediction than its labels."""
+        """Whether the predictions come with scores or confidence, and are not labels alone."""
         return self.scores is not None
 
     @property
@@ -73,31 +73,31 @@ class OneVsRestData(ABC):
 
     @abstractmethod
     def holds(self, labels: Ints, code: int) -> Bools:
-        """Per entry, whether `actual` or `predicted` has this label."""
+        """Return whether each entry has the label `code` in `labels` (`actual` or `predicted`)."""
 
     @abstractmethod
     def indicators(self, entries: slice) -> Bools:
-        """These entries' actual labels as a dense matrix."""
+        """Return these entries' actual labels as a dense indicator matrix."""
 
     @property
     def counted(self) -> "OneVsRestData":
-        """The same predictions, in as few entries as count measures need."""
+        """The same predictions, collapsed to as few entries as measures of counts need."""
         return self
 
     @cached_property
     def tables(self) -> WeightSums:
-        """Per label, the cells tp, fn, fp and tn."""
+        """The 2x2 tables, with a row for each label and the columns tp, fn, fp and tn."""
         entry, label, cell = self.sparse_cells
         tables = self.sums.take(entry).gather(4 * label + cell, 4 * self.size)
         tables = tables.apply(lambda array: array.reshape(-1, 4))
         for table, entries in zip(tables.arrays, self.sums.arrays, strict=True):
             table[:, 3] = np.maximum(entries.sum() - table.sum(axis=1), 0)
             if self.origin != "expected":
-                table[tables.rows == 0] = 0  # a difference of weights leaves rounding behind
+                table[tables.rows == 0] = 0  # subtracting weights leaves rounding error in tn
         return tables
 
     def chunks(self) -> Iterator[tuple[slice, Floats, Bools]]:
-        """The scores beside the actual labels, some entries at a time."""
+        """Yield slices of the entries, each with its scores and its actual labels as indicators."""
         assert self.scores is not None
         step = max(4 * CHUNK // self.size, 1)
         for start in range(0, self.entries, step):
@@ -105,27 +105,36 @@ class OneVsRestData(ABC):
             yield some, self.scores[some].astype(float), self.indicators(some)
 
     def two_class(self, is_positive: Bools, output: Array) -> BinaryData:
-        """These entries as evidence on another question, from flags, scores or confidence."""
-        is_flags = output.dtype == bool
+        """Make two-class data of these entries, keeping their weights and clusters.
+
+        `output` holds predictions if it is boolean, and otherwise scores or confidence.
+        """
         keys = None if self.cluster is None else np.arange(self.cluster.max() + 1)
-        rows = is_positive.view(np.uint8), output.view(np.uint8) if is_flags else output, self.sums
-        scale = None if is_flags else self.scale or Scale(output.dtype.name, False, True)
-        evidence = BinaryData.of(JointTally(NO_YES, scale, *rows, self.cluster, keys, self.dropped))
-        return replace(evidence, origin=self.origin)
+        if output.dtype == bool:
+            scale, output = None, output.view(np.uint8)
+        else:
+            scale = self.scale or Scale(
+                output.dtype.name, lower_is_positive=False, probabilities=True
+            )
+        actual = is_positive.view(np.uint8)
+        joint = JointTally(
+            NO_YES, scale, actual, output, self.sums, self.cluster, keys, self.dropped
+        )
+        return replace(BinaryData.of(joint), origin=self.origin)
 
     def one_against_rest(self, code: int) -> BinaryData:
-        """With the table of the predicted labels, and the ranking of any scores."""
+        """Return one label's two-class data: its 2x2 table and, if there are scores, a ranking."""
         label = self.labels[code]
         sides = Sides(np.array([False, True]), label, f"not {label}")
         table, weighted = self.counted.tables.take(code), self.sums.weights is not None
         if self.scores is None and self.cluster is None:
-            facts = weighted, self.sums.total_rows, self.dropped
-            return BinaryData(sides, table, None, None, self.origin, *facts)
+            rows = self.sums.total_rows
+            return BinaryData(sides, table, None, None, self.origin, weighted, rows, self.dropped)
         flags = self.holds(self.predicted, code)
         output = flags if self.scores is None else np.ascontiguousarray(self.scores[:, code])
-        evidence = self.two_class(self.holds(self.actual, code), output)
+        data = self.two_class(self.holds(self.actual, code), output)
         is_top = not self.is_as_predicted
-        return replace(evidence, sides=sides, table=table, row_flags=flags, is_top_class=is_top)
+        return replace(data, sides=sides, table=table, row_flags=flags, is_top_class=is_top)
 
 
 def _top_classes(scores: Array | None, scale: Scale | None) -> Ints:
@@ -136,13 +145,13 @@ def _top_classes(scores: Array | None, scale: Scale | None) -> Ints:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MulticlassData(OneVsRestData):
-    """`actual` and `predicted` are codes. From scores alone, the top class is predicted."""
+    """Data with one class code per entry. Given only scores, the top class is the prediction."""
 
     classes: Classes  # the tally's, whose order `labels` need not keep
-    ranks: Ints | None  # each label's place on its scale, if there is one
+    ranks: Ints | None  # each label's rank, if the labels are ordinal
     confidence: Array | None = None  # the probability of each entry's predicted class
-    is_clipped: bool = False  # as in a `Scale`, of the confidence
-    answered: "MulticlassData | None" = None  # if it may abstain: the entries where it did not
+    is_clipped: bool = False  # `Scale.is_clipped` for the confidence
+    answered: "MulticlassData | None" = None  # if the model may abstain, the entries it answered
 
     @classmethod
     def of(cls, tally: PairTally | JointTally) -> "MulticlassData":
@@ -184,37 +193,38 @@ class MulticlassData(OneVsRestData):
         )
 
     @classmethod
-    def of_two(cls, evidence: BinaryData, threshold: float | None) -> "MulticlassData":
-        if evidence.joint is None:
-            sums = evidence.table_at(threshold)
+    def of_two(cls, data: BinaryData, threshold: float | None) -> "MulticlassData":
+        """Recast two-class data as multiclass data, with the positive class first."""
+        if data.joint is None:
+            sums = data.table_at(threshold)
             cells: Ints = np.flatnonzero(sums.amounts)
             sums = sums.take(cells)
         else:
-            cells, sums = evidence.row_cells_at(threshold), evidence.joint.sums
-        names = evidence.sides.positive, evidence.sides.negative
+            cells, sums = data.row_cells_at(threshold), data.joint.sums
+        names = data.sides.positive, data.sides.negative
         labels = tuple("other" if name is None else name for name in names)
         return cls(
             labels=labels,
             actual=cells // 2,
             predicted=cells % 2,
             sums=sums,
-            cluster=evidence.joint.cluster if evidence.joint else None,
-            origin=evidence.origin,
+            cluster=data.joint.cluster if data.joint else None,
+            origin=data.origin,
             ranks=np.arange(2),
             classes=Classes(labels, declared=True),
         )
 
     @classmethod
     def of_answers(cls, answers: BinaryData) -> "MulticlassData":
-        """Two classes as many, for no more than the question of which rows have an answer."""
-        evidence = cls.of_two(answers, None)
-        classes = replace(evidence.classes, may_abstain=True)
-        return replace(evidence, classes=classes, predicted=2 * evidence.predicted)
+        """Recast `BinaryData.answers` as multiclass data that is valid only for the answer rate."""
+        data = cls.of_two(answers, None)
+        classes = replace(data.classes, may_abstain=True)
+        return replace(data, classes=classes, predicted=2 * data.predicted)
 
     @cached_property
     def sparse_cells(self) -> SparseCells:
         is_wrong = self.actual != self.predicted
-        wrong = np.flatnonzero(is_wrong & self.has_answer)  # no answer is nobody's false alarm
+        wrong = np.flatnonzero(is_wrong & self.has_answer)  # an abstention is no class's fp
         return SparseCells(
             np.r_[np.arange(self.entries), wrong],
             np.r_[self.actual, self.predicted[wrong]],
@@ -234,11 +244,11 @@ class MulticlassData(OneVsRestData):
         return np.asarray(self.predicted < self.size)
 
     def with_no_answer_as_class(self) -> "MulticlassData":
-        """For the measures of agreement, whose margins must hold every row."""
+        """Make abstention a class, since the margins of a measure of agreement need every row."""
         return replace(self, labels=(*self.labels, "no answer"), scores=None, scale=None)
 
     def top_class(self) -> BinaryData:
-        """Whether the likeliest class is the right one, beside its probability."""
+        """Return two-class data of whether the top class is right, scored by its probability."""
         if self.confidence is not None:
             return self.two_class(self.actual == self.predicted, self.confidence)
         top = _top_classes(self.scores, self.scale) if self.is_as_predicted else self.predicted
@@ -256,42 +266,46 @@ class MulticlassData(OneVsRestData):
         return PairTally.of_rows(classes, self.actual, self.predicted, self.sums)
 
     def confusion(self, is_expected: bool) -> PairTally:
-        """`pairs` under the tally's own classes, marked with what they can be evidence for."""
+        """Return `pairs` in the codes of the original tally, with their `origin` set."""
         code, pairs = self.classes.recoding(self.labels), self.pairs
         sums, origin = pairs.sums, self.origin if self.cluster is None else "clustered"
         if is_expected:
-            sums, origin = (
-                WeightSums(0 * sums.rows, sums.weights, np.zeros(len(sums.rows))),
-                "expected",
-            )
-        cells = code[pairs.actual], code[pairs.predicted], sums
-        return PairTally(self.classes, *cells, self.dropped, origin)
+            sums = WeightSums(np.zeros_like(sums.rows), sums.weights, np.zeros(len(sums.rows)))
+            origin = "expected"
+        actual, predicted = code[pairs.actual], code[pairs.predicted]
+        return PairTally(self.classes, actual, predicted, sums, self.dropped, origin)
 
     @cached_property
     def counted(self) -> "MulticlassData":
         if self.cluster is not None:
             return self
-        pairs = self.pairs
-        entries = dict(actual=pairs.actual, predicted=pairs.predicted, sums=pairs.sums)
-        return replace(self, **entries, scores=None, scale=None, confidence=None)  # type: ignore[arg-type]
+        return replace(
+            self,
+            actual=self.pairs.actual,
+            predicted=self.pairs.predicted,
+            sums=self.pairs.sums,
+            scores=None,
+            scale=None,
+            confidence=None,
+        )
 
     def of_class(self, codes: Ints) -> Array:
-        """The score that each entry gave to one class."""
+        """Return each entry's score for the class that `codes` gives for that entry."""
         assert self.scores is not None
         return np.asarray(self.scores[np.arange(self.entries), codes])
 
     def reweighed(self, factors: Floats) -> "MulticlassData":
-        """With the rows of each class weighing so many times as much."""
+        """Return the data with each row's weight multiplied by the factor of its actual class."""
         return replace(self, sums=self.sums.reweighed(factors[self.actual]))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultilabelData(OneVsRestData):
-    """`actual` and `predicted` are sets of labels, as a `LabelSetTally` holds them."""
+    """Data whose `actual` and `predicted` are sets of labels, held as in a `LabelSetTally`."""
 
     @classmethod
     def of(cls, tally: LabelSetTally) -> "MultilabelData":
-        """Scores alone flag nothing until there is a threshold."""
+        """Read a tally. If it has only scores, no label is predicted until `at_threshold`."""
         given = tally.decisions
         return cls(
             labels=tally.classes.labels,
@@ -312,16 +326,16 @@ class MultilabelData(OneVsRestData):
         return replace(self, predicted=predicted, is_as_predicted=False)
 
     def one_against_rest(self, code: int) -> BinaryData:
-        """A threshold makes the table of scores, as it does for two classes."""
-        evidence = super().one_against_rest(code)
-        return evidence if self.is_as_predicted else replace(evidence, table=None, row_flags=None)
+        """Return one label's two-class data, with a table only if predictions were given."""
+        data = super().one_against_rest(code)
+        return data if self.is_as_predicted else replace(data, table=None, row_flags=None)
 
     @cached_property
     def sparse_cells(self) -> SparseCells:
-        missed = ~np.isin(self.actual, self.predicted, assume_unique=True)
-        alarms = self.predicted[~np.isin(self.predicted, self.actual, assume_unique=True)]
-        entry, label = np.divmod(np.r_[self.actual, alarms], self.size)
-        return SparseCells(entry, label, np.r_[missed, np.full(len(alarms), 2)])
+        is_fn = ~np.isin(self.actual, self.predicted, assume_unique=True)
+        fp = self.predicted[~np.isin(self.predicted, self.actual, assume_unique=True)]
+        entry, label = np.divmod(np.r_[self.actual, fp], self.size)
+        return SparseCells(entry, label, np.r_[is_fn, np.full(len(fp), 2)])
 
     def holds(self, labels: Ints, code: int) -> Bools:
         holds = np.zeros(self.entries, bool)
@@ -331,5 +345,6 @@ class MultilabelData(OneVsRestData):
     def indicators(self, entries: slice) -> Bools:
         first, last = entries.start * self.size, entries.stop * self.size
         dense = np.zeros(last - first, bool)
-        dense[self.actual[slice(*self.actual.searchsorted([first, last]))] - first] = True
+        start, stop = self.actual.searchsorted([first, last])
+        dense[self.actual[start:stop] - first] = True
         return dense.reshape(-1, self.size)

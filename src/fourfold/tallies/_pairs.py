@@ -1,4 +1,4 @@
-"""The tally of predicted labels: how much fell on each pair of actual and predicted class."""
+"""The tally of predicted labels: the count or weight of each (actual, predicted) pair."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _CELLS_TO_COUNT_DENSELY = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class PairTally:
-    """Only the pairs that occur are held, so many classes need no dense matrix."""
+    """A sparse confusion matrix, which holds only the pairs that occur."""
 
     classes: Classes
     actual: Ints
@@ -61,7 +61,7 @@ class PairTally:
         return cls(classes, pairs // size, pairs % size, sums, dropped)
 
     def answered(self) -> "PairTally":
-        """Without the rows that have no answer."""
+        """Return the tally of the rows on which the model did not abstain."""
         kept = self.predicted < len(self.classes.labels)
         return replace(
             self,

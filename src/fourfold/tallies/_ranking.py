@@ -1,4 +1,4 @@
-"""Two classes' scores, read from the end that gets flagged."""
+"""The scores of two classes, ranked from the end that is flagged first."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from fourfold.tallies._weight_sums import WeightSums
 
 
 class Steps(NamedTuple):
-    """Σw and Σw² in the cells of a staircase; `squares` is None without weights."""
+    """Σw and Σw² in each cell of `Ranking.steps`. `squares` is None without weights."""
 
     weights: Floats
     squares: Floats | None
@@ -32,6 +32,7 @@ class Ranked:
         return len(self.sorted.scores)
 
     def by_rank(self, ascending: Array) -> Array:
+        """View an array that is in ascending order of score in rank order, or the reverse."""
         return ascending if self.lower_is_positive else ascending[::-1]
 
     @property
@@ -43,13 +44,16 @@ class Ranked:
         return self.sorted.sums and self.sorted.sums.apply(self.by_rank)
 
     def flagged(self, cuts: Array) -> Ints:
-        """How many entries are flagged at each cut, which has the scores' own dtype."""
+        """Count the entries that each cut flags. The cuts must have the scores' own dtype."""
         if self.lower_is_positive:
             return self.sorted.scores.searchsorted(cuts, "right")
         return self.size - self.sorted.scores.searchsorted(cuts, "left")
 
     def around(self, ascending: Array, dtype: type = np.intp) -> tuple[Array, Array]:
-        """For each of these scores by rank, the entries ahead of it, and those ahead or tied."""
+        """Count the entries that rank ahead of each given score, and those ahead or tied.
+
+        The scores are given in ascending order, and the counts are returned in rank order.
+        """
         ahead: Array = np.empty(len(ascending), dtype)
         through = np.empty_like(ahead)
 
@@ -62,39 +66,40 @@ class Ranked:
         return ahead, through
 
     def spread(self, even: int, ends: int) -> Ints:
-        """Ranks at `even` equal steps of the amount, and at `ends` that close in on each end."""
+        """Pick ranks at `even` weighted quantiles, and `ends` log-spaced ones near each end."""
         if self.size <= even + 2 * ends:
             return np.arange(self.size)
         shares = np.linspace(0, 1, even)
         if self.sums is None:
             steps = (shares * self.size).astype(np.intp)
         else:
-            steps = self._running[0][1:].searchsorted(shares * self._running[0][-1])
+            steps = self._cumulative[0][1:].searchsorted(shares * self._cumulative[0][-1])
         near = np.geomspace(1, max(4 * self.size / even, 1), ends).astype(np.intp)
         ranks = np.r_[steps, near - 1, self.size - near, self.size - 1]
         return np.unique(np.clip(ranks, 0, self.size - 1))
 
     def divide(self, rank: int) -> WeightSums:
-        """Two cells: the entries before this rank, and the rest."""
+        """Return the sums of two cells: the entries before this rank, and the rest."""
         if self.sums is None:
             return WeightSums(np.array([rank, self.size - rank], np.int64))
         return self.sums.apply(lambda array: np.array([array[:rank].sum(), array[rank:].sum()]))
 
     def amounts(self, ranks: Ints) -> tuple[Array, Array]:
-        """The rows, or their weight, before each rank and from it on."""
+        """Return the count or weight of the rows before each rank, and of those from it on."""
         if self.sums is None:
             return ranks, self.size - ranks
-        return self._running[0][ranks], self._running[1][ranks]
+        return self._cumulative[0][ranks], self._cumulative[1][ranks]
 
     @cached_property
-    def _running(self) -> tuple[Array, Array]:
+    def _cumulative(self) -> tuple[Array, Array]:
         # Summed from each end, since a difference from the total would lose small weights.
         assert self.sums is not None
         amounts = self.sums.amounts
-        return _running_sum(amounts), _running_sum(amounts[::-1])[::-1]
+        return _cumulative_sum(amounts), _cumulative_sum(amounts[::-1])[::-1]
 
 
-def _running_sum(values: Array) -> Array:
+def _cumulative_sum(values: Array) -> Array:
+    """Return the cumulative sums, with a leading 0."""
     sums = np.zeros(len(values) + 1, values.dtype)
     np.cumsum(values, out=sums[1:])
     return sums
@@ -102,6 +107,8 @@ def _running_sum(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """Both classes' ranked scores. The positives have one entry for each distinct score."""
+
     positives: Ranked
     negatives: Ranked
     scale: Scale
@@ -116,36 +123,37 @@ class Ranking:
         return self.positives, self.negatives
 
     def ranks_at(self, threshold: float) -> tuple[int, int]:
-        """How many entries of the positives and of the negatives this threshold flags."""
+        """Count the entries of the positives and of the negatives that this threshold flags."""
         cut = self.scale.cut(threshold)
         if cut is None:
             return 0, 0
         return int(self.positives.flagged(cut)), int(self.negatives.flagged(cut))
 
     def sums_at(self, threshold: float) -> WeightSums:
-        """The cells tp, fn, fp and tn."""
-        hits, alarms = self.ranks_at(threshold)
-        return WeightSums.concatenate([self.positives.divide(hits), self.negatives.divide(alarms)])
+        """Return the cells tp, fn, fp and tn at this threshold."""
+        tp, fp = self.ranks_at(threshold)
+        return WeightSums.concatenate([self.positives.divide(tp), self.negatives.divide(fp)])
 
     def first_cut_flagging(self, scores: Array, cuts: Array) -> Ints:
-        """For each score, which of these cuts, by rank, is the first to flag it."""
+        """Return the index of the first cut that flags each score. The cuts are in rank order."""
         if self.scale.lower_is_positive:
             return cuts.searchsorted(scores, "left")
         return len(cuts) - cuts[::-1].searchsorted(scores, "right")
 
     def distinct(self, *scores: Array) -> Array:
-        """The distinct values among these scores, by rank."""
+        """Return the distinct values among these scores, in rank order."""
         together = np.concatenate(scores)
         together.sort()
         return self.positives.by_rank(SortedScores(together).distinct().scores)
 
     @property
     def nothing_flagged(self) -> float:
-        """A threshold that flags nothing: infinity or, if a score is that, NaN."""
+        """A threshold that flags nothing: an infinity, or NaN if some score is that infinity."""
         infinity = -math.inf if self.scale.lower_is_positive else math.inf
         return math.nan if any(self.ranks_at(infinity)) else infinity
 
     def has_two_scores(self) -> bool:
+        """Return whether the scores take exactly two values, as predicted labels would."""
         parts = [side.sorted.scores for side in self.sides if side.size]
         ends = np.unique([scores[[0, -1]] for scores in parts])
         return len(ends) == 2 and all(
@@ -155,10 +163,11 @@ class Ranking:
 
     @cached_property
     def steps(self) -> Steps:
-        """All that a ranking measure can depend on, in 3k + 1 cells for k distinct positive scores.
+        """The steps of the ROC curve, which are sufficient for every measure of ranking.
 
-        By rank: the positives at each such score; the negatives tied with each; then the
-        negatives in the gap before each, and after the last.
+        For k distinct scores of positives there are 3k + 1 cells, in three runs, each in rank
+        order: the positives at each score, the negatives tied with each, and the negatives in the
+        gap before each and after the last.
         """
         ahead, through = self.negatives.around(self.positives.sorted.scores)
 
@@ -166,8 +175,8 @@ class Ranking:
             size, total = self.positives.size, self.negatives.size
             start, end = ahead, through
             if negatives is not None:
-                running = _running_sum(negatives)
-                start, end, total = running[ahead], running[through], running[-1]
+                cumulative = _cumulative_sum(negatives)
+                start, end, total = cumulative[ahead], cumulative[through], cumulative[-1]
             filled = np.empty(3 * size + 1)
             filled[:size] = positives
             np.subtract(end, start, out=filled[size : 2 * size])
@@ -176,14 +185,14 @@ class Ranking:
             gaps[0], gaps[-1] = (start[0], total - end[-1]) if size else (total, total)
             return filled
 
-        ours, theirs = self.positives.sums, self.negatives.sums
-        weights = cells(ours.amounts if ours else 1, theirs.amounts if theirs else None)
-        if ours is None or theirs is None or ours.squares is None:
+        positive, negative = self.positives.sums, self.negatives.sums
+        weights = cells(positive.amounts if positive else 1, negative.amounts if negative else None)
+        if positive is None or negative is None or positive.squares is None:
             return Steps(weights, None)
-        return Steps(weights, cells(ours.squares, theirs.squares))
+        return Steps(weights, cells(positive.squares, negative.squares))
 
     def step_cells(self, is_positive: Bools, scores: Array) -> Ints:
-        """The cell of `steps` that each row falls in."""
+        """Return the cell of `steps` that each row falls in."""
         size = self.positives.size
         order, ordered = order_of(scores)
         # In ascending order, the rows run through a gap, a tie with a positive, a gap, and so on.
@@ -193,6 +202,7 @@ class Ranking:
         runs[1::2] = self.positives.by_rank(np.arange(size, 2 * size))
         cells = np.empty(len(scores), np.intp)
         cells[order] = runs.repeat(np.diff(ends, prepend=0, append=len(scores)))
-        ours = np.flatnonzero(is_positive)
-        cells[ours] -= size * (1 + (cells[ours] >= 2 * size))
+        # So far every row is placed as a negative. Move the positives to the first `size` cells.
+        positives = np.flatnonzero(is_positive)
+        cells[positives] -= size * (1 + (cells[positives] >= 2 * size))
         return cells

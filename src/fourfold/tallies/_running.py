@@ -1,4 +1,4 @@
-"""A tally that grows, in time that is linear in all its rows."""
+"""A tally that grows batch by batch, without merging everything again for each batch."""
 
 from dataclasses import dataclass, field, replace
 
@@ -7,8 +7,8 @@ from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._merge import merge_tallies, merged_classes
 from fourfold.tallies._scores import ScoreTally
 
-_OVERHEAD = 100  # entries' worth of memory that any tally takes
-_FEWEST_WAITING = 20_000
+_OVERHEAD = 100  # the fixed memory of a tally, in entries
+_FEWEST_WAITING = 20_000  # entries that may always wait to be merged
 
 
 def _entries(tally: AnyTally) -> int:
@@ -19,20 +19,24 @@ def _entries(tally: AnyTally) -> int:
 
 @dataclass
 class RunningTally:
-    """Parts wait until they are as large as what is merged, so a row is merged O(1) times."""
+    """A list of tallies that is merged only when the new ones outgrow the merged total.
+
+    Each row is thus merged a constant number of times, amortized.
+    """
 
     parts: list[AnyTally] = field(default_factory=list)
-    classes: Classes | None = None  # of them all
-    model: AnyTally | None = None  # a part with rows, which the rest must be like
-    room: int = _FEWEST_WAITING
+    classes: Classes | None = None  # of all the parts together
+    model: AnyTally | None = None  # a part with rows, which new parts must be compatible with
+    room: int = _FEWEST_WAITING  # how many more entries may be added before the next merge
 
     def add(self, part: AnyTally) -> None:
-        """Nothing changes if it cannot be merged."""
+        """Add a tally. If it cannot be merged, raise `InputError` and change nothing."""
         earlier = self.model or next(iter(self.parts), None)
-        so_far = (
-            [] if earlier is None else [replace(earlier, classes=self.classes or earlier.classes)]
-        )
-        self.classes = merged_classes([*so_far, part])
+        if earlier is None:
+            self.classes = merged_classes([part])
+        else:
+            so_far = replace(earlier, classes=self.classes or earlier.classes)
+            self.classes = merged_classes([so_far, part])
         self.model = self.model or (part if part.rows else None)
         self.parts.append(part)
         self.room -= _entries(part)

@@ -22,17 +22,17 @@ class Scale:
     dtype: str
     lower_is_positive: bool
     probabilities: bool
-    edges: tuple[float, ...] | None = None  # if each score stands as the last edge that flags it
-    is_bfloat16: bool = False  # which NumPy lacks, so that they are held as float32
-    grades: tuple[Label, ...] | None = None  # if the scores are places among these, from 1
+    edges: tuple[float, ...] | None = None  # if binned; a score is the last edge that flags it
+    is_bfloat16: bool = False  # NumPy lacks that type, so such scores are held as float32
+    grades: tuple[Label, ...] | None = None  # ordinal words that the scores 1, 2... stand for
     is_difference: bool = False  # the positive class's score less the negative's
     is_confidence: bool = False  # the probability of the predicted class
-    is_clipped: bool = False  # whether some probabilities were rounded to just outside 0 to 1
+    is_clipped: bool = False  # whether probabilities just outside 0 to 1 were clipped
     answered_only: bool = False  # whether rows with no answer hold a filler in place of a score
 
     @classmethod
     def merge(cls, parts: Sequence["Scale"]) -> "Scale":
-        """Of scales that differ only in what their rows happened to hold."""
+        """Combine scales that differ only in flags that depend on the rows of each batch."""
         return replace(
             parts[0],
             is_clipped=any(part.is_clipped for part in parts),
@@ -41,39 +41,35 @@ class Scale:
 
     @property
     def default_threshold(self) -> float | None:
-        """Where the two classes are equally likely, if the scores show that."""
+        """The score at which both classes are equally likely, or None for arbitrary scores."""
         if self.is_difference:
             return 0
         return 0.5 if self.probabilities else None
 
     def cuts(self, thresholds: Array) -> Array:
-        """For scores that are floats."""
+        """Round thresholds to the precision of the scores, which must be floats."""
         with np.errstate(over="ignore"):
             cuts = thresholds.astype(self.dtype)
-        if self.is_bfloat16:  # to the nearest of its values, and at a tie the even one
+        if self.is_bfloat16:  # round to the nearest bfloat16, with ties to even
             bits = cuts.view(np.uint32)
-            cuts = np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000, np.uint32).view(
-                np.float32
-            )
-        # Overflow must not take in infinite scores.
-        is_over = (
-            np.isinf(cuts) & np.isfinite(thresholds) & ((thresholds > 0) == self.lower_is_positive)
-        )
-        return (
-            np.where(is_over, np.nextafter(cuts, cuts.dtype.type(0)), cuts)
-            if is_over.any()
-            else cuts
-        )
+            rounded = (bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000
+            cuts = np.asarray(rounded, np.uint32).view(np.float32)
+        # A finite threshold that overflows must not flag infinite scores that it should leave out.
+        overflows = np.isinf(cuts) & np.isfinite(thresholds)
+        flags_all = overflows & ((thresholds > 0) == self.lower_is_positive)
+        if flags_all.any():
+            return np.where(flags_all, np.nextafter(cuts, cuts.dtype.type(0)), cuts)
+        return cuts
 
     def cut(self, threshold: float) -> Array | None:
-        """The threshold in the scores' own dtype, or None if no score can reach it."""
+        """Return the threshold in the scores' own dtype, or None if no score can reach it."""
         if math.isnan(threshold):
             return None
         dtype, lower = np.dtype(self.dtype), self.lower_is_positive
         if dtype.kind == "f":
             return self.cuts(np.array(float(threshold)))
         least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
-        if threshold < least if lower else threshold > most:
+        if (threshold < least) if lower else (threshold > most):
             return None
         within = min(max(threshold, least), most)
         return np.array(math.floor(within) if lower else math.ceil(within), dtype)
@@ -87,7 +83,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class SortedScores:
-    """Ascending scores: distinct ones with their mass, or one per row with no mass."""
+    """Ascending scores: either distinct ones with their `sums`, or one per row without `sums`."""
 
     scores: Array
     sums: WeightSums | None = None
@@ -106,16 +102,15 @@ class SortedScores:
         return self.sums or WeightSums.of_rows(len(self.scores), None, None)
 
     def distinct(self) -> "SortedScores":
-        """The same rows with no score repeated."""
+        """Return the same rows with equal scores collapsed into one entry."""
         if self.sums is not None or not (self.scores[1:] == self.scores[:-1]).any():
             return self
         starts = run_starts(self.scores)
-        return SortedScores(
-            self.scores[starts], WeightSums(np.diff(starts, append=len(self.scores)))
-        )
+        counts = np.diff(starts, append=len(self.scores))
+        return SortedScores(self.scores[starts], WeightSums(counts))
 
     def compact(self) -> "SortedScores":
-        """Whichever form is smaller."""
+        """Collapse equal scores only if that more than halves the entries, to save memory."""
         distinct = self.distinct()
         return distinct if 2 * len(distinct.scores) < len(self.scores) else self
 
@@ -159,18 +154,18 @@ class ScoreTally:
 
     @classmethod
     def merge(cls, parts: Sequence["ScoreTally"], classes: Classes, dropped: int) -> "ScoreTally":
-        shares: list[list[SortedScores]] = [[] for _ in classes.labels]
+        by_code: list[list[SortedScores]] = [[] for _ in classes.labels]
         for part in parts:
             codes = classes.codes_of(part.classes.labels)
             for code, scores in zip(codes, part.by_class, strict=True):
-                shares[code].append(scores)
-        by_class = tuple(parts[0].pooled(share) for share in shares)
+                by_code[code].append(scores)
+        by_class = tuple(parts[0].pooled(of_class) for of_class in by_code)
         scale, tables = Scale.merge([x.scale for x in parts]), [x.pairs for x in parts if x.pairs]
         pairs = PairTally.merge(tables, classes, dropped) if tables else None
         return cls(classes, scale, by_class, parts[0].weighted, dropped, pairs)
 
     def pooled(self, parts: Sequence[SortedScores]) -> SortedScores:
-        """The parts as one, or no scores of this tally's kind if there are no parts."""
+        """Combine the parts. If there are none, return empty scores of this tally's kind."""
         if parts:
             return SortedScores.combine(parts)
         nothing = WeightSums.of_rows(0, None, np.empty(0)) if self.weighted else None

@@ -12,7 +12,7 @@ _KEYS_PER_SEARCH = 8192
 
 
 def split(values: Array, chosen: Bools) -> tuple[Array, Array]:
-    """Copies of the values that are not chosen, and of those that are."""
+    """Return copies of the values that are not chosen, and of those that are."""
     threads = threads_for(len(values))
     parts = spans(len(values), threads)
     chosen_before = np.cumsum([0] + [np.count_nonzero(chosen[part]) for part in parts])
@@ -23,10 +23,11 @@ def split(values: Array, chosen: Bools) -> tuple[Array, Array]:
         part, next_one = parts[number], chosen_before[number]
         for start in range(part.start, part.stop, CHUNK):
             chunk = slice(start, min(start + CHUNK, part.stop))
-            some, others = np.flatnonzero(chosen[chunk]), np.flatnonzero(~chosen[chunk])
-            values[chunk].take(some, out=ones[next_one:][: len(some)], mode="clip")
-            values[chunk].take(others, out=zeros[start - next_one :][: len(others)], mode="clip")
-            next_one += len(some)
+            in_ones, in_zeros = np.flatnonzero(chosen[chunk]), np.flatnonzero(~chosen[chunk])
+            values[chunk].take(in_ones, out=ones[next_one:][: len(in_ones)], mode="clip")
+            next_zero = start - next_one
+            values[chunk].take(in_zeros, out=zeros[next_zero:][: len(in_zeros)], mode="clip")
+            next_one += len(in_ones)
 
     run_all(copy, range(threads), threads)
     return zeros, ones
@@ -37,7 +38,7 @@ def sort_in_place(arrays: list[Array]) -> None:
     rows = sum(map(len, arrays))
     threads = threads_for(rows)
 
-    def sort_or_cut(piece: Array) -> list[Array]:
+    def sort_or_halve(piece: Array) -> list[Array]:
         if len(piece) <= 1.1 * rows / threads:
             piece.sort()
             return []
@@ -46,12 +47,13 @@ def sort_in_place(arrays: list[Array]) -> None:
         return [piece[:middle], piece[middle:]]
 
     while arrays:
-        cut = run_all(sort_or_cut, sorted(arrays, key=len, reverse=True), min(threads, len(arrays)))
-        arrays = [half for halves in cut for half in halves]
+        largest_first = sorted(arrays, key=len, reverse=True)
+        unsorted = run_all(sort_or_halve, largest_first, min(threads, len(arrays)))
+        arrays = [half for halves in unsorted for half in halves]
 
 
-def _placed(keys: Array, among: Array) -> tuple[Ints, Ints]:
-    """For a few keys. If none ties, the two arrays are one."""
+def _place_chunk(keys: Array, among: Array) -> tuple[Ints, Ints]:
+    """Do `place` for one chunk of keys. If no key ties, the same array is returned twice."""
     # Sorted keys fall in a narrow window, which takes fewer steps and stays in cache.
     first = among.searchsorted(keys[0], "left")
     window = among[first : among.searchsorted(keys[-1], "right")]
@@ -61,71 +63,72 @@ def _placed(keys: Array, among: Array) -> tuple[Ints, Ints]:
         return below, below
     through = below + is_tied
     if ((window.take(through, mode="clip") == keys) & (through < len(window))).any():
-        through = window.searchsorted(keys, "right")  # as some key ties more than once
+        through = window.searchsorted(keys, "right")  # some key ties with several values
     return below + first, through + first
 
 
 def over_places(
     keys: Array, among: Array, work: Callable[[slice, Ints, Ints], Outcome]
 ) -> list[Outcome]:
-    """Work on each chunk of the keys, with how many of `among` lie below each and at or below it.
+    """Call `work(chunk, below, through)` on each chunk of the keys, and return the outcomes.
 
-    Both are sorted. The chunks are the same whatever the number of threads.
+    `below` and `through` are as in `place`, and both inputs must be sorted. The chunks do not
+    depend on the number of threads, so neither do sums over them.
     """
     chunks = spans(len(keys), -(-len(keys) // _KEYS_PER_SEARCH)) if len(keys) else []
 
     def search(part: slice) -> list[Outcome]:
-        return [work(chunk, *_placed(keys[chunk], among)) for chunk in chunks[part]]
+        return [work(chunk, *_place_chunk(keys[chunk], among)) for chunk in chunks[part]]
 
     threads = threads_for(len(keys))
-    return [x for some in run_all(search, spans(len(chunks), threads), threads) for x in some]
+    by_thread = run_all(search, spans(len(chunks), threads), threads)
+    return [outcome for outcomes in by_thread for outcome in outcomes]
 
 
 def place(keys: Array, among: Array) -> tuple[Ints, Ints]:
-    """How many of `among` lie below each key, and how many at or below it. Both are sorted."""
+    """Count the values of `among` below each key, and at or below it. Both must be sorted."""
     below, through = np.empty(len(keys), np.intp), np.empty(len(keys), np.intp)
 
-    def keep(chunk: slice, some: Ints, more: Ints) -> None:
-        below[chunk], through[chunk] = some, more
+    def keep(chunk: slice, chunk_below: Ints, chunk_through: Ints) -> None:
+        below[chunk], through[chunk] = chunk_below, chunk_through
 
     over_places(keys, among, keep)
     return below, through
 
 
 def pairs_won(scores: Array, is_positive: Bools) -> float:
-    """The pairs in which the positive has the higher score, and half of those that tie."""
+    """Return the Mann-Whitney U: pairs in which the positive scores higher, plus half the ties."""
     if len(scores) <= _KEYS_PER_SEARCH:
-        ours, theirs = scores[is_positive], scores[~is_positive]
-        theirs.sort()
-        return int((theirs.searchsorted(ours) + theirs.searchsorted(ours, "right")).sum()) / 2
-    theirs, ours = split(scores, is_positive)
-    sort_in_place([ours, theirs])
-    few, many = sorted((ours, theirs), key=len)
+        positives, negatives = scores[is_positive], scores[~is_positive]
+        negatives.sort()
+        twice_won = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
+        return int(twice_won.sum()) / 2
+    negatives, positives = split(scores, is_positive)
+    sort_in_place([positives, negatives])
+    few, many = sorted((positives, negatives), key=len)
     won = sum(over_places(few, many, lambda _, x, y: int(x.sum()) + int(y.sum()))) / 2
-    return won if few is ours else len(ours) * len(theirs) - won
+    return won if few is positives else len(positives) * len(negatives) - won
 
 
 def order_of(values: Array) -> tuple[Ints, Array]:
-    """An order that sorts the values, and the sorted values.
+    """Return an order that sorts the values, and the sorted values.
 
-    NumPy sorts numbers far faster than it finds their order. So each row's number is packed
-    under its value's top bits, and the few rows that those bits cannot tell apart are sorted again.
+    NumPy's sort is far faster than its argsort. So each row's number replaces the low bits of its
+    value, those keys are sorted, and the few rows whose high bits tie are sorted again.
     """
     rows = len(values)
     if rows < CHUNK or values.dtype.kind != "f" or values.itemsize > 8:
         order = np.argsort(values)
         return order, values[order]
-    keys, low_bits, threads = (
-        np.empty(rows, np.int64),
-        2 ** rows.bit_length() - 1,
-        threads_for(rows),
-    )
+    keys = np.empty(rows, np.int64)
+    low_bits = 2 ** rows.bit_length() - 1  # the mask of the bits that hold a row's number
+    threads = threads_for(rows)
 
     def pack(part: slice) -> None:
         for start in range(part.start, part.stop, CHUNK):
             chunk = slice(start, min(start + CHUNK, part.stop))
             bits = np.add(values[chunk], 0.0, dtype=float).view(np.int64)  # -0.0 becomes 0.0
-            bits ^= (bits >> 63) & (2**63 - 1)  # so that negative numbers rise too
+            bits ^= (bits >> 63) & (2**63 - 1)  # so that negative floats sort as integers too
             bits &= ~low_bits
             np.add(bits, np.arange(chunk.start, chunk.stop), out=keys[chunk])
 
@@ -133,12 +136,12 @@ def order_of(values: Array) -> tuple[Ints, Array]:
     sort_in_place([keys])
     order = keys & low_bits
     ordered = gather(values, order)
-    if len(falls := np.flatnonzero(ordered[1:] < ordered[:-1])):
-        tops = keys[falls] & ~low_bits
-        tops = tops[np.r_[True, tops[1:] != tops[:-1]]]
-        starts, ends = keys.searchsorted(tops), keys.searchsorted(tops | low_bits, "right")
+    if len(inversions := np.flatnonzero(ordered[1:] < ordered[:-1])):
+        prefixes = keys[inversions] & ~low_bits
+        prefixes = prefixes[np.r_[True, prefixes[1:] != prefixes[:-1]]]
+        starts, ends = keys.searchsorted(prefixes), keys.searchsorted(prefixes | low_bits, "right")
         lengths = ends - starts
-        places = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
-        again = places[np.argsort(ordered[places])]
-        order[places], ordered[places] = order[again], ordered[again]
+        positions = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
+        resorted = positions[np.argsort(ordered[positions])]
+        order[positions], ordered[positions] = order[resorted], ordered[resorted]
     return order, ordered

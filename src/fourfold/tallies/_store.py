@@ -48,6 +48,7 @@ def is_tally(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
+                # A ZIP file has 30 bytes of header, and then the name of its first member.
                 return file.read(41).endswith(_HEADER.encode())
     return False
 
@@ -62,7 +63,7 @@ def load_tally(path: Path) -> AnyTally:
 
 
 def read_tally(file: IO[bytes], name: str) -> AnyTally:
-    """`name` is what an error calls the file."""
+    """Read and check a tally. `name` stands for the file in error messages."""
     try:
         with zipfile.ZipFile(file) as archive:
             header = json.loads(archive.read(_HEADER))
@@ -98,6 +99,8 @@ def _read(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return the JSON header and the named arrays that stand for a tally in a file."""
+
     def named(sums: WeightSums | None, suffix: str = "") -> dict[str, Array]:
         arrays = sums.arrays if sums else ()
         return {name + suffix: array for name, array in zip(_SUMS, arrays, strict=False)}
@@ -112,7 +115,8 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
         if tally.pairs is not None:
             arrays |= _pack(tally.pairs)[1]
     else:
-        kind, scale = "joint" if isinstance(tally, JointTally) else "label_sets", tally.scale
+        kind = "joint" if isinstance(tally, JointTally) else "label_sets"
+        scale = tally.scale
         arrays = {"actual": tally.actual, "output.0": tally.output, **named(tally.sums)}
         if tally.cluster is not None and tally.cluster_keys is not None:
             arrays |= {"cluster": tally.cluster, "cluster_keys": tally.cluster_keys}
@@ -122,28 +126,34 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
     if not tally.classes.may_abstain:
         del classes["may_abstain"]
     # What format 1 can hold is saved in it, so that workers on an earlier release can open it.
-    is_new = "may_abstain" in classes or not _SCALE_OF_FORMAT_1.issuperset(entry or ())
-    is_new |= scale is not None and "predicted" in arrays
-    header = {"format": FORMAT, "version": VERSION if is_new else 1, "kind": kind, **classes}
+    needs_format_2 = "may_abstain" in classes or not _SCALE_OF_FORMAT_1.issuperset(entry or ())
+    needs_format_2 |= scale is not None and "predicted" in arrays
+    version = VERSION if needs_format_2 else 1
+    header = {"format": FORMAT, "version": version, "kind": kind, **classes}
     header |= {"scale": entry, "weighted": tally.weighted}
     return header | {"dropped": tally.dropped, "arrays": list(arrays)}, arrays
 
 
 def _scale_entry(scale: Scale) -> dict[str, Any]:
-    """Without the fields that have their default."""
+    """Return the scale's fields for the header, leaving out those that have their default."""
     values = {field: getattr(scale, field.name) for field in fields(scale)}
     return {field.name: value for field, value in values.items() if value != field.default}
 
 
 def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
     def sums(suffix: str = "") -> WeightSums:
-        return WeightSums(
-            *(arrays[name + suffix] for name in _SUMS[: 3 if header["weighted"] else 1])
-        )
+        names = _SUMS if header["weighted"] else ("rows",)
+        return WeightSums(*(arrays[name + suffix] for name in names))
 
-    order = tuple(header.get("order", ())), header.get("ordered", False)
-    classes = Classes(tuple(header["labels"]), header["pos_label"], header["declared"], *order)
-    classes = replace(classes, **{x: header.get(x, False) for x in ("against_rest", "may_abstain")})
+    classes = Classes(
+        labels=tuple(header["labels"]),
+        pos_label=header["pos_label"],
+        declared=header["declared"],
+        order=tuple(header.get("order", ())),
+        ordered=header.get("ordered", False),
+        against_rest=header.get("against_rest", False),
+        may_abstain=header.get("may_abstain", False),
+    )
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
     if scale and scale.edges is not None:
         scale = replace(scale, edges=tuple(map(float, scale.edges)))

@@ -1,4 +1,4 @@
-"""How much stands in each cell of a tally."""
+"""The number of rows in each cell of a tally, and the sums of their weights."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ MOST_ROWS = 2**62  # two such totals still add up within int64
 
 @dataclass(frozen=True, eq=False)
 class WeightSums:
-    """Rows per cell and, where rows are weighted, their Σw and Σw². All three add."""
+    """Rows per cell and, if rows are weighted, their Σw and Σw². Merging cells adds all three."""
 
     rows: Ints
     weights: Floats | None = None
@@ -51,7 +51,7 @@ class WeightSums:
         return self.apply(lambda array: array[index])
 
     def reweighed(self, factors: Floats | float) -> "WeightSums":
-        """With each cell's rows weighing so many times as much."""
+        """Return the sums with each cell's weights multiplied by its factor."""
         squares: Array = (self.rows if self.squares is None else self.squares) * factors**2
         weights: Array = self.amounts * factors
         return WeightSums(self.rows, weights, squares)
@@ -68,7 +68,7 @@ class WeightSums:
 
 
 def group(keys: Array, sums: WeightSums) -> tuple[Array, WeightSums]:
-    """The distinct keys in ascending order, and the mass of each."""
+    """Return the distinct keys in ascending order, and the sums of the entries that have each."""
     if not len(keys):
         return keys, sums
     order, keys = order_of(keys)
@@ -80,7 +80,7 @@ def group(keys: Array, sums: WeightSums) -> tuple[Array, WeightSums]:
 
 
 def run_starts(ordered: Array) -> Ints:
-    """Where each run of equal values begins."""
+    """Return the position at which each run of equal values begins."""
     begins = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
     return np.flatnonzero(begins)
