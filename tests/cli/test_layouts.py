@@ -1,4 +1,4 @@
-"""With no flags, the usual outputs of tools work. In doubt, the error has a command that does."""
+"""Common tools' outputs need no flags. If a guess is unsure, the error suggests a command."""
 
 from pathlib import Path
 
@@ -16,7 +16,8 @@ RNG = np.random.default_rng(4)
 Y = RNG.integers(2, size=80)
 P = (1 / (1 + np.exp(-RNG.normal(2 * Y - 1)))).round(4)
 GUESS = (P >= 0.4).astype(int)
-SURE, AGE, SEX = np.maximum(P, 1 - P).round(4), RNG.integers(20, 90, 80), RNG.integers(2, size=80)
+CONFIDENCE = np.maximum(P, 1 - P).round(4)
+AGE, SEX = RNG.integers(20, 90, 80), RNG.integers(2, size=80)
 HALF = (P >= 0.5).astype(int)
 WORD = np.array(["no", "yes"])
 PETS = np.array(["cat", "dog", "emu"])
@@ -38,12 +39,13 @@ def evaluated(table, flags=""):
     return run(f"evaluate 'my rows.csv' --json {flags}")
 
 
-def assert_two(done, guess=GUESS):
+def assert_recall_and_auc(done, guess=GUESS):
     right = metrics.recall_score(Y, guess), metrics.roc_auc_score(Y, P)
     assert figures(done, "recall", "roc_auc") == approx(right)
 
 
 def offered(done):
+    """Run the command that an error message suggests."""
     assert done.exit_code == 2
     return run(done.stderr.partition("run: fourfold ")[2])
 
@@ -73,14 +75,21 @@ OF_TWO = {
 @pytest.mark.parametrize("name", OF_TWO)
 def test_two_classes(name):
     done = evaluated(OF_TWO[name])
-    assert_two(done)
+    assert_recall_and_auc(done)
     assert "Using --actual" in done.stderr
 
 
 def test_pycaret_3_and_weka():
-    assert_two(evaluated({"Churn": Y, "prediction_label": HALF, "prediction_score": SURE}), HALF)
-    weka = {"inst#": range(80), "actual": Y, "predicted": HALF, "error": "", "prediction": SURE}
-    assert_two(evaluated(weka), HALF)
+    pycaret = {"Churn": Y, "prediction_label": HALF, "prediction_score": CONFIDENCE}
+    assert_recall_and_auc(evaluated(pycaret), HALF)
+    weka = {
+        "inst#": range(80),
+        "actual": Y,
+        "predicted": HALF,
+        "error": "",
+        "prediction": CONFIDENCE,
+    }
+    assert_recall_and_auc(evaluated(weka), HALF)
 
 
 def test_spark():
@@ -90,7 +99,7 @@ def test_spark():
     table = dict(label=Y * 1.0, rawPrediction=vectors(BOTH * 9), probability=vectors(BOTH))
     Path("out").mkdir()
     pl.DataFrame(table | {"prediction": GUESS * 1.0}).write_parquet("out/part-0.snappy.parquet")
-    assert_two(run("evaluate out --json"))
+    assert_recall_and_auc(run("evaluate out --json"))
 
 
 TOP = PETS[SHARES.argmax(axis=1)]
@@ -115,10 +124,10 @@ def test_many_classes(name):
 
 DOUBTFUL = {
     "a feature of 0 and 1": {"sex": SEX, "age": AGE, "left it": Y, "pred": HALF, "prob": P},
-    "PyCaret 2": {"age": AGE, "Churn": Y, "Label": HALF, "Score": SURE},
+    "PyCaret 2": {"age": AGE, "Churn": Y, "Label": HALF, "Score": CONFIDENCE},
     "its first releases": {"age": AGE, "Churn": Y, "Label": HALF, "Score": P},
-    "a text pipeline": {"gold": Y, "label": HALF, "score": SURE},
-    "a probability never below a half": {"actual": Y, "predicted": HALF, "probability": SURE},
+    "a text pipeline": {"gold": Y, "label": HALF, "score": CONFIDENCE},
+    "a probability never below a half": {"actual": Y, "predicted": HALF, "probability": CONFIDENCE},
     "a confidence below a half": {"y_test": Y, "predicted": HALF, "confidence": P},
     "no usual header at all": {"id": range(80), "ill": Y, "risk": P},
 }
@@ -126,18 +135,18 @@ DOUBTFUL = {
 
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_in_doubt_the_error_has_a_command_that_works(name):
-    assert_two(offered(evaluated(DOUBTFUL[name])), HALF)
+    assert_recall_and_auc(offered(evaluated(DOUBTFUL[name])), HALF)
 
 
 def test_plain_headers_come_first_and_what_is_left_is_said():
     done = evaluated({"actual": Y, "predicted": GUESS, "predicted_probability": P, "class": SEX})
     assert figures(done, "recall", "roc_auc") == [approx(metrics.recall_score(Y, GUESS)), None]
     assert "--predicted predicted --probability predicted_probability would" in done.stderr
-    assert_two(evaluated({"label": Y, "score": P, "sex": SEX}, "--threshold 0.4"))
+    assert_recall_and_auc(evaluated({"label": Y, "score": P, "sex": SEX}, "--threshold 0.4"))
 
 
 def test_a_threshold_is_chosen_from_the_numbers():
-    evaluated({"Churn": Y, "prediction_label": HALF, "prediction_score": SURE})
+    evaluated({"Churn": Y, "prediction_label": HALF, "prediction_score": CONFIDENCE})
     chosen = run("threshold 'my rows.csv' --maximize f1 --no-out-of-bag").stdout
     evaluated({"y_true": Y, "y_pred": HALF, "probability": P})
     assert run("threshold 'my rows.csv' --maximize f1 --no-out-of-bag").stdout == chosen
@@ -153,7 +162,7 @@ def test_the_flags_on_labels():
         "a": GUESS,
         "b": HALF,
         "sure a": np.where(GUESS, P, 1 - P),
-        "sure b": SURE,
+        "sure b": CONFIDENCE,
     }
     evaluated(table)
     flags = "--predicted a --predicted b --confidence-score 'sure a' --confidence-score 'sure b'"

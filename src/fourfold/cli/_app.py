@@ -13,7 +13,7 @@ from fourfold.cli._counts import counts
 from fourfold.cli._darts import darts
 from fourfold.cli._demo import demo
 from fourfold.cli._evaluate import evaluate
-from fourfold.cli._headers import typed
+from fourfold.cli._headers import command_line
 from fourfold.cli._measures import measures
 from fourfold.cli._sample_size import sample_size
 from fourfold.cli._sequence import sequence
@@ -24,8 +24,10 @@ from fourfold.cli._true_prevalence import true_prevalence
 
 
 class _Command(TyperCommand):
+    """A command that records its arguments, so that an error can suggest a longer command."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        typed.set(["fourfold", str(self.name), *args])
+        command_line.set(["fourfold", str(self.name), *args])
         return super().parse_args(ctx, args)
 
 
@@ -44,8 +46,8 @@ for command in (
     app.command(cls=_Command)(command)
 
 
-def _print_version(spec: bool) -> None:
-    if spec:
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
         typer.echo(f"fourfold {__version__}")
         raise typer.Exit
 

@@ -25,30 +25,33 @@ Population = Annotated[
 
 
 def accuracy_in(sensitivity: str, specificity: str) -> Rates | Confusion:
+    """Parse two rates such as 99%, or two fractions such as 99/100, which give a study's counts."""
     texts = {"sensitivity": sensitivity, "specificity": specificity}
     if not any("/" in text for text in texts.values()):
         return Rates(**{name: rate_in(text, name) for name, text in texts.items()})
-    counts = []
+    counts = []  # right and wrong, for each rate
     for name, text in texts.items():
-        found = re.fullmatch(r"\s*([0-9]{1,18})\s*/\s*([0-9]{1,18})\s*", _ungrouped(text))
+        found = re.fullmatch(r"\s*([0-9]{1,18})\s*/\s*([0-9]{1,18})\s*", _without_commas(text))
         if not found or int(found[1]) > int(found[2]) or not int(found[2]):
             raise InputError(
                 f"{argument(name)} is {quoted(text)}. Write both rates as shares, such as 99%, or "
                 "both as the counts that were right out of those tested, such as 99/100."
             )
         counts += [int(found[1]), int(found[2]) - int(found[1])]
-    return Confusion(**dict(zip(("tp", "fn", "tn", "fp"), counts, strict=True)))
+    tp, fn, tn, fp = counts
+    return Confusion(tp=tp, fn=fn, fp=fp, tn=tn)
 
 
 def size_in(text: str | None, name: str = "population") -> float | None:
-    """A number that may have commas between its thousands."""
+    """Parse a number that may have commas between its thousands."""
     if text is None:
         return None
-    size = number_in(_ungrouped(text), name)
+    size = number_in(_without_commas(text), name)
     return int(size) if abs(size) < 2**53 and size == int(size) else size
 
 
-def _ungrouped(text: str) -> str:
+def _without_commas(text: str) -> str:
+    """Remove the commas that separate thousands, and no others."""
     return re.sub(r"\b[1-9][0-9]{0,2}(,[0-9]{3})+\b", lambda x: x[0].replace(",", ""), text)
 
 
@@ -73,4 +76,7 @@ def base_rate(
             confidence_level=rate_in(confidence_level, "confidence_level"),
         )
         files_out.save(result)
-        show_json(result.to_dict()) if as_json else show(result._lines())
+        if as_json:
+            show_json(result.to_dict())
+        else:
+            show(result._lines())

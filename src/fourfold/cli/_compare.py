@@ -99,7 +99,27 @@ def compare(
     With --id, each file that has the column is a model, named by the file's stem.
     """
     with reporting():
-        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
+        data = reading.files_in(
+            files,
+            ids,
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            skip_rows=skip_rows,
+            decimal=decimal,
+            missing_values=missing_values,
+            no_header=no_header,
+        )
+        settings = labelling.settings_in(
+            positive=positive,
+            labels=labels,
+            label_map=label_map,
+            loose_labels=loose_labels,
+            label_separator=label_separator,
+            abstain=abstain,
+            unknown=unknown,
+            score_order=score_order,
+        )
         files_out = saving.Saving(report, plots, tables, files)
         requirements = requirements_in(require, is_of_difference=True)
         named = dict(y_pred=predicted, y_score=score, y_proba=probability, y_confidence=confidence)
@@ -107,13 +127,14 @@ def compare(
         source = open_files(data, dict(named, y_true=actual))
         columns = dict(y_true=actual, count=count, sample_weight=weight, cluster=cluster)
         taken = [name for names in (*named.values(), *prefixes.values()) for name in names or ()]
-        arguments: dict[str, Any] = dict(
-            with_conventional(source, dict(columns, y_pred=taken or ["?"]))
-        )
+        # Only the actual classes may be guessed here, so y_pred gets a placeholder if it is empty.
+        found = with_conventional(source, dict(columns, y_pred=taken or ["?"]))
+        arguments: dict[str, Any] = dict(found)
         truth = arguments["y_true"]
         if not taken and isinstance(source, Joined) and ":" in truth:
-            named["y_pred"] = [truth.partition(":")[2]]  # submissions have the solution's header
-            remark(f"Using {argument('y_pred')} {quoted(truth.partition(':')[2])}.")
+            header = truth.partition(":")[2]  # submission files reuse the solution file's header
+            named["y_pred"] = [header]
+            remark(f"Using {argument('y_pred')} {quoted(header)}.")
         for role, names in named.items():
             arguments[role] = _models(source, role, names or [], prefixes.get(role) or [], truth)
         arguments["y_confidence"] = beside(arguments["y_pred"], arguments["y_confidence"])
@@ -134,7 +155,7 @@ def compare(
         result = evaluate_folds(**folds, **arguments) if folds else workflow.compare(**arguments)
         if (stated := options.population_in(prevalence)) is not None:
             result = result.at_prevalence(stated)
-        # The order in which flags of different names were typed is not known.
+        # Typer keeps the order within one flag only, so with several the models' order is unknown.
         flags = named["y_pred"], score, probability, score_prefix, probability_prefix
         is_as_typed = sum(map(bool, flags)) == 1 or [*arguments["y_pred"]] == models
         outcomes = check_differences(result._model_set, requirements, is_as_typed)
@@ -145,22 +166,25 @@ def compare(
 def _models(
     source: Source, role: str, names: list[str], prefixes: list[str], actual: str
 ) -> dict[str, Any]:
-    """Each model's column, or its column for each class, by the model's name."""
+    """Map each model's name to its column, or to its list of a column for each class."""
     if len({*names, *prefixes}) < len(names) + len(prefixes):
         raise InputError(f"{argument(role)} names a model twice.")
     models: dict[str, Any] = dict(zip(names, names, strict=True))
-    stems: Mapping[str, Source] = {}
+    files: Mapping[str, Source] = {}
     if isinstance(source, Joined):
-        models, stems = {**source.models(role, names, actual)}, source.sources
+        models, files = {**source.models(role, names, actual)}, source.sources
     for prefix in prefixes:
-        owners = [stem for stem, table in stems.items() if len(table.starting_with(prefix)) > 1]
-        own = {x: f"{x}:{prefix}" for x in owners} if len(owners) > 1 else {prefix: prefix}
-        for name, start in own.items():
+        stems = [stem for stem, table in files.items() if len(table.starting_with(prefix)) > 1]
+        by_name = {prefix: prefix}
+        if len(stems) > 1:  # each of those files is a model
+            by_name = {stem: f"{stem}:{prefix}" for stem in stems}
+        for name, start in by_name.items():
             models[start if name in models else name] = prefixed(source, role, start, set())
     return models
 
 
 def _by_model(texts: list[str] | None, name: str, read: Callable[[str], Any]) -> Any:
+    """Parse one VALUE for all the models, or MODEL=VALUE pairs, which give a dictionary."""
     if not texts:
         return None
     pairs = [text.rpartition("=") for text in texts]

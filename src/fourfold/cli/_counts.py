@@ -30,7 +30,7 @@ Counts = Annotated[
         show_default=False,
     ),
 ]
-DataArguments = Annotated[
+Rows = Annotated[
     str | None, option("rows", "actual|predicted", "Which classes a saved matrix has in its rows.")
 ]
 By = Annotated[
@@ -44,7 +44,7 @@ def counts(
     fn: Annotated[str | None, option("fn", "N", "Positives that were missed.")] = None,
     fp: Annotated[str | None, option("fp", "N", "Negatives that were flagged.")] = None,
     tn: Annotated[str | None, option("tn", "N", "Negatives that were not flagged.")] = None,
-    rows: DataArguments = None,
+    rows: Rows = None,
     by: By = None,
     positive: options.Positive = None,
     labels: options.Labels = None,
@@ -67,18 +67,29 @@ def counts(
     as_json: options.Json = False,
 ) -> None:
     """Evaluate a confusion matrix: its four counts, or a file of counts."""
-    flags = dict(locals(), missing_values=None)
     with reporting():
         files_out = saving.Saving(report, plots, tables, [file] if file else [])
-        requirements = requirements_in(require, False)
-        typed = {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
-        settings = labelling.settings_in(flags)
+        requirements = requirements_in(require, is_of_difference=False)
+        cell_texts = {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
+        settings = labelling.settings_in(
+            positive=positive, labels=labels, label_map=label_map, abstain=abstain
+        )
         if file is None:
             _refuse_given({"rows": rows, "by": by, **settings}, "four counts")
-            arguments: dict[str, Any] = {"y_true": _four_counts(typed)}
+            arguments: dict[str, Any] = {"y_true": _four_counts(cell_texts)}
         else:
-            _refuse_given(typed, "a file")
-            arguments = _saved(reading.file_in([file], flags), rows, by or [], settings)
+            _refuse_given(cell_texts, "a file")
+            data = reading.file_in(
+                file,
+                sheet=sheet,
+                encoding=encoding,
+                separator=separator,
+                skip_rows=skip_rows,
+                decimal=decimal,
+                missing_values=None,
+                no_header=no_header,
+            )
+            arguments = _file_arguments(data, rows, by or [], settings)
         arguments["confidence_level"] = options.rate_in(confidence_level, "confidence_level")
         measure = next(iter(measures or ()), None)
         result = evaluate_by(**arguments, measure=measure) if by else evaluate(**arguments)
@@ -90,13 +101,14 @@ def counts(
 
 
 def _refuse_given(flags: dict[str, Any], what: str) -> None:
+    """Raise `InputError` if any of these flags differs from its default."""
     if given := [name for name, value in flags.items() if value and value != "error"]:
         raise InputError(f"{joined(map(argument, given))} cannot apply to {what}.")
 
 
-def _four_counts(typed: dict[str, str | None]) -> Confusion:
+def _four_counts(cell_texts: dict[str, str | None]) -> Confusion:
     cells: dict[str, Any] = {}
-    for name, text in typed.items():
+    for name, text in cell_texts.items():
         if text is None:
             raise InputError(f"{argument(name)} is missing. Give all four counts, or a file.")
         if "%" in text:
@@ -105,7 +117,10 @@ def _four_counts(typed: dict[str, str | None]) -> Confusion:
     return Confusion(**cells)
 
 
-def _saved(file: File, rows: str | None, by: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+def _file_arguments(
+    file: File, rows: str | None, by: list[str], settings: dict[str, Any]
+) -> dict[str, Any]:
+    """Read a file of counts, as columns of cells or as a matrix, into arguments of `evaluate`."""
     source = open_source(file, by, [name for names in CELL_HEADERS.values() for name in names])
     assert source is not None
     if columns := cell_columns(source):

@@ -37,9 +37,10 @@ def demo(
     """Evaluate and compare real predictions that come with fourfold."""
     with reporting(), as_file(files("fourfold.cli") / "demo_data" / "breast_cancer.csv") as path:
         files_out = saving.Saving(report, plots, tables)
-        given: dict[str, Any] = dict(y_true="diagnosis", data=path, pos_label="malignant")
-        evaluation = in_population(evaluate(y_proba=model or "logistic", **given), prevalence)
-        both = evaluate_folds("fold", y_proba={x: x for x in ("naive_bayes", "logistic")}, **given)
+        common: dict[str, Any] = dict(y_true="diagnosis", data=path, pos_label="malignant")
+        evaluation = in_population(evaluate(y_proba=model or "logistic", **common), prevalence)
+        models = {name: name for name in ("naive_bayes", "logistic")}
+        both = evaluate_folds("fold", y_proba=models, **common)
         if prevalence is not None:
             both = both.at_prevalence(options.rate_in(prevalence, "prevalence"))
         if not as_json:

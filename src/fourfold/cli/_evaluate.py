@@ -46,7 +46,7 @@ Probability = Annotated[
 ]
 
 
-def _prefix(role: str) -> Any:
+def _prefix_option(role: str) -> Any:
     flag = options.FLAGS[role]
     text = f"Take as {flag} every column whose name begins so."
     return typer.Option(f"{flag}-prefix", metavar="TEXT", help=text, show_default=False)
@@ -70,10 +70,10 @@ def evaluate(
     probability: Probability = None,
     confidence: options.Confidence = None,
     ids: reading.Ids = None,
-    actual_prefix: Annotated[str | None, _prefix("y_true")] = None,
-    predicted_prefix: Annotated[str | None, _prefix("y_pred")] = None,
-    score_prefix: Annotated[str | None, _prefix("y_score")] = None,
-    probability_prefix: Annotated[str | None, _prefix("y_proba")] = None,
+    actual_prefix: Annotated[str | None, _prefix_option("y_true")] = None,
+    predicted_prefix: Annotated[str | None, _prefix_option("y_pred")] = None,
+    score_prefix: Annotated[str | None, _prefix_option("y_score")] = None,
+    probability_prefix: Annotated[str | None, _prefix_option("y_proba")] = None,
     positive: options.Positive = None,
     labels: options.Labels = None,
     label_map: labelling.LabelMap = None,
@@ -117,12 +117,32 @@ def evaluate(
     named by its number, as '#2'.
     """
     with reporting():
-        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
+        data = reading.files_in(
+            files,
+            ids,
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            skip_rows=skip_rows,
+            decimal=decimal,
+            missing_values=missing_values,
+            no_header=no_header,
+        )
+        settings = labelling.settings_in(
+            positive=positive,
+            labels=labels,
+            label_map=label_map,
+            loose_labels=loose_labels,
+            label_separator=label_separator,
+            abstain=abstain,
+            unknown=unknown,
+            score_order=score_order,
+        )
         files_out = saving.Saving(report, plots, tables, files)
-        roles = "y_true", "y_pred", "y_score", "y_proba"
-        columns = dict(zip(roles, (actual, predicted, score, probability), strict=True))
-        prefixes = actual_prefix, predicted_prefix, score_prefix, probability_prefix
-        requirements = requirements_in(require, False)
+        columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
+        prefixes = dict(y_true=actual_prefix, y_pred=predicted_prefix)
+        prefixes |= dict(y_score=score_prefix, y_proba=probability_prefix)
+        requirements = requirements_in(require, is_of_difference=False)
         folds = options.folds_in(fold, repeat, time_series)
         if sum(map(bool, (by, folds, for_class is not None))) > 1:
             raise InputError("--by, --fold and --for-class conflict. Give one of them.")
@@ -131,13 +151,13 @@ def evaluate(
             dict(
                 columns, y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster
             ),
-            dict(zip(roles, prefixes, strict=True)),
+            prefixes,
             **settings,
             score_bins=options.bins_in(score_bins),
             positive_when=positive_when,
             missing=missing,
         )
-        cut = None if threshold is None else options.threshold_in(threshold, has_grades(arguments))
+        cut = None if threshold is None else options.threshold_in(threshold, _has_grades(arguments))
         if (by or folds) and "data" not in arguments:
             raise InputError("--by and --fold need the rows, and a tally has none.")
         if folds and arguments.pop("score_bins") is not None:
@@ -147,14 +167,13 @@ def evaluate(
         result: AnyEvaluation | Segments | CrossValidation
         if by:
             for name in by:
-                arguments["data"].find("by", name)
-            result = evaluate_by(
-                [*dict.fromkeys(by)], **arguments, measure=next(iter(measures or ()), None)
-            )
+                arguments["data"].find("by", name)  # raises if there is no such column
+            measure = measures[0] if measures else None
+            result = evaluate_by([*dict.fromkeys(by)], **arguments, measure=measure)
+        elif folds:
+            result = evaluate_folds(**folds, **arguments)
         else:
-            result = (
-                evaluate_folds(**folds, **arguments) if folds else workflow.evaluate(**arguments)
-            )
+            result = workflow.evaluate(**arguments)
         if for_class is not None:
             assert not isinstance(result, Segments | CrossValidation)
             result = _for_class(result, for_class, cut, prevalence or [])
@@ -168,7 +187,10 @@ def evaluate(
 def _for_class(
     result: AnyEvaluation, label: str, threshold: float | str | None, prevalences: list[str]
 ) -> Evaluation:
-    """At any shares of the classes, then for the one class, then at any prevalence of its own."""
+    """Evaluate one class against the rest.
+
+    Prevalences written LABEL=P reweight all the classes first. A bare P then applies to this class.
+    """
     if isinstance(result, Evaluation):
         raise InputError("There are two classes, so --for-class cannot apply. Use --positive.")
     shares = options.population_in([text for text in prevalences if "=" in text])
@@ -178,7 +200,8 @@ def _for_class(
     return one if own is None else one.at_prevalence(own)
 
 
-def has_grades(arguments: Mapping[str, Any]) -> bool:
+def _has_grades(arguments: Mapping[str, Any]) -> bool:
+    """Return whether the scores are ordinal words, so that a threshold names one of them."""
     if isinstance(tally := arguments["y_true"], Tally):
         return getattr(getattr(tally._data, "scale", None), "grades", None) is not None
     return arguments["score_order"] is not None
@@ -191,13 +214,11 @@ def file_arguments(
     needs_scores: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """For rows, with their source as `data`. Saved tallies are merged, and stand as `y_true`."""
-    paths = [Path(path).expanduser() for path in (files._paths if isinstance(files, File) else ())]
-    paths = [
-        x
-        for path in paths
-        for x in (sorted(path.glob("*.tally")) if path.is_dir() else ()) or [path]
-    ]
+    """Return the arguments of `evaluate` for these files.
+
+    Files of rows are opened as `data`. Saved tallies are merged into `y_true`, with no `data`.
+    """
+    paths = _expanded_paths(files) if isinstance(files, File) else []
     if not any(map(is_tally, paths)):
         source = open_files(files, columns)
         named = with_prefixed(source, columns, prefixes or {})
@@ -217,3 +238,13 @@ def file_arguments(
         except InputError as error:
             raise InputError(f"At {printable(path)}: {error}") from None
     return dict(y_true=total.tally(), pos_label=settings["pos_label"])
+
+
+def _expanded_paths(files: File) -> list[Path]:
+    """Return the paths, with each folder that holds saved tallies replaced by those tallies."""
+    paths: list[Path] = []
+    for given in files._paths:
+        path = Path(given).expanduser()
+        tallies = sorted(path.glob("*.tally")) if path.is_dir() else []
+        paths += tallies or [path]
+    return paths

@@ -6,7 +6,14 @@ from contextvars import ContextVar
 from typing import NoReturn
 
 from fourfold._wording import argument, counted, joined, listed, quoted
-from fourfold.cli._layouts import HEADERS, PLAIN_HEADERS, Layout, Named, among
+from fourfold.cli._layouts import (
+    HEADERS,
+    PLAIN_HEADERS,
+    ColumnsByRole,
+    Layout,
+    as_list,
+    with_headers,
+)
 from fourfold.cli._output import remark
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import OUTPUTS
@@ -21,20 +28,22 @@ _NEVER_ASSUMED = {"count": ("count",), "sample_weight": ("weight", "sample_weigh
 _PREDICTED_CLASS = ".pred_class"  # of tidymodels, whose probabilities begin in the same way
 
 # The command as it was typed, to offer it again with more flags.
-typed: ContextVar[Sequence[str]] = ContextVar("typed", default=())
+command_line: ContextVar[Sequence[str]] = ContextVar("command_line", default=())
 
 
-def _taken(named: Named) -> set[str | None]:
-    return {x for one in named.values() for x in (one if isinstance(one, list) else [one])}
+def _named_columns(named: ColumnsByRole) -> set[str | None]:
+    return {column for columns in named.values() for column in as_list(columns)}
 
 
-def _lacks_output(named: Named) -> bool:
+def _lacks_output(named: ColumnsByRole) -> bool:
     return not any(named.get(role) for role in ("y_pred", "y_score", "y_proba"))
 
 
-def open_files(files: File | Join, named: Named) -> Source:
-    """The header is the row that has the named columns, or else the conventional ones."""
-    roles = [x for x in PLAIN_HEADERS if (not named[x] if x == "y_true" else _lacks_output(named))]
+def open_files(files: File | Join, named: ColumnsByRole) -> Source:
+    """Open the files, finding the header row by the named columns or else by the usual headers."""
+    roles = [] if named["y_true"] else ["y_true"]
+    if _lacks_output(named):
+        roles += ["y_pred", "y_score", "y_proba"]
     likely = [header for role in roles for header in PLAIN_HEADERS[role]]
     source = open_source(files, names_in(*named.values()), likely)
     assert source is not None
@@ -42,7 +51,7 @@ def open_files(files: File | Join, named: Named) -> Source:
 
 
 def prefixed(source: Source, role: str, prefix: str, taken: set[str | None]) -> list[str]:
-    """The columns that begin so, one for each class."""
+    """Return the columns, one for each class, that begin with the prefix and are not `taken`."""
     flag = f"{argument(role)}-prefix"
     columns = [x for x in source.starting_with(prefix) if x not in taken and x != _PREDICTED_CLASS]
     if len(columns) < 2:
@@ -54,11 +63,13 @@ def prefixed(source: Source, role: str, prefix: str, taken: set[str | None]) -> 
     return columns
 
 
-def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | None]) -> Named:
-    """The named columns, and those that begin with a prefix. A list of one becomes its name."""
-    found, taken = dict(named), _taken(named)
+def with_prefixed(
+    source: Source, named: ColumnsByRole, prefixes: Mapping[str, str | None]
+) -> ColumnsByRole:
+    """Add the columns that begin with each role's prefix. A list of one column becomes its name."""
+    found, taken = dict(named), _named_columns(named)
     given = {role: prefix for role, prefix in prefixes.items() if prefix is not None}
-    # The longest goes first, so that "tag_" leaves "tag_pred_" its columns.
+    # The longest prefix goes first, so that "tag_" does not take the columns of "tag_pred_".
     for role in sorted(given, key=lambda role: -len(given[role])):
         if named[role]:
             flag = argument(role)
@@ -66,77 +77,100 @@ def with_prefixed(source: Source, named: Named, prefixes: Mapping[str, str | Non
         found[role] = columns = prefixed(source, role, given[role], taken)
         taken.update(columns)
     for role, names in found.items():
-        for column in names if isinstance(names, list) else ():
-            source.find(role, column)
+        if isinstance(names, list):
+            for column in names:
+                source.find(role, column)  # raises if there is no such column
     return {role: x[0] if isinstance(x, list) and len(x) == 1 else x for role, x in found.items()}
 
 
-def with_conventional(source: Source, named: Named, needs_scores: bool = False) -> Named:
-    """The named columns, and those of the actual classes and the predictions if they lack."""
+def with_conventional(
+    source: Source, named: ColumnsByRole, needs_scores: bool = False
+) -> ColumnsByRole:
+    """Add columns for the actual classes and the predictions, where no flag names them."""
     if named["y_true"] and not _lacks_output(named):
         return named
-    taken = {*map(tidied, _taken(named))}
+    taken = {*map(tidied, _named_columns(named))}
     columns = source.distinct_columns() if isinstance(source, Joined) else source.columns
     free = [column for column in dict.fromkeys(columns) if tidied(column) not in taken]
     layout = Layout(source, free, named, needs_scores)
     own = [column for column in free if column not in source.from_folders]
-    chosen = _plain(own, named, needs_scores) or _plain(free, named, needs_scores)
+    chosen = _by_plain_headers(own, named, needs_scores)
+    chosen = chosen or _by_plain_headers(free, named, needs_scores)
     if chosen is None:
         _refuse_counts(source)
         chosen = layout.guess()
-    elif better := layout.instead_of(chosen):
+    elif better := layout.reinterpreted(chosen):
         chosen = better
     else:
-        _say_unused(layout, chosen)
+        _remark_on_unused(layout, chosen)
     if layout.doubt:
         _refuse_doubt(source, layout.doubt, chosen)
     shown = (
-        f"{argument(x)} {listed(y) if isinstance(y, list) else quoted(y)}"
-        for x, y in chosen.items()
+        f"{argument(role)} {listed(names) if isinstance(names, list) else quoted(names)}"
+        for role, names in chosen.items()
     )
     remark(f"Using {joined(shown)}.")
     for role, headers in _NEVER_ASSUMED.items():
-        for column in among(free, headers) if named[role] is None else ():
-            remark(f"Not using the column {quoted(column)}; {argument(role)} would.")
+        if named[role] is None:
+            for column in with_headers(free, headers):
+                remark(f"Not using the column {quoted(column)}; {argument(role)} would.")
     return {**named, **chosen}
 
 
-def _plain(free: list[str], named: Named, needs_scores: bool) -> Named | None:
-    """One column with a plain header for each need. This comes first, so that it never changes."""
-    outputs = ["y_pred", "y_score", "y_proba"]
-    if named.get("y_confidence") or needs_scores:
-        outputs = outputs[:1] if named.get("y_confidence") else outputs[1:]
+def _by_plain_headers(
+    free: list[str], named: ColumnsByRole, needs_scores: bool
+) -> ColumnsByRole | None:
+    """Choose by `PLAIN_HEADERS`, or return None unless just one column fits each missing role.
+
+    This is tried before `Layout.guess`, so that new guesses do not change how such files are read.
+    """
+    if named.get("y_confidence"):
+        outputs = ["y_pred"]
+    elif needs_scores:
+        outputs = ["y_score", "y_proba"]
+    else:
+        outputs = ["y_pred", "y_score", "y_proba"]
     chosen: dict[str, str] = {}
     for roles, is_needed in ((["y_true"], not named["y_true"]), (outputs, _lacks_output(named))):
-        found = [(x, y) for x in roles for y in among(free, PLAIN_HEADERS[x]) if ":" not in y]
-        if is_needed and len(found) != 1:
+        if not is_needed:
+            continue
+        found = [
+            (role, column)
+            for role in roles
+            for column in with_headers(free, PLAIN_HEADERS[role])
+            if ":" not in column
+        ]
+        if len(found) != 1:
             return None
-        chosen.update(found if is_needed else ())
+        chosen.update(found)
     return chosen
 
 
-def _say_unused(layout: Layout, chosen: Named) -> None:
+def _remark_on_unused(layout: Layout, chosen: ColumnsByRole) -> None:
+    """Point out columns of predictions that were not chosen, and the flags that would use them."""
     if len(used := [role for role in OUTPUTS if role in chosen]) != 1:
         return
     for role in ("y_proba", "y_confidence") if used == ["y_pred"] else ("y_pred",):
-        for column in among(layout.free, HEADERS[role]):
-            both = _flags({used[0]: chosen[used[0]], role: column})
+        for column in with_headers(layout.free, HEADERS[role]):
+            both = _as_flags({used[0]: chosen[used[0]], role: column})
             remark(f"Not using the column {quoted(column)}; {both} would.")
 
 
-def _flags(chosen: Named) -> str:
-    pairs = ((x, z) for x, y in chosen.items() for z in (y if isinstance(y, list) else [y]))
+def _as_flags(chosen: ColumnsByRole) -> str:
+    pairs = ((role, column) for role, columns in chosen.items() for column in as_list(columns))
     return " ".join(argument(role, column) for role, column in pairs)
 
 
-def _refuse_doubt(source: Source, doubt: str, chosen: Named) -> NoReturn:
+def _refuse_doubt(source: Source, doubt: str, chosen: ColumnsByRole) -> NoReturn:
+    """Raise `InputError` for an uncertain guess, with the command that would confirm it."""
     advice = f"Name the columns with {joined(map(argument, ('y_true', *OUTPUTS[:3])), 'or')}."
-    if chosen and typed.get():
-        advice = f"If this is right, run: {shlex.join(typed.get())} {_flags(chosen)}"
+    if chosen and command_line.get():
+        advice = f"If this is right, run: {shlex.join(command_line.get())} {_as_flags(chosen)}"
     raise InputError(f"In {source.name}, {doubt}. {describe_columns(source.columns)} {advice}")
 
 
 def _refuse_counts(source: Source) -> None:
+    """Raise `InputError` if the file holds counts, which are for `fourfold counts`."""
     if isinstance(source, Joined):
         return
     if cell_columns(source):

@@ -1,6 +1,5 @@
 """The flags that say what the labels in a file mean."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -33,23 +32,36 @@ ScoreOrder = Annotated[
 ]
 
 
-def settings_in(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `evaluate` on labels, from whichever of these flags a command has."""
-    labels, order = flags.get("labels"), flags.get("score_order")
+def settings_in(
+    *,
+    positive: str | None,
+    label_map: list[str] | None,
+    labels: str | None = None,
+    loose_labels: bool = False,
+    label_separator: str | None = None,
+    abstain: list[str] | None = None,
+    unknown: str = "error",
+    score_order: str | None = None,
+) -> dict[str, Any]:
+    """Turn the flags into arguments of `evaluate`. Those that some commands lack are optional."""
     return dict(
-        pos_label=flags["positive"],
+        pos_label=positive,
         labels=None if labels is None else labels_in(labels),
-        label_map=_label_map(flags.get("label_map") or []),
-        loose_labels=flags.get("loose_labels", False),
-        label_separator=flags.get("label_separator"),
-        abstain=flags.get("abstain") or None,
-        unknown=flags.get("unknown", "error"),
-        score_order=None if order is None else texts_in(order, argument("score_order", order)),
+        label_map=_label_map(label_map or []),
+        loose_labels=loose_labels,
+        label_separator=label_separator,
+        abstain=abstain or None,
+        unknown=unknown,
+        score_order=None if score_order is None else _grades(score_order),
     )
 
 
+def _grades(text: str) -> list[str]:
+    return texts_in(text, argument("score_order", text))
+
+
 def _label_map(texts: list[str]) -> dict[str, Any] | None:
-    """A label may hold an equals sign itself, as <=50K does, so the last plain one divides."""
+    """Parse FROM=TO pairs. Each splits at its last "=" that is not part of "<=" or ">="."""
     pairs: dict[str, str] = {}
     for text in texts:
         signs = [x for x in range(1, len(text)) if text[x] == "=" and text[x - 1] not in "<>"]
@@ -60,5 +72,5 @@ def _label_map(texts: list[str]) -> dict[str, Any] | None:
             )
         pairs[text[: signs[-1]]] = text[signs[-1] + 1 :]
     targets = [target for target in pairs.values() if target]
-    read = dict(zip(targets, plain_numbers(targets) or targets, strict=True))
-    return {label: read.get(target) for label, target in pairs.items()} or None
+    parsed = dict(zip(targets, plain_numbers(targets) or targets, strict=True))
+    return {label: parsed.get(target) for label, target in pairs.items()} or None

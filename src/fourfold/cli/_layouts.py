@@ -1,9 +1,9 @@
-"""What the columns of a file are, by the headers that tools give them and by what they hold."""
+"""Guesses the roles of a file's columns, from their headers and their values."""
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from fourfold.inputs.files._cells import as_whole
 from fourfold.inputs.files._table import loosely
 from fourfold.tallies._classes import convention_of
 
-Named: TypeAlias = Mapping[str, str | list[str] | None]
+# A role is the argument of `evaluate` that a column is for, such as "y_true".
+ColumnsByRole: TypeAlias = Mapping[str, str | list[str] | None]
+Item = TypeVar("Item")
 
 PLAIN_HEADERS = {
     "y_true": [
@@ -48,24 +50,37 @@ _MORE_HEADERS = {
     "predict_proba predicted_probability predicted_proba predicted_prob prediction_probability",
     "y_confidence": "confidence confidence_score prediction_score",
 }
-HEADERS = {x: [*PLAIN_HEADERS.get(x, ()), *y.split()] for x, y in _MORE_HEADERS.items()}
+HEADERS = {
+    role: [*PLAIN_HEADERS.get(role, ()), *more.split()] for role, more in _MORE_HEADERS.items()
+}
 # What comes before a class's name in tidymodels, H2O, OpenML, AutoGluon and scripts.
-_BEFORE_CLASS = re.compile(
+_CLASS_PREFIX = re.compile(
     r"(?i)\.pred_(?!class$)|p(?=[0-9]+$)|p_|confidence\.|.*prob(a|as|s|ability|abilities)?[._ ]"
 )
-_TRUE_FILE = re.compile(r"(?i)(?!.*(pred|sub))(.*(solution|truth|gold|actual|label|test|valid))")
+_TRUTH_FILE_STEM = re.compile(
+    r"(?i)(?!.*(pred|sub))(.*(solution|truth|gold|actual|label|test|valid))"
+)
 _MOST_CLASSES = 100  # for a column to be proposed as labels by its contents alone
 
 
-def among(columns: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """In a join, a header may come after its file's stem."""
+def as_list(columns: Item | list[str]) -> Sequence[Item | str]:
+    return columns if isinstance(columns, list) else [columns]
+
+
+def with_headers(columns: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """Return the columns that have one of these headers, ignoring any FILE: that a join adds."""
     return [x for x in columns if loosely(x) in headers or loosely(x.partition(":")[2]) in headers]
 
 
 class Layout:
-    """A choice of columns is only a proposal once there is a `doubt` about it."""
+    """Guesses roles for the `free` columns, which no flag names.
 
-    def __init__(self, source: Source, free: list[str], named: Named, needs_scores: bool) -> None:
+    If `doubt` is set afterwards, it says why the guess may only be proposed to the user.
+    """
+
+    def __init__(
+        self, source: Source, free: list[str], named: ColumnsByRole, needs_scores: bool
+    ) -> None:
         self.free, self.doubt = free, ""
         self._source, self._named, self._needs_scores = source, named, needs_scores
         self._labels, self._numbers = cache(self._read_labels), cache(self._read_numbers)
@@ -78,16 +93,18 @@ class Layout:
         return frozenset(as_whole(str(value)) for value in values or ())
 
     def _read_numbers(self, column: str) -> Array | None:
-        """With NaN for what is missing, or None if it holds anything else or nothing."""
+        """Read a sample as floats, with NaN where missing, or None if empty or not numeric."""
         try:
             found = read_numbers(self._source.sample(column))
         except InputError:
             return None
         values = found.values.astype(float)
-        values[found.missing if found.missing is not None else []] = np.nan
+        if found.missing is not None:
+            values[found.missing] = np.nan
         return None if np.isnan(values).all() else values
 
-    def _within(self, column: str, least: float) -> bool:
+    def _is_share(self, column: str, least: float) -> bool:
+        """Return whether the values lie between `least` and 1, allowing for rounding above 1."""
         values = self._numbers(column)
         return values is not None and least <= np.nanmin(values) <= np.nanmax(values) <= 1.001
 
@@ -96,37 +113,46 @@ class Layout:
         return values is not None and bool((np.abs(values - values.round()) > 0).any())
 
     def _number_role(self, column: str) -> str:
-        return "y_proba" if self._within(column, 0) else "y_score"
+        return "y_proba" if self._is_share(column, 0) else "y_score"
 
-    def _doubts(self, text: str) -> None:
+    def _add_doubt(self, text: str) -> None:
+        """Record a reason for doubt, unless there is one already."""
         self.doubt = self.doubt or text
 
-    def instead_of(self, chosen: Named) -> Named | None:
-        """PyCaret 2 and text pipelines call the prediction `label`, beside its `score`."""
+    def reinterpreted(self, chosen: ColumnsByRole) -> ColumnsByRole | None:
+        """Return other roles if the column `label` looks like the prediction and not the truth.
+
+        PyCaret 2 and text pipelines call the prediction `label`, beside its `score`.
+        """
         label, score = chosen.get("y_true"), chosen.get("y_score")
         if not (isinstance(label, str) and isinstance(score, str) and loosely(label) == "label"):
             return None
         is_pycaret = self.free[-2:] == [label, score] == ["Label", "Score"]
         others = [x for x in self.free if x not in (label, score)]
-        truths = among(others, HEADERS["y_true"])
+        truths = with_headers(others, HEADERS["y_true"])
         if not (is_pycaret or truths) or len(self._labels(label)) < 2:
             return None
-        role = "y_confidence" if self._within(score, 0.5) else None
-        if role is None and (codes := self._numbers(label)) is not None and self._within(score, 0):
+        role = "y_confidence" if self._is_share(score, 0.5) else None
+        if (
+            role is None
+            and (codes := self._numbers(label)) is not None
+            and self._is_share(score, 0)
+        ):
             role = "y_proba" if np.array_equal(codes, self._numbers(score) >= 0.5) else None  # type: ignore[operator]
-        truths = truths or self._alike(others, self._labels(label))
+        truths = truths or self._with_similar_labels(others, self._labels(label))
         if role is None:
             return None
         if not truths:
             remark(f"{quoted(label)} may be the prediction, and not the truth. Check the columns.")
             return None
-        self._doubts(f"{quoted(label)} looks like the prediction, and {quoted(score)} its own")
+        self._add_doubt(f"{quoted(label)} looks like the prediction, and {quoted(score)} its own")
         self.doubt += " confidence" if role == "y_confidence" else " probability"
         return {"y_true": truths[-1], "y_pred": label, role: score}
 
-    def guess(self) -> Named:
-        """The columns that are not named yet, or nothing if not even a proposal can be made."""
-        named, truth = self._named, None if self._named["y_true"] else self._truth_by_header()
+    def guess(self) -> ColumnsByRole:
+        """Return columns for the roles that no flag names, or nothing if no guess is possible."""
+        named = self._named
+        truth = None if named["y_true"] else self._truth_by_header()
         free = [column for column in self.free if column != truth]
         outputs: dict[str, str | list[str]] = {}
         if not any(named.get(role) for role in ("y_pred", "y_score", "y_proba")):
@@ -135,115 +161,121 @@ class Layout:
                 return {}
         if named["y_true"]:
             return outputs
-        used = {x for one in outputs.values() for x in (one if isinstance(one, list) else [one])}
+        used = {column for columns in outputs.values() for column in as_list(columns)}
         free = [column for column in free if column not in used]
         truth = truth or self._truth_by_contents(free, {**named, **outputs})
         return {"y_true": truth, **outputs} if truth else {}
 
     def _truth_by_header(self) -> str | None:
-        found = among(self.free, HEADERS["y_true"])
+        found = with_headers(self.free, HEADERS["y_true"])
         if len(found) < 2:
             return found[0] if found else None
-        of_files = [x for x in found if ":" in x and _TRUE_FILE.match(x.partition(":")[0])]
+        of_files = [x for x in found if ":" in x and _TRUTH_FILE_STEM.match(x.partition(":")[0])]
         if len(of_files) == 1:
             return of_files[0]
-        self._doubts(f"the actual classes could be any of {listed(found)}")
+        self._add_doubt(f"the actual classes could be any of {listed(found)}")
         return min(found, key=lambda column: loosely(column) in ("label", "labels", "class"))
 
-    def _alike(self, columns: Sequence[str], classes: frozenset[str]) -> list[str]:
+    def _with_similar_labels(self, columns: Sequence[str], classes: frozenset[str]) -> list[str]:
+        """Return the columns whose labels are some of `classes`, or all and up to as many more."""
+
         def fits(own: frozenset[str]) -> bool:
             is_near = own <= classes or (classes <= own and len(own) <= 2 * len(classes))
             return len(own) > 1 and is_near
 
         return [column for column in columns if fits(self._labels(column))]
 
-    def _truth_by_contents(self, free: list[str], outputs: Named) -> str | None:
+    def _truth_by_contents(self, free: list[str], outputs: ColumnsByRole) -> str | None:
         predicted, group = outputs.get("y_pred"), outputs.get("y_proba")
         classes = self._labels(predicted) if isinstance(predicted, str) else frozenset()
         if isinstance(group, list):
-            classes |= {_BEFORE_CLASS.sub("", column, count=1) for column in group}
-        found = self._alike(free, classes)
-        # Any feature may be 0 and 1, so that settles it only if there are no features.
+            classes |= {_CLASS_PREFIX.sub("", column, count=1) for column in group}
+        found = self._with_similar_labels(free, classes)
+        # Any feature may hold 0 and 1, so a match on such labels is trusted only if no other
+        # column could be a feature.
         features = [x for x in free if not x.startswith(".") and not self._is_id(x)]
         are_names = not convention_of([*classes]) and not all(map(str.isdigit, classes))
         if len(found) == 1 and (are_names or features == found):
             return found[0]
-        self._doubts("the actual classes have no usual header")
-        found = found or self._classlike(free)
+        self._add_doubt("the actual classes have no usual header")
+        found = found or self._categorical(free)
         return found[-1] if found else None
 
     def _is_id(self, column: str) -> bool:
         return bool(re.search(r"(?i)(^|[\W_])(id|index|row|fold)$|^$|^unnamed", column))
 
-    def _classlike(self, columns: Sequence[str]) -> list[str]:
-        """Those with the fewest values come last."""
+    def _categorical(self, columns: Sequence[str]) -> list[str]:
+        """Return the columns that could hold classes, those with the fewest values last."""
         found = [x for x in columns if 1 < len(self._labels(x)) <= _MOST_CLASSES]
         found = [x for x in found if not (self._has_fractions(x) or self._is_id(x))]
         return sorted(found, key=lambda column: -len(self._labels(column)))
 
     def _outputs(self, free: list[str], truth: object) -> dict[str, str | list[str]]:
-        found = {role: among(free, HEADERS[role]) for role in HEADERS if role != "y_true"}
-        if isinstance(truth, str) and ":" in truth:  # a submission has the solution's header
-            found["y_pred"] += among(
-                [x for x in free if ":" in x], [loosely(truth.partition(":")[2])]
-            )
-        if self._source.has("inst#") and len(found["y_pred"]) == 2:  # Weka's
+        """Guess the columns of predicted classes and of scores, by their headers if possible."""
+        found = {role: with_headers(free, HEADERS[role]) for role in HEADERS if role != "y_true"}
+        if isinstance(truth, str) and ":" in truth:  # a submission reuses the solution's header
+            header = loosely(truth.partition(":")[2])
+            found["y_pred"] += with_headers([x for x in free if ":" in x], [header])
+        if self._source.has("inst#") and len(found["y_pred"]) == 2:  # Weka
+            # Its "predicted" holds the class, and its "prediction" the confidence.
             found["y_confidence"].append(found["y_pred"].pop())
         predictions = [*dict.fromkeys(found.pop("y_pred"))]
-        numbers: list[tuple[str, str | list[str]]] = [(x, z) for x, y in found.items() for z in y]
+        numbers: list[tuple[str, str | list[str]]] = [
+            (role, column) for role, columns in found.items() for column in columns
+        ]
         for column in [x for x in predictions if self._has_fractions(x)]:
-            self._doubts(f"{quoted(column)} holds numbers, which may or may not be probabilities")
+            self._add_doubt(
+                f"{quoted(column)} holds numbers, which may or may not be probabilities"
+            )
             predictions.remove(column)
             numbers.append((self._number_role(column), column))
+        labelled = [column for column in (truth, *predictions) if isinstance(column, str)]
         if self._named.get("y_confidence"):
             numbers = []
-        elif group := self._per_class(
-            free, [x for x in (truth, *predictions) if isinstance(x, str)]
-        ):
+        elif group := self._probability_columns(free, labelled):
             numbers = [("y_proba", group)]
         if not predictions and not numbers:
-            self._doubts("the predictions have no usual header")
+            self._add_doubt("the predictions have no usual header")
             return self._outputs_by_contents(free, truth)
-        for some in (predictions, [column for _, column in numbers]):
-            if len(some) > 1:
-                self._doubts(f"the predictions could be any of {listed(some)}")
+        for candidates in (predictions, [column for _, column in numbers]):
+            if len(candidates) > 1:
+                self._add_doubt(f"the predictions could be any of {listed(candidates)}")
         outputs: dict[str, str | list[str]] = {"y_pred": predictions[0]} if predictions else {}
         if numbers:
             role, numeric = numbers[0]
             if isinstance(numeric, str):
-                role = self._meaning(role, numeric, predictions[0] if predictions else None)
+                role = self._role_of_numbers(role, numeric, predictions[0] if predictions else None)
             outputs[role] = numeric
-        if self._needs_scores and "y_confidence" not in {
-            *outputs,
-            *filter(self._named.get, self._named),
-        }:
+        has_confidence = "y_confidence" in outputs or self._named.get("y_confidence")
+        if self._needs_scores and not has_confidence:
             outputs.pop("y_pred", None)
-            self._doubts("" if outputs else "the scores have no usual header")
+            if not outputs:
+                self._add_doubt("the scores have no usual header")
         return outputs
 
-    def _meaning(self, role: str, column: str, predicted: str | None) -> str:
-        """One column of numbers beside the predictions may be their confidence, or may not."""
+    def _role_of_numbers(self, role: str, column: str, predicted: str | None) -> str:
+        """Decide whether a column of numbers keeps `role` or is the predictions' confidence."""
         values = self._numbers(column)
         if values is None or values.ndim > 1:
             return role
         classes = len(self._labels(predicted)) if predicted else 0
-        is_likely = classes > 1 and self._within(column, 0.5 if classes == 2 else 0)
-        if role == "y_confidence" and classes and (is_likely or self._within(column, 0.5)):
+        fits_confidence = classes > 1 and self._is_share(column, 0.5 if classes == 2 else 0)
+        if role == "y_confidence" and classes and (fits_confidence or self._is_share(column, 0.5)):
             return role
-        if role != "y_confidence" and not is_likely:
+        if role != "y_confidence" and not fits_confidence:
             return role
-        self._doubts(
+        self._add_doubt(
             f"{quoted(column)} could be the probability of the positive class, or the confidence "
             "in the predicted one"
         )
-        return "y_confidence" if is_likely else self._number_role(column)
+        return "y_confidence" if fits_confidence else self._number_role(column)
 
-    def _per_class(self, free: list[str], labelled: list[str]) -> list[str]:
-        """Columns that are named after the classes, and add up to 1."""
+    def _probability_columns(self, free: list[str], labelled: list[str]) -> list[str]:
+        """Return a group of columns that are named after the classes and add up to 1, if any."""
         groups: dict[str, list[str]] = {}
         for column in free:
-            if before := _BEFORE_CLASS.match(column):
-                groups.setdefault(before[0], []).append(column)
+            if prefix := _CLASS_PREFIX.match(column):
+                groups.setdefault(prefix[0], []).append(column)
         classes = {label for column in labelled for label in self._labels(column)}
         groups[""] = [column for column in free if as_whole(column) in classes]
         for group in (group for group in groups.values() if len(group) > 1):
@@ -255,9 +287,11 @@ class Layout:
         return []
 
     def _outputs_by_contents(self, free: list[str], truth: object) -> dict[str, str | list[str]]:
-        labelled = self._alike(free, self._labels(truth)) if isinstance(truth, str) else []
-        numbers = sorted(filter(self._has_fractions, free), key=lambda x: self._within(x, 0))
-        if numbers and (self._needs_scores or self._within(numbers[-1], 0) or not labelled):
+        labelled = (
+            self._with_similar_labels(free, self._labels(truth)) if isinstance(truth, str) else []
+        )
+        numbers = sorted(filter(self._has_fractions, free), key=lambda x: self._is_share(x, 0))
+        if numbers and (self._needs_scores or self._is_share(numbers[-1], 0) or not labelled):
             return {self._number_role(numbers[-1]): numbers[-1]}
-        labelled = labelled or self._classlike(free)
+        labelled = labelled or self._categorical(free)
         return {"y_pred": labelled[-1]} if labelled and not self._needs_scores else {}

@@ -18,8 +18,8 @@ def measures(
 ) -> None:
     """Explain the cells and the measures, and their other names."""
     with reporting():
-        spec = [parse_measure(name).measure.name for name in names or ()]
-        chosen = [one for name in spec for one in EVERY_MEASURE if one.name == name]
+        wanted = [parse_measure(name).measure.name for name in names or ()]
+        chosen = [one for name in wanted for one in EVERY_MEASURE if one.name == name]
         entries = glossary(chosen or EVERY_MEASURE)
         if as_json:
             show_json(entries)

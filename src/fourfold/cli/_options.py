@@ -13,6 +13,7 @@ from fourfold.errors import InputError
 from fourfold.inputs._labels import plain_numbers
 from fourfold.tallies._classes import Label
 
+# The flag for each argument of the library, so that messages can name the flag.
 FLAGS = {
     "y_true": "--actual",
     "y_pred": "--predicted",
@@ -119,7 +120,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 def number_in(text: str, name: str) -> float:
-    """An integer stays exact."""
+    """Parse a number. An integer stays an `int`, so that it is exact."""
     try:
         return int(text) if re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", text) else float(text)
     except ValueError:
@@ -127,13 +128,13 @@ def number_in(text: str, name: str) -> float:
 
 
 def threshold_in(text: str, is_graded: bool) -> float | str:
-    """A number, or the name of a grade. Which grades a categorical has is not known yet."""
+    """Parse a number, but keep a word: it may be a grade of a column that is not read yet."""
     is_word = text[:1].isalpha() and text.casefold() not in ("inf", "infinity")
     return text if is_graded or is_word else number_in(text, "threshold")
 
 
 def limit_in(text: str, name: str) -> float:
-    """Read any number, 1% or "1 in 100"."""
+    """Parse any number, a percentage such as 1%, or a ratio such as "1 in 100"."""
     part, _, whole = re.sub(r"%\s*$", " in 100", text).partition(" in ")
     if not whole:
         return number_in(text, name)
@@ -146,21 +147,25 @@ def limit_in(text: str, name: str) -> float:
 
 
 def rate_in(text: str, name: str) -> float:
-    """The same, for what cannot pass 100%."""
+    """Parse a rate of at most 100%, written as for `limit_in` or as a fraction such as 1/100."""
     if (rate := limit_in(text.replace("/", " in "), name)) > 1:
-        is_bare = rate <= 100 and not re.search("%|/| in ", text)
-        hint = f" For {rate:g}%, write {rate:g}% or {rate / 100:g}." * is_bare
+        hint = ""
+        if rate <= 100 and not re.search("%|/| in ", text):  # perhaps the % was left out
+            hint = f" For {rate:g}%, write {rate:g}% or {rate / 100:g}."
         raise InputError(f"{argument(name)} is {quoted(text)}, which is over 100%.{hint}")
     return rate
 
 
 def bins_in(text: str | None) -> Any:
-    numbers = [number_in(part, "score_bins") for part in (text or "").split(",") if part.strip()]
-    return None if text is None else numbers if "," in text or not numbers else numbers[0]
+    """Parse `--score-bins`: a number of bins or, if there is a comma, a list of edges."""
+    if text is None:
+        return None
+    numbers = [number_in(part, "score_bins") for part in text.split(",") if part.strip()]
+    return numbers if "," in text or not numbers else numbers[0]
 
 
 def texts_in(line: str, name: str) -> list[str]:
-    """Read a line of CSV."""
+    """Split a line of CSV into its fields."""
     try:
         [fields] = csv.reader([line], skipinitialspace=True, strict=True)
     except csv.Error:
@@ -169,17 +174,17 @@ def texts_in(line: str, name: str) -> list[str]:
 
 
 def labels_in(text: str, name: str = "labels") -> list[Label]:
-    """As in a file, the labels are numbers if they all look like them."""
+    """Parse a list of labels. As in a file, they are numbers if they all look like numbers."""
     labels = texts_in(text, f"{argument(name)} {quoted(text)}")
     return plain_numbers(labels) or [*labels]
 
 
 def population_in(texts: list[str] | None) -> Any:
-    """Read `--prevalence`: one rate, or LABEL=P once for each class."""
+    """Parse `--prevalence`: one rate, or LABEL=P once for each class, which gives a dictionary."""
     pairs = [text.rpartition("=") for text in texts or ()]
     shares = {label: rate_in(share, "prevalence") for label, _, share in pairs}
-    is_joined = any("," in label.partition("=")[2] for label in shares)
-    if len(shares) < len(pairs) or ("" in shares and len(pairs) > 1) or is_joined:
+    has_several_in_one = any("," in label.partition("=")[2] for label in shares)
+    if len(shares) < len(pairs) or ("" in shares and len(pairs) > 1) or has_several_in_one:
         raise InputError(
             "Give --prevalence once, or once for each class as in --prevalence cat=50%."
         )
@@ -187,6 +192,7 @@ def population_in(texts: list[str] | None) -> Any:
 
 
 def folds_in(fold: str | None, repeat: str | None, time_series: bool) -> dict[str, Any]:
+    """Return the arguments of `evaluate_folds` for these flags, or none without `--fold`."""
     if fold is None and (repeat is not None or time_series):
         raise InputError("--repeat and --time-series say how the folds were made. Give --fold too.")
     return {} if fold is None else dict(fold=fold, repeat=repeat, time_series=time_series)

@@ -1,9 +1,8 @@
 """The flags that say how to read a file."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict, Unpack
 
 import typer
 
@@ -35,21 +34,37 @@ Ids = Annotated[
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def file_in(paths: Sequence[Path], flags: Mapping[str, Any]) -> File:
-    """`flags` has a command's arguments by their names."""
-    return File(list(paths), **{one.name: flags[one.name] for one in fields(File)[1:]})
+class ReadingFlags(TypedDict):
+    """The keyword arguments of `File`. All are required, so that no command can forget one."""
+
+    sheet: str | None
+    encoding: str | None
+    separator: str | None
+    skip_rows: int | None
+    decimal: Any  # any text, which `File` checks
+    missing_values: list[str] | None
+    no_header: bool
 
 
-def files_in(paths: Sequence[Path], flags: Mapping[str, Any]) -> File | Join:
-    """End to end or, if there are `ids`, side by side."""
-    if not flags["ids"]:
-        return file_in(paths, flags)
+def file_in(path: Path, **flags: Unpack[ReadingFlags]) -> File:
+    return File(path, **flags)
+
+
+def files_in(
+    paths: Sequence[Path], ids: list[str] | None, **flags: Unpack[ReadingFlags]
+) -> File | Join:
+    """Stack the files or, if there are `ids`, join them on those columns."""
+    if not ids:
+        return File(list(paths), **flags)
     if len(paths) < 2:
         raise InputError(
             "--id matches the rows of two or more files. If the rows of one file repeat a patient "
             "or a customer, give that column as --cluster."
         )
-    is_book = [path.suffix.lower() in _WORKBOOKS for path in paths]
-    sheets = [flags["sheet"] if is_one or not any(is_book) else None for is_one in is_book]
-    files = [file_in([x], {**flags, "sheet": y}) for x, y in zip(paths, sheets, strict=True)]
-    return join(files, on=flags["ids"])
+    # In a mix of workbooks and other files, --sheet applies only to the workbooks.
+    workbooks = [path for path in paths if path.suffix.lower() in _WORKBOOKS]
+    without_sheet = flags.copy()
+    if workbooks:
+        without_sheet["sheet"] = None
+    files = [File(path, **(flags if path in workbooks else without_sheet)) for path in paths]
+    return join(files, on=ids)

@@ -41,11 +41,22 @@ def sample_size(
     as_json: options.Json = False,
 ) -> None:
     """Plan a study: the cases needed for a rate's margin, or to show that an AUC beats chance."""
-    typed = {name: text for name, text in locals().items() if isinstance(text, str)}
+    texts = dict(
+        sensitivity=sensitivity,
+        specificity=specificity,
+        margin=margin,
+        prevalence=prevalence,
+        confidence_level=confidence_level,
+        auc=auc,
+        power=power,
+        alpha=alpha,
+        negatives_per_positive=negatives_per_positive,
+    )
     with reporting():
         given: dict[str, Any] = {
             name: (number_in if name == "negatives_per_positive" else rate_in)(text, name)
-            for name, text in typed.items()
+            for name, text in texts.items()
+            if text is not None
         }
         if "auc" not in given and not given.keys() >= {"margin", "prevalence"}:
             raise InputError(_USAGE)
@@ -56,4 +67,5 @@ def sample_size(
             show_json({"format": FORMAT, "kind": "sample_size"} | asdict(plan))
             return
         answer, *notes = str(plan).splitlines()
-        show([*paragraph(answer, "heading"), Line(), *(x for y in notes for x in paragraph(y))])
+        note_lines = [line for note in notes for line in paragraph(note)]
+        show([*paragraph(answer, "heading"), Line(), *note_lines])

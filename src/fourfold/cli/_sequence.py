@@ -29,7 +29,8 @@ def sequence(
             raise InputError("Give one --sensitivity and one --specificity for each test.")
         tests = list(map(accuracy_in, sensitivity, specificity))
         if len(tests) == 1:
-            tests *= max(sum(sign in "+-" for sign in results or ""), 2)
+            repeats = sum(sign in "+-" for sign in results or "")
+            tests *= max(repeats, 2)
         result = in_sequence(
             tests,
             rate_in(prevalence, "prevalence"),
@@ -37,4 +38,7 @@ def sequence(
             confidence_level=rate_in(confidence_level, "confidence_level"),
         )
         result = result._along([] if results is None else [results])
-        show_json(result.to_dict()) if as_json else show(result._lines())
+        if as_json:
+            show_json(result.to_dict())
+        else:
+            show(result._lines())

@@ -26,7 +26,7 @@ from fourfold.probability._table import ProbabilityTable
 from fourfold.probability._text import answer_lines, working_lines
 
 
-def _events(flag: str, text: str) -> Any:
+def _event_option(flag: str, text: str) -> Any:
     return typer.Option(flag, metavar="COL=VALUE", help=f"{text} Repeatable.", show_default=False)
 
 
@@ -44,10 +44,12 @@ def table(
     ] = False,
     event: Annotated[
         list[str] | None,
-        _events("--event", "Ask how likely this is. COL=A,B allows either, and COL!=A is not."),
+        _event_option(
+            "--event", "Ask how likely this is. COL=A,B allows either, and COL!=A is not."
+        ),
     ] = None,
-    alternative: Annotated[list[str] | None, _events("--or", "Or else this.")] = None,
-    given: Annotated[list[str] | None, _events("--given", "Count only such cases.")] = None,
+    alternative: Annotated[list[str] | None, _event_option("--or", "Or else this.")] = None,
+    given: Annotated[list[str] | None, _event_option("--given", "Count only such cases.")] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the product rule and Bayes' rule.")
     ] = False,
@@ -71,7 +73,16 @@ def table(
 ) -> None:
     """Tabulate categorical columns, give their probabilities and test their independence."""
     with reporting():
-        data = reading.file_in([file], locals())
+        data = reading.file_in(
+            file,
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            skip_rows=skip_rows,
+            decimal=decimal,
+            missing_values=missing_values,
+            no_header=no_header,
+        )
         files_out = saving.Saving(report, plots, tables, [file])
         if (alternative and not event) or (explain and not (event and given)):
             raise InputError("--or needs --event, and --explain needs --event and --given.")
@@ -81,11 +92,12 @@ def table(
         named = [_column_in(text) for texts in (event, alternative, given) for text in texts or ()]
         extras = [] if crosstab else [name for name in dict.fromkeys(named) if name not in columns]
         whole = _read(data, [*columns, *extras], count, crosstab, missing, level)
-        condition, is_narrowed = _all_of(given), given and not event
+        condition, is_conditional = _all_of(given), given and not event
         refuse_unknown_values(whole._data, condition)
-        shown = (whole.given(condition) if is_narrowed else whole).marginal(*columns)
-        lines, extra = shown._lines(), dict[str, Any]()
-        if is_narrowed:
+        shown = (whole.given(condition) if is_conditional else whole).marginal(*columns)
+        lines = shown._lines()
+        extra: dict[str, Any] = {}
+        if is_conditional:
             lines = paragraph(f"Given {condition}:", "heading") + lines
             extra["given"] = str(condition)
         if len(columns) == 2:
@@ -93,14 +105,17 @@ def table(
             extra["independence"] = asdict(test)
             lines += [Line(), *paragraph(str(test))]
         if event:
-            spec = reduce(operator.or_, map(_event_in, alternative or ()), _all_of(event))
-            extra["probability"] = question_entry(whole._data, spec, condition, level)
+            question = reduce(operator.or_, map(_event_in, alternative or ()), _all_of(event))
+            extra["probability"] = question_entry(whole._data, question, condition, level)
             lines += [Line(), *answer_lines(extra["probability"], level)]
             if explain:
-                extra["working"] = working_entry(whole._data, spec, condition)
+                extra["working"] = working_entry(whole._data, question, condition)
                 lines += [Line(), *working_lines(extra["working"])]
         files_out.save(shown)
-        show_json(shown.to_dict() | extra) if as_json else show(lines)
+        if as_json:
+            show_json(shown.to_dict() | extra)
+        else:
+            show(lines)
 
 
 def _read(
@@ -113,8 +128,8 @@ def _read(
     with naming("columns", "the table"):
         if crosstab:
             return ProbabilityTable.from_crosstab(source, columns, confidence_level=level)
-        for name in source.columns if count is None else ():
-            if name not in columns and name.casefold() in COUNT_HEADERS:
+        for name in source.columns:
+            if count is None and name not in columns and name.casefold() in COUNT_HEADERS:
                 remark(f"Not using the column {quoted(name)}; --count would.")
         return ProbabilityTable.from_rows(
             source, columns, count=count, missing=missing, confidence_level=level
@@ -122,6 +137,7 @@ def _read(
 
 
 def _all_of(texts: list[str] | None) -> Event:
+    """Return the intersection of these events. With none, it is the event that always happens."""
     return reduce(operator.and_, map(_event_in, texts or ()), Event())
 
 

@@ -50,7 +50,27 @@ def tally(
 ) -> None:
     """Reduce a file to a saved tally. `fourfold evaluate` takes any number of those."""
     with reporting():
-        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
+        data = reading.files_in(
+            files,
+            ids,
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            skip_rows=skip_rows,
+            decimal=decimal,
+            missing_values=missing_values,
+            no_header=no_header,
+        )
+        settings = labelling.settings_in(
+            positive=positive,
+            labels=labels,
+            label_map=label_map,
+            loose_labels=loose_labels,
+            label_separator=label_separator,
+            abstain=abstain,
+            unknown=unknown,
+            score_order=score_order,
+        )
         check_outputs([output], files)
         columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
         arguments = evaluating.file_arguments(

@@ -90,14 +90,29 @@ def threshold(
     For example: --maximize recall --at-least precision=0.8 --guarantee 0.95
     """
     with reporting():
-        data, settings = reading.files_in(files, locals()), labelling.settings_in(locals())
+        data = reading.files_in(
+            files,
+            ids,
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            skip_rows=skip_rows,
+            decimal=decimal,
+            missing_values=missing_values,
+            no_header=no_header,
+        )
+        settings = labelling.settings_in(
+            positive=positive,
+            label_map=label_map,
+            loose_labels=loose_labels,
+            score_order=score_order,
+        )
         files_out = saving.Saving(report, plots, tables, files)
         columns = dict(y_true=actual, y_pred=predicted, y_score=score, y_proba=probability)
+        columns |= dict(y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster)
         arguments = file_arguments(
             data,
-            dict(
-                columns, y_confidence=confidence, count=count, sample_weight=weight, cluster=cluster
-            ),
+            columns,
             needs_scores=True,
             **settings,
             positive_when=positive_when,
@@ -124,9 +139,11 @@ def threshold(
 def _pairs(
     texts: list[str] | None, name: str, example: str, read: Callable[[str, str], float]
 ) -> dict[str, float] | None:
+    """Parse a repeated NAME=NUMBER flag into a dictionary, or None if it was not given."""
     pairs = {}
     for text in texts or ():
         key, _, value = (part.strip() for part in text.rpartition("="))
+        # An "=" may stand inside a measure's brackets, but "recall>=0.8" and "a=1,b=2" are errors.
         if not key or key[-1] in "<>" or ")" in value or "=" in key.rpartition(")")[2]:
             raise InputError(
                 f"Cannot read {quoted(text)}. Write {argument(name, example)}, once for each."

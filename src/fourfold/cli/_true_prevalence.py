@@ -23,14 +23,14 @@ def true_prevalence(
 ) -> None:
     """Correct a survey's positive rate for the test's errors."""
     with reporting():
-        typed = {"positive_tests": positive_tests, "tested": tested}
-        counts: dict[str, Any] = {name: size_in(text, name) for name, text in typed.items()}
+        texts = {"positive_tests": positive_tests, "tested": tested}
+        counts: dict[str, Any] = {name: size_in(text, name) for name, text in texts.items()}
         level = rate_in(confidence_level, "confidence_level")
         test = accuracy_in(sensitivity, specificity)
         found = estimate_entry(workflow.true_prevalence(test, **counts, confidence_level=level))
         if as_json:
-            facts = {"format": FORMAT, "kind": "true_prevalence", "confidence_level": level}
-            show_json(facts | counts | {"true_prevalence": found})
+            header = {"format": FORMAT, "kind": "true_prevalence", "confidence_level": level}
+            show_json(header | counts | {"true_prevalence": found})
             return
         rate = percent(counts["positive_tests"] / counts["tested"])
         verdict = f"The true prevalence is estimated at {share_text(found, level)}."
