@@ -1,4 +1,4 @@
-"""A file's bytes, unpacked if need be, and those as blocks of UTF-8."""
+"""Reads a file as blocks of bytes, decompressed if need be, or as blocks of UTF-8 text."""
 
 import bz2
 import codecs
@@ -38,7 +38,7 @@ _UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xed][\x80-\x
 
 @contextmanager
 def explained(name: str, kind: str) -> Iterator[None]:
-    """Around a library that reads a file of this kind, and may raise anything."""
+    """Turn whatever a library raises while reading a file of this `kind` into an `InputError`."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
@@ -50,7 +50,7 @@ def explained(name: str, kind: str) -> Iterator[None]:
 
 
 class Bytes:
-    """It can be read any number of times, so a pipe is first copied to a temporary file."""
+    """A file that can be read repeatedly. A pipe is first copied to a temporary file."""
 
     def __init__(self, path: Path) -> None:
         is_input = str(path) == "-"
@@ -90,7 +90,7 @@ class Bytes:
             raise InputError(f"{self.name} is cut off or damaged. Copy it again.") from None
 
     def blocks(self, size: int = 0) -> Iterator[tuple[bytes, float]]:
-        """Each with the share of the file that has been read."""
+        """Yield decompressed blocks, each with the share of the file that has been read."""
         with self._explained(), self.path.open("rb") as raw:
             file: IO[bytes] = self._unpack(raw) if self._unpack else raw
             while block := file.read(size or BLOCK):
@@ -101,11 +101,11 @@ class Bytes:
 
 
 class Text:
-    """UTF-8 with plain line ends, whatever the file has."""
+    """A file's text as UTF-8 with Unix line ends, whatever its own encoding and line ends."""
 
     def __init__(self, file: Bytes, encoding: str | None) -> None:
         self.file, self.name, self._encoding = file, file.name, encoding
-        self.is_announced = False
+        self.is_announced = False  # once true, an encoding that is detected later is logged here
         start = next(self._raw(_HEAD), (b"", 0))[0]
         self.head = start.decode(self.encoding, "ignore").lstrip("\ufeff")
 
@@ -114,12 +114,12 @@ class Text:
         return self._encoding or "utf-8"
 
     def blocks(self, size: int = 0, also_after: bytes = b"\n") -> Iterator[tuple[bytes, float]]:
-        """They end at the end of a line or after that byte, except perhaps the last."""
+        """Yield blocks that end at a line end or after `also_after`, except perhaps the last."""
         for number, (block, done) in enumerate(self._whole_lines(size, also_after)):
             yield block if number else block.removeprefix(codecs.BOM_UTF8), done
 
     def whole(self, most: int) -> str | None:
-        """Or None, if it has more bytes than this."""
+        """Return all the text, or None if it has over `most` bytes."""
         text = bytearray()
         for block, _ in self._decoded(BLOCK):
             text += block
@@ -128,7 +128,7 @@ class Text:
         return text.decode().lstrip("\ufeff")
 
     def _raw(self, size: int) -> Iterator[tuple[bytes, float]]:
-        """The first block that is not plain ASCII settles the encoding."""
+        """Yield undecoded blocks, detecting the encoding at the first that is not ASCII."""
         blocks = self.file.blocks(size)
         for block, done in blocks:
             if self._encoding is None and (b"\0" in block or not block.isascii()):
@@ -140,6 +140,7 @@ class Text:
             yield block, done
 
     def _decoded(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Yield the blocks converted to UTF-8, naming the line of any that cannot be."""
         decoder, line = None, 1
         for block, done in chain(self._raw(size), [(b"", 1)]):
             if self._encoding is not None:
@@ -178,12 +179,13 @@ def _plain_ends(block: bytes) -> bytes:
 
 
 def _encoding_of(block: bytes) -> str | None:
+    """Detect a block's encoding. Return None if it is only ASCII, so a later block decides."""
     import chardet
 
     if b"\0" not in (unpadded := block.rstrip(b"\0")):  # or the padding would pass for UTF-16
         block = unpadded
     found = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
-    name = codecs.lookup(found or "cp1252").name  # a stray control byte makes it name none
+    name = codecs.lookup(found or "cp1252").name  # a stray control byte makes chardet give None
     if name == "cp1252" and block.isascii():
         return None
     # Any bytes pass for cp1252, so UTF-8 with one bad line would be garbled and not refused.

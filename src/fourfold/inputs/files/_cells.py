@@ -1,4 +1,4 @@
-"""A file's cells, which are all text, as numbers or as labels."""
+"""Parses the cells of a text file as numbers or as labels."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +24,7 @@ _OTHER = {".": ",", ",": "."}
 
 
 def _pattern(mark: str) -> str:
-    """A number with this decimal mark, whose thousands may be grouped."""
+    """Return a regex for a number with this decimal mark, whose thousands may be grouped."""
     groups = "|".join(f"([{x}][0-9]{{3}})+" for x in (_OTHER[mark], _SPACES))
     digits = rf"([0-9]+|[1-9][0-9]{{0,2}}({groups}))([{mark}][0-9]*)?|[{mark}][0-9]+"
     return rf"(?i)^[+\-{_MINUS}]?(({digits})(e[+\-]?[0-9]+|[{_SPACES}]?%)?|inf|infinity)$"
@@ -42,7 +42,7 @@ def is_missing_number(cell: str) -> bool:
 
 
 def as_whole(label: str) -> str:
-    """1.0, 1,0 and 1e+00 are 1. Anything else, such as 001, stays as it is."""
+    """Rewrite a whole number such as 1.0 or 1,0 as 1. Anything else, such as 001, is kept."""
     if label[-1:].isdigit() and not label.isdigit() and _WHOLE.fullmatch(label):
         value = float(label.replace(",", "."))
         if value.is_integer() and abs(value) < 2**53:
@@ -51,7 +51,7 @@ def as_whole(label: str) -> str:
 
 
 def likely_mark(cells: Iterable[str], separator: str) -> str | None:
-    """The only decimal mark that these cells are sure to have."""
+    """Guess the decimal mark from sample cells: "," if sure, "?" if unclear, None for a point."""
     distinct, sure = set(cells), set[str]()
     for cell in (cell for cell in distinct if len(cell) < 40 and ("," in cell or "." in cell)):
         fitting = [mark for mark, pattern in _NUMBER.items() if re.match(pattern, cell)]
@@ -62,12 +62,16 @@ def likely_mark(cells: Iterable[str], separator: str) -> str | None:
 
 
 class Chunk(NamedTuple):
+    """One batch of a text column, with how its file writes numbers."""
+
     text: Any  # a Polars series
     spelling: Spelling
 
 
 @dataclass(frozen=True, eq=False)
 class TextColumn:
+    """A column of a text file, unparsed until it is known to hold labels or numbers."""
+
     heading: str
     chunks: Sequence[Chunk]
 
@@ -76,7 +80,7 @@ class TextColumn:
 
     @property
     def is_settled(self) -> bool:
-        """Whether the user has said which labels stand for missing values."""
+        """Whether the user has given `missing_values`."""
         return self.chunks[0].spelling.missing is not None
 
     def head(self, rows: int) -> "TextColumn":
@@ -92,14 +96,14 @@ class TextColumn:
         return TextColumn(self.heading, chunks).respelt({"": label})
 
     def text(self) -> Any:
-        """A Polars series of the cells, which is null where the user has said so."""
+        """Return the cells as a Polars series, with the user's `missing_values` as nulls."""
         import polars as pl
 
         parts = (x.replace([*(y.missing or ())], None) if y.missing else x for x, y in self.chunks)
         return pl.concat(parts)
 
     def labels(self) -> tuple[Ints, list[str]]:
-        """Each row's code, which is -1 if it is missing, and the labels."""
+        """Return each row's code, which is -1 if it is missing, and the labels."""
         import polars as pl
 
         code_of: dict[str, int] = {}
@@ -119,18 +123,20 @@ class TextColumn:
         return np.concatenate(codes), list(code_of)
 
     def numbers(self, name: str, locate: Callable[[int], str]) -> Any:
-        """A Polars series of integers if they all are, and else of floats."""
+        """Return a Polars series of integers if all cells are integers, and else of floats."""
         import polars as pl
 
         parts, start = [], 0
         for chunk in self.chunks:
-            parts.append(_Numbers(chunk, self.heading, name, locate, start).read())
+            parts.append(_NumberParser(chunk, self.heading, name, locate, start).read())
             start += len(chunk.text)
         is_whole = all(part.dtype == pl.Int64 for part in parts)
         return pl.concat([part if is_whole else part.cast(pl.Float64) for part in parts])
 
 
-class _Numbers(NamedTuple):
+class _NumberParser(NamedTuple):
+    """Parses one chunk as numbers. `name`, `locate` and `start` serve its error messages."""
+
     chunk: Chunk
     heading: str
     name: str
@@ -142,16 +148,13 @@ class _Numbers(NamedTuple):
 
         text, spelling = self.chunk
         numbers = text.cast(pl.Float64, strict=False)
-        mark = (
-            spelling.stated_mark or spelling.sparse_cells.get(self.heading) or spelling.likely_mark
-        )
+        mark = spelling.stated_mark or spelling.marks.get(self.heading) or spelling.likely_mark
         if mark in (",", "?") or spelling.missing or numbers.null_count() > text.null_count():
             text = self._plain()
             numbers = text.cast(pl.Float64)
         numbers = numbers.fill_nan(None)
-        if codes := [
-            float(str(x)) for x in spelling.missing or () if re.match(_NUMBER["."], str(x))
-        ]:
+        words = map(str, spelling.missing or ())
+        if codes := [float(word) for word in words if re.match(_NUMBER["."], word)]:
             numbers = numbers.replace(codes, None)
         if self.heading in spelling.percentages:
             self._refuse_bare(self.chunk.text, numbers)
@@ -161,15 +164,16 @@ class _Numbers(NamedTuple):
             integers = text.cast(pl.Int64, strict=False).set(numbers.is_null(), None)
             if integers.null_count() == numbers.null_count():
                 return integers
-        spelling.sparse_cells.setdefault(self.heading, ".")
+        spelling.marks.setdefault(self.heading, ".")
         return numbers
 
     def _refuse_bare(self, text: Any, numbers: Any) -> None:
+        """Refuse a number above 1 without a percent sign, in a column of percentages."""
         is_bare = (numbers.abs() > 1) & ~text.str.contains("%", literal=True)
         self._refuse(text, is_bare, "the others are percentages. Write it as one.")
 
     def _plain(self) -> Any:
-        """The same numbers as Python writes them."""
+        """Rewrite the numbers as Python writes them, with a decimal point and no grouping."""
         text, spelling = self.chunk
         text = text.str.strip_chars(PADDING)
         is_missing = text.str.contains(NO_NUMBER) | text.is_in([*(spelling.missing or ()), ""])
@@ -194,16 +198,17 @@ class _Numbers(NamedTuple):
         return text
 
     def _mark(self, text: Any, fits: dict[str, Any]) -> str:
+        """Decide the column's decimal mark, refusing cells that contradict it or are unclear."""
         spelling = self.chunk.spelling
         sure = {mark: (fits[mark] & ~fits[_OTHER[mark]]).fill_null(False) for mark in MARKS}
-        mark = spelling.stated_mark or spelling.sparse_cells.get(self.heading)
+        mark = spelling.stated_mark or spelling.marks.get(self.heading)
         if mark is None and any(rows.any() for rows in sure.values()):
             mark = max(MARKS, key=lambda one: sure[one].sum())
         is_known = mark is not None
         mark = mark or ("," if spelling.likely_mark == "," else ".")
         self._refuse(text, ~fits[mark], f"the decimal mark is otherwise a {MARKS[mark]}.")
 
-        # 1,234 may be a thousand or a slip, unless the column groups its thousands elsewhere.
+        # 1,234 may be thousands or a decimal, unless the column groups its thousands elsewhere.
         has = {one: text.str.contains(one, literal=True) for one in MARKS}
         doubtful = has[_OTHER[mark]] & (not (has[_OTHER[mark]] & sure[mark]).any())
         if not is_known and spelling.likely_mark == "?":
@@ -214,13 +219,14 @@ class _Numbers(NamedTuple):
             if has[_OTHER[mark]].any():
                 spelling.grouped.add(self.heading)
         if has["."].any() or has[","].any():
-            is_news = self.heading not in spelling.sparse_cells and not spelling.stated_mark
-            if is_news and mark == "," != spelling.likely_mark:
+            is_new = self.heading not in spelling.marks and not spelling.stated_mark
+            if is_new and mark == "," and spelling.likely_mark != ",":
                 log.info(f"Reading {self.name} with {argument('decimal', 'comma')}.")
-            spelling.sparse_cells[self.heading] = mark
+            spelling.marks[self.heading] = mark
         return mark
 
     def _refuse(self, text: Any, faulty: Any, fault: str) -> None:
-        for row in faulty.arg_true().head(1):
+        if len(rows := faulty.arg_true()):
+            row = rows[0]
             place = self.locate(self.start + row)
             raise InputError(f"{self.name} has {quoted(text[row])} at {place}: {fault}")

@@ -1,4 +1,4 @@
-"""CSV and its kin. Polars parses the blocks that are regular, and Python's csv the rest."""
+"""CSV and other delimited text. Polars parses the regular blocks, and Python's csv the rest."""
 
 import csv
 import io
@@ -34,6 +34,7 @@ _QUOTE, _NEWLINE = b'"\n'
 
 @contextmanager
 def _long_fields() -> Iterator[None]:
+    """Raise the csv module's global limit on the length of a field, temporarily."""
     before = csv.field_size_limit(2 * LONGEST_ROW)
     try:
         yield
@@ -51,6 +52,7 @@ def _reader(text: str, separator: str, strict: bool) -> Any:
 
 
 def _records(text: str, separator: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record's first line number and its cells, stopping at any CSV error."""
     reader, line = _reader(text, separator, strict=False), first_line
     with suppress(csv.Error):
         for cells in reader:
@@ -77,8 +79,8 @@ class Delimited(Table):
         layout.check_above(self.name, above, header, rows)
         layout.check_units(self, rows)
         mark = likely_mark((cell for row in rows for cell in row.cells[:200]), self._separator)
-        self.spelling = Spelling(options.missing_values, options.decimal, mark)
-        facts = {
+        self.spelling = Spelling(options._missing, options.decimal, mark)
+        settings = {
             "encoding": text.encoding != "utf-8" and text.encoding,
             "separator": self._separator != ","
             and SEPARATORS.get(self._separator, self._separator),
@@ -86,12 +88,14 @@ class Delimited(Table):
             "decimal": mark == "," and "comma",
         }
         self.inferred = [
-            argument(x, y) for x, y in facts.items() if y and getattr(options, x) is None
+            argument(x, y) for x, y in settings.items() if y and getattr(options, x) is None
         ]
-        self.inferred += ["the rows' names in its first column"] * self._has_row_names
+        if self._has_row_names:
+            self.inferred.append("the rows' names in its first column")
         text.is_announced = True
 
     def _sample(self, options: File, wanted: Wanted) -> tuple[str, list[Record]]:
+        """Choose the separator that best fits the first rows, and return it with those rows."""
         head, skipped, is_whole = b"", options.skip_rows or 0, True
         for block, _ in self._text.blocks(_HEAD):
             head += block
@@ -104,39 +108,41 @@ class Delimited(Table):
         # A comment is no CSV, and a lone quote in it would swallow the header.
         text = self._head = re.sub(r"\A(#.*\n\n*)+", lambda x: x[0].replace('"', ""), text)
         separators = [options.separator] if options.separator else list(SEPARATORS)
-        if told := re.match(r'(?i)"?sep=([^"\n\x80-\U0010ffff])"?[,;\t]*\n', text):
-            text, skipped, separators = (
-                text[told.end() :],
-                skipped + 1,
-                [options.separator or told[1]],
-            )
+        if hint := re.match(r'(?i)"?sep=([^"\n\x80-\U0010ffff])"?[,;\t]*\n', text):
+            # A first line such as "sep=;" names the separator, as Excel allows.
+            text, skipped = text[hint.end() :], skipped + 1
+            separators = [options.separator or hint[1]]
 
         def merit(separator: str) -> tuple[float, ...]:
-            records = readings[separator]
+            records = parsed[separator]
             header = records[layout.header_place(records, wanted, options.skip_rows)]
             width = layout.usual_width(records)
-            alike = sum(len(one.cells) == width for one in records) / len(records)
-            is_split: float = width > 1 and len(header.cells) > 1
-            if separator == " ":  # any sentence has spaces, so only numbers speak for them
-                is_split *= all(is_number(one.cells[-1]) for one in records[1:]) / 2
+            consistency = sum(len(one.cells) == width for one in records) / len(records)
+            splits: float = width > 1 and len(header.cells) > 1
+            if separator == " " and splits:
+                # Any sentence has spaces, so they count half, and only if rows end in numbers.
+                splits = 0.5 if all(is_number(one.cells[-1]) for one in records[1:]) else 0
             return (
                 wanted.found_in(layout.headings(header)),
-                is_split,
-                round(alike, 1),
+                splits,
+                round(consistency, 1),
                 len(header.cells) == width,
             )
 
-        readings = {x: layout.sampled(_records(text, x, skipped + 1), x == " ") for x in separators}
-        if not all(readings.values()):
-            raise InputError(
-                f"{self.name} is empty{' past the skipped rows' * bool(options.skip_rows)}."
-            )
+        parsed = {x: layout.sampled(_records(text, x, skipped + 1), x == " ") for x in separators}
+        if not all(parsed.values()):
+            where = " past the skipped rows" if options.skip_rows else ""
+            raise InputError(f"{self.name} is empty{where}.")
         best = max(separators, key=merit)
-        records = readings[best]
+        records = parsed[best]
+        # The sample's last record may be cut off.
         return best, records if is_whole or len(records) < 3 else records[:-1]
 
     def _headings(self, header: Record, rows: Sequence[Record], wanted: Wanted) -> list[str]:
-        """A header may lack some last, empty names, or as R writes it, one for the rows' names."""
+        """Return the column names, padded if the header is shorter than the rows.
+
+        A header may lack some empty names at its end or, as R writes it, one for the row names.
+        """
         names, widths = layout.headings(header), {len(row.cells) for row in rows}
         if len(widths) != 1 or (width := widths.pop()) == len(names):
             return names
@@ -156,10 +162,10 @@ class Delimited(Table):
             and not _ID.search(names[0])
             and bool(is_quoted or (len(rows) > 1 and (is_counting or is_wanted)))
         )
-        return [""] * self._has_row_names + names
+        return ["", *names] if self._has_row_names else names
 
     def _has_split_numbers(self, rows: Sequence[Record]) -> bool:
-        """Unquoted decimal commas give every row too many fields, just as row names do."""
+        """Return whether unquoted decimal commas could explain the rows' extra fields."""
         columns = list(zip(*(row.cells for row in rows), strict=True))
         is_digits = [all(cell.strip("-%").isdigit() for cell in column) for column in columns]
         return self._separator == "," and any(
@@ -173,6 +179,7 @@ class Delimited(Table):
             yield Batch([frame.to_series(place) for place in places], lines, done)
 
     def _frames(self) -> Iterator[tuple[Any, Ints | range, float]]:
+        """Yield each block as a frame of text, with its line numbers and the share read."""
         rest, line, has_header, is_ended = b"", 1, self._has_header, True
         for block, done in self._text.blocks():
             block, is_ended = rest + block, block.endswith(b"\n")
@@ -185,9 +192,8 @@ class Delimited(Table):
                 rest = block
                 continue
             block = self._unescaped(block)
-            frame, lines, used = self._regular(block, line) or self._irregular(
-                block, line, is_ended
-            )
+            parsed = self._regular(block, line) or self._irregular(block, line, is_ended)
+            frame, lines, used = parsed
             rest, line = block[used:], line + block.count(b"\n", 0, used)
             yield frame, lines, done
             if len(rest) > LONGEST_ROW:
@@ -199,7 +205,7 @@ class Delimited(Table):
             )
 
     def _unescaped(self, block: bytes) -> bytes:
-        r"""Spark writes a quote inside a field as \", which is taken so if it is no valid CSV."""
+        r"""Rewrite Spark's \" as a doubled quote, if that lets more rows parse."""
         if self._is_escaped is False or b"\\" not in block or b'\\"' not in block:
             return block
         doubled = re.sub(rb'(\\\\)|\\"', lambda found: found[1] or b'""', block)
@@ -208,7 +214,7 @@ class Delimited(Table):
         return doubled if self._is_escaped else block
 
     def _whole_rows(self, block: bytes) -> int:
-        """How many rows have all their fields, before any fault."""
+        """Count the rows that have all their fields, up to the first CSV error."""
         rows = 0
         with _long_fields(), suppress(csv.Error):
             for cells in _reader(block.decode(), self._separator, strict=True):
@@ -216,6 +222,7 @@ class Delimited(Table):
         return rows
 
     def _split_header(self, block: bytes) -> tuple[bytes, bytes]:
+        """Split off the header, which may span lines. It is empty if the block ends within it."""
         end = block.find(b"\n") + 1 or len(block)
         for _ in range(sum(name.count("\n") for name in self._raw_header(block, end))):
             end = block.find(b"\n", end) + 1
@@ -231,7 +238,10 @@ class Delimited(Table):
             return next(_records(text, self._separator, 1), (0, []))[1]
 
     def _regular(self, block: bytes, line: int) -> tuple[Any, Ints | range, int] | None:
-        """Only if quotes enclose whole fields, and every row has all of its fields."""
+        """Parse a block with Polars, returning the frame, its lines and the bytes used.
+
+        Returns None unless quotes enclose whole fields and every row has all of its fields.
+        """
         import polars as pl
 
         if self._separator == " ":
@@ -257,8 +267,8 @@ class Delimited(Table):
             separators = np.count_nonzero((data[:used] == separator) & is_outside[:used])
         if separators != len(lines) * (width - 1):
             return None
-        # Every column is parsed, as Polars otherwise stops checking for extra fields. The first
-        # line keeps it from taking the bytes for a compressed file's, or from skipping any.
+        # Every column is parsed, as Polars otherwise stops checking for extra fields. A dummy
+        # first line keeps it from skipping bytes, or mistaking them for a compressed file's.
         first = self._separator.join("x" * width).encode() + b"\n"
         try:
             frame = pl.read_csv(
@@ -272,6 +282,7 @@ class Delimited(Table):
         return (frame, lines, min(used, len(block))) if frame.shape == (len(lines), width) else None
 
     def _irregular(self, block: bytes, line: int, is_ended: bool) -> tuple[Any, Ints, int]:
+        """Parse a block with Python's csv, which is slower but can locate a fault."""
         reader, width = _reader(block.decode(), self._separator, strict=True), len(self.columns)
         rows, lines, read, used = [], [], 0, len(block)
         try:

@@ -16,7 +16,7 @@ _ENDINGS = re.compile(
 )
 _NOTES = re.compile(r"(?i).*\.(md|rst|crc|log|ya?ml|py|html?|png|pdf)|readme.*|licen[cs]e|manifest")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-# A table whose log says which files count: what marks it, and how Polars or Spark opens it.
+# Formats with a transaction log: the path that marks each, and how Polars or Spark opens it.
 _LOGGED = {
     "Delta": ("_delta_log", "polars.scan_delta(path)"),
     "Iceberg": ("metadata/*.metadata.json", "polars.scan_iceberg(path)"),
@@ -25,8 +25,8 @@ _LOGGED = {
 
 
 def parts_in(folder: Path) -> list[Path]:
-    """Without the marks and checksums that engines leave beside them."""
-    for outer in folder.resolve().parents:  # one partition of a table is as stale as the whole
+    """List a folder's data files, without the markers and checksums that engines leave."""
+    for outer in folder.resolve().parents:  # the folder may be one partition of such a table
         if "=" in folder.resolve().name or folder.name == "data":
             _refuse_logged(outer)
     found = sorted(_walk(folder))
@@ -41,6 +41,7 @@ def parts_in(folder: Path) -> list[Path]:
 
 
 def _refuse_logged(folder: Path) -> None:
+    """Refuse a Delta, Iceberg or Hudi table, whose files may hold deleted rows."""
     for kind, (mark, call) in _LOGGED.items():
         if any(folder.glob(mark)):
             raise InputError(
@@ -64,26 +65,33 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def partition_of(part: Path, folder: Path) -> dict[str, str | None]:
-    """The columns in the names of the folders between them, such as `site=north`."""
+    """Return the partition values in the folder names above a part, such as `site=north`."""
     pairs = (name.partition("=") for name in part.relative_to(folder).parts[:-1])
-    return {unquote(x): None if y == _NO_VALUE else unquote(y) for x, sign, y in pairs if sign}
+    return {
+        unquote(name): None if value == _NO_VALUE else unquote(value)
+        for name, sign, value in pairs
+        if sign
+    }
 
 
 def with_partitions(
     tables: Sequence[Table], partitions: Sequence[Mapping[str, str | None]]
 ) -> list[Table]:
+    """Add the partition columns to each table. In typed files, integer values become Int64."""
     texts = {name: {x.get(name) for x in partitions} - {None} for y in partitions for name in y}
-    whole = {
-        x
-        for x, ys in texts.items()
-        if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", y or "") for y in ys)
+    integer_columns = {
+        name
+        for name, values in texts.items()
+        if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", value or "") for value in values)
     }
     pairs = zip(tables, partitions, strict=True)
-    return [Partition(table, values, whole) if values else table for table, values in pairs]
+    return [
+        Partition(table, values, integer_columns) if values else table for table, values in pairs
+    ]
 
 
 class Partition(Table):
-    """A part, and after its own columns, those that are the same in all its rows."""
+    """One file of a partitioned folder, with its constant partition columns after its own."""
 
     def __init__(self, part: Table, values: Mapping[str, str | None], whole: set[str]) -> None:
         own = {*map(loosely, part.columns)}

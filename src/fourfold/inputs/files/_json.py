@@ -18,6 +18,7 @@ from fourfold.inputs.files._packages import MOST_BYTES
 from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width, cleaned
 
 _ROWS = 50_000
+# What may stand between records: spaces, commas, comments and Markdown fences.
 _BETWEEN = re.compile(r"([\s,\x1e\ufeff]+|(#|//|```)[^\n]*(\n|\Z))*")
 _REPEATED = object()
 _DEEPEST, _MOST_NESTED = 6, 1000  # levels in a key's value, and the columns made of it
@@ -27,6 +28,7 @@ Path: TypeAlias = tuple[str | int, ...]
 
 
 def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, marking a repeated key so that reading it is an error."""
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = [key for key, _ in pairs]
@@ -35,7 +37,7 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _paths(value: Any, path: Path) -> Iterator[Path]:
-    """To each value that is no object. The objects in a list go by their place, from 0."""
+    """Yield the path to each value that is not an object. Lists of objects are indexed from 0."""
     children: Iterable[tuple[Any, Any]] = ()
     if isinstance(value, dict):
         children = value.items()
@@ -49,17 +51,20 @@ def _paths(value: Any, path: Path) -> Iterator[Path]:
 
 
 def _columns_of(records: Sequence[dict[str, Any]]) -> list[Path]:
+    """Return a path for each column. A key with too many nested values stays one column."""
     by_key: dict[str, dict[Path, None]] = {}
     for record in records:
         for key, value in record.items():
             if len(paths := by_key.setdefault(key, {})) <= _MOST_NESTED and value is not None:
                 paths.update(dict.fromkeys(_paths(value, (key,))))
-    return [
-        x for key, xs in by_key.items() for x in (xs if 0 < len(xs) <= _MOST_NESTED else [(key,)])
-    ]
+    columns: list[Path] = []
+    for key, paths in by_key.items():
+        columns += paths if 0 < len(paths) <= _MOST_NESTED else [(key,)]
+    return columns
 
 
 def _at(value: Any, path: Path) -> Any:
+    """Return the value at a path, or None if it is absent."""
     for key in path:
         if isinstance(value, dict):
             value = value.get(key)
@@ -92,13 +97,13 @@ class Json(Table):
         check_width(self.name, self.columns)
         if not records:
             raise InputError(f"{self.name} is empty.")
-        self.spelling = Spelling(options.missing_values, options.decimal)
+        self.spelling = Spelling(options._missing, options.decimal)
         is_plain = options.encoding or text.encoding == "utf-8"
         self.inferred = [] if is_plain else [argument("encoding", text.encoding)]
         text.is_announced = True
 
     def _only_object(self) -> dict[str, Any] | None:
-        """The document, if it is one object that holds a table."""
+        """Return the document if it is one object that holds a table, and otherwise None."""
         if not self._text.head.lstrip().startswith("{"):
             return None
         try:
@@ -123,6 +128,7 @@ class Json(Table):
         )
 
     def _records(self) -> Iterator[tuple[int, dict[str, Any], float]]:
+        """Yield each record's line number, the record, and the share of the file read."""
         if self._document is not None:
             rows = rows_of(self._document, self.name, self._wanted)
             yield from ((number, row, 0) for number, row in enumerate(rows, 1))
@@ -132,7 +138,7 @@ class Json(Table):
             text, place, counted_to, fault = rest + block.decode(), 0, 0, None
             while (place := _BETWEEN.match(text, place).end()) < len(text):  # type: ignore[union-attr]
                 line, counted_to = line + text.count("\n", counted_to, place), place
-                if text[place] == "[]"[depth]:
+                if text[place] == ("]" if depth else "["):
                     depth, place = 1 - depth, place + 1
                     continue
                 if text[place] != "{":

@@ -9,10 +9,10 @@ from fourfold.inputs.files._table import Wanted
 
 
 def holds_table(document: Mapping[str, Any]) -> bool:
-    """A single record has plain values, and a table has hardly any."""
-    holders = [value for value in document.values() if isinstance(value, list | dict)]
-    has_records = any(isinstance(x, list) and len(x) > 1 and _all(x, dict) for x in holders)
-    return has_records or len(holders) > max(len(document) - 2, 0)
+    """Return whether an object is a table, not one record: its values are lists or objects."""
+    containers = [value for value in document.values() if isinstance(value, list | dict)]
+    has_records = any(isinstance(x, list) and len(x) > 1 and _all(x, dict) for x in containers)
+    return has_records or len(containers) > max(len(document) - 2, 0)
 
 
 def _all(values: Any, kind: type) -> bool:
@@ -20,6 +20,7 @@ def _all(values: Any, kind: type) -> bool:
 
 
 def rows_of(document: Mapping[str, Any], name: str, wanted: Wanted) -> Iterator[dict[str, Any]]:
+    """Return the rows of a table that is saved as split, as records, by column or by index."""
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if {"columns", "data"} <= lists.keys() and _all(lists["data"], list):  # orient="split"
         names = [*map(str, lists["columns"])]
@@ -37,7 +38,7 @@ def rows_of(document: Mapping[str, Any], name: str, wanted: Wanted) -> Iterator[
 
 
 def _of_lists(lists: dict[str, list[Any]], name: str, wanted: Wanted) -> Iterator[dict[str, Any]]:
-    """A list for each column. One of another length, as of the classes, is passed over."""
+    """Read a list per column, skipping any of another length, such as a list of the classes."""
     lengths = {key: len(values) for key, values in lists.items() if wanted.found_in([key])}
     if len(set(lengths.values())) > 1:
         sizes = joined(f"{quoted(x)} has {counted(y, 'value')}" for x, y in lengths.items())
@@ -48,7 +49,10 @@ def _of_lists(lists: dict[str, list[Any]], name: str, wanted: Wanted) -> Iterato
 
 
 def _of_objects(outer: dict[str, dict[str, Any]], wanted: Wanted) -> Iterator[dict[str, Any]]:
-    """An object for each column, by the rows' index, or one for each row. The index is a column."""
+    """Read an object per column or an object per row, whichever fits the wanted names better.
+
+    The rows' keys become a column named "index".
+    """
     inner = [*dict.fromkeys(key for values in outer.values() for key in values)]
 
     def merit(columns: list[str]) -> tuple[int, int]:

@@ -23,6 +23,8 @@ _MEAN = re.compile(r"(mean|average|avg|median|sd)\s*:?", re.IGNORECASE)
 
 
 class Record(NamedTuple):
+    """One row of a file's sample: its line number from 1, and its cells."""
+
     line: int
     cells: list[str]
     is_spaced: bool = False  # whether spaces separate the cells
@@ -33,7 +35,7 @@ class Record(NamedTuple):
 
 
 def sampled(records: Iterable[tuple[int, Sequence[str]]], is_spaced: bool = False) -> list[Record]:
-    """The first rows that are not empty."""
+    """Return the first `SAMPLED` rows that are not empty, with their cells cleaned."""
     found: list[Record] = []
     for line, cells in records:
         if any(tidy := [*map(cleaned, cells)]):
@@ -44,13 +46,13 @@ def sampled(records: Iterable[tuple[int, Sequence[str]]], is_spaced: bool = Fals
 
 
 def usual_width(records: Sequence[Record]) -> int:
-    return Counter(len(one.cells) for one in records[::-1][: len(records) // 2 + 1]).most_common(1)[
-        0
-    ][0]
+    """Return the commonest number of cells in the later half of the rows, past any titles."""
+    later = records[::-1][: len(records) // 2 + 1]
+    return Counter(len(one.cells) for one in later).most_common(1)[0][0]
 
 
 def header_place(records: Sequence[Record], wanted: Wanted, skip_rows: int | None) -> int:
-    """The first row with most of the wanted names or, failing that, the first as wide as a row."""
+    """Find the header: the first row with most wanted names, or else the first of usual width."""
     if skip_rows is not None:
         return 0
     width, filled = usual_width(records), int(np.median([one.filled for one in records]))
@@ -59,17 +61,17 @@ def header_place(records: Sequence[Record], wanted: Wanted, skip_rows: int | Non
         is_comment = one.cells[0].startswith("#") and not wanted.found_in(headings(one))
         return not is_comment and abs(len(one.cells) - width) <= 1 and one.filled >= min(filled, 2)
 
-    named = [wanted.found_in(headings(one)) for one in records]
+    hits = [wanted.found_in(headings(one)) for one in records]
     first = next((place for place, one in enumerate(records) if fits(one)), 0)
-    best = max(range(len(records)), key=lambda x: (named[x], fits(records[x]), -x))
-    while 1 < named[best] in named[best + 1 : best + 2] and fits(records[best + 1]):
+    best = max(range(len(records)), key=lambda x: (hits[x], fits(records[x]), -x))
+    while best + 1 < len(records) and 1 < hits[best] == hits[best + 1] and fits(records[best + 1]):
         best += 1  # the first was a comment on the header, or an upper tier of it
     # One name far down is likelier to be a value than a header.
-    return best if named[best] > 1 or (named[best] and best <= first + 1) else first
+    return best if hits[best] > 1 or (hits[best] and best <= first + 1) else first
 
 
 def headings(header: Record) -> list[str]:
-    """NumPy and others write the header as a comment."""
+    """Return a header's names, without the "#" that NumPy and others put before it."""
     first, *rest = header.cells
     return rest if first == "#" and header.is_spaced else [re.sub(r"^#\s+", "", first), *rest]
 
@@ -85,6 +87,7 @@ def _numeric_columns(rows: Sequence[Record], width: int) -> list[int]:
 
 
 def check_above(name: str, above: Sequence[Record], header: Record, rows: Sequence[Record]) -> None:
+    """Refuse to skip the rows above the header if several of them look like data."""
     width = len(rows[0].cells) if rows else 0
     numeric = _numeric_columns(rows, width)
     full = [one for one in above if len(one.cells) == width == one.filled]
@@ -98,7 +101,11 @@ def check_above(name: str, above: Sequence[Record], header: Record, rows: Sequen
 
 
 def looks_like_data(header: Record, rows: Sequence[Record]) -> bool:
-    """Whether each heading is a number, or a value that its column has too."""
+    """Return whether the header looks like a row of data.
+
+    It does if every numeric column has a number as its heading or, with no numeric column, if a
+    heading recurs in its own column.
+    """
     if len(header.cells) > 2 and header.cells == [*map(str, range(len(header.cells)))]:
         return False  # pandas numbers columns so
     below = [row.cells for row in rows if len(row.cells) == len(header.cells)]
@@ -109,7 +116,7 @@ def looks_like_data(header: Record, rows: Sequence[Record]) -> bool:
 
 
 def check_units(table: Table, rows: Sequence[Record]) -> None:
-    """A row of units has words where the rest have numbers, and nothing that recurs."""
+    """Refuse a row of units below the header: it has no number, and no value that recurs."""
     width = len(table.columns)
     if len(rows) < 2 or len((first := rows[0]).cells) != width:
         return
@@ -129,10 +136,11 @@ def check_units(table: Table, rows: Sequence[Record]) -> None:
         is_key = "/" in cell and bool({*cell.split("/")} & {row[column] for row in rest})
         is_word = len(rest) > 1 and column in numeric and not re.search("[0-9]", cell)
         if is_bracketed or is_key or is_word:
-            raise InputError(_stray(table, first.line, "units", cell, column))
+            raise InputError(_not_data(table, first.line, "units", cell, column))
 
 
-def _stray(table: Table, line: int, kind: str, cell: str, column: int) -> str:
+def _not_data(table: Table, line: int, kind: str, cell: str, column: int) -> str:
+    """Return the error message for a row of units, comments or totals."""
     otherwise = "move it below another" if kind == "units" else "write that value another way"
     return (
         f"{table.unit.capitalize()} {line} of {table.name} looks like a row of {kind}: it has "
@@ -142,6 +150,7 @@ def _stray(table: Table, line: int, kind: str, cell: str, column: int) -> str:
 
 
 def frame_of(records: Sequence[Sequence[str]], width: int) -> Any:
+    """Make a Polars frame of text from rows of cells."""
     import polars as pl
 
     columns = zip(*records, strict=True) if records else [()] * width
@@ -151,7 +160,7 @@ def frame_of(records: Sequence[Sequence[str]], width: int) -> Any:
 def data_rows(
     table: Table, frames: Iterable[tuple[Any, Ints | range, float]]
 ) -> Iterator[tuple[Any, Ints | range, float]]:
-    """Frames of text without their empty rows, once no row is a header or a total."""
+    """Yield the frames without their empty rows, refusing repeated headers, comments and totals."""
     import polars as pl
 
     last: Any = None
@@ -164,21 +173,24 @@ def data_rows(
                 frame, first = frame.filter(kept), first.filter(kept)
                 lines = np.asarray(lines)[kept.to_numpy()]
         if len(frame):
-            _check_strays(table, frame, first, lines)
-            last = (
-                (frame, lines) if last is None or len(frame) > 50 else _joined(last, frame, lines)
-            )
+            _check_inner_rows(table, frame, first, lines)
+            if last is None or len(frame) > 50:
+                last = frame, lines
+            else:
+                last = _joined(last, frame, lines)
             yield frame, lines, done
     if last is not None and not table.keeps_totals:
         _check_totals(table, *last)
 
 
 def _joined(last: Any, frame: Any, lines: Ints | range) -> tuple[Any, Ints]:
+    """Put the end of the previous frame before a short one, as context for finding totals."""
     earlier = last[0].tail(SAMPLED).rename(dict(zip(last[0].columns, frame.columns, strict=True)))
     return earlier.vstack(frame), np.r_[np.asarray(last[1][-SAMPLED:]), np.asarray(lines)]
 
 
-def _check_strays(table: Table, frame: Any, first: Any, lines: Ints | range) -> None:
+def _check_inner_rows(table: Table, frame: Any, first: Any, lines: Ints | range) -> None:
+    """Refuse a repeated header, a comment or a subtotal among the rows."""
     header = sorted(name.casefold() for name in table.columns)
     names = (*table.columns[:20], "subtotal", "sub-total", "sub total")
     spellings = {spell(name) for name in names for spell in (str, str.lower, str.upper, str.title)}
@@ -193,10 +205,11 @@ def _check_strays(table: Table, frame: Any, first: Any, lines: Ints | range) -> 
         is_comment = cells[0].startswith("# ")
         if (is_comment or _TOTAL.fullmatch(cells[0])) and suspects.sum() < len(frame) / 2:
             kind = "comments" if is_comment else "totals"
-            raise InputError(_stray(table, lines[row], kind, cells[0], 0))
+            raise InputError(_not_data(table, lines[row], kind, cells[0], 0))
 
 
 def _check_totals(table: Table, frame: Any, lines: Ints | range) -> None:
+    """Refuse a row of totals or means among the last few rows."""
     for row in range(max(len(frame) - _LAST_ROWS, 1), len(frame)):
         cells = [cleaned(cell or "") for cell in frame.row(row)]
         for column, word in enumerate(cells[:5]):
@@ -211,4 +224,4 @@ def _check_totals(table: Table, frame: Any, lines: Ints | range) -> None:
             )
             is_sure = is_mean or _TOTAL.fullmatch(word) or is_of_ids or all(map(is_number, others))
             if is_sure and (values == word).sum() == 1 and len(others):
-                raise InputError(_stray(table, lines[row], "totals", word, column))
+                raise InputError(_not_data(table, lines[row], "totals", word, column))

@@ -26,7 +26,10 @@ def is_npz(file: Bytes) -> bool:
 
 
 def open_npy(files: Sequence[Bytes], options: File, wanted: Wanted) -> list[Table]:
-    """Arrays of one column are set side by side, each under its file's name."""
+    """Open npy files as a table each or, if any is a plain column, as the columns of one.
+
+    Those columns are named by their files' stems.
+    """
     arrays = [_load(file) for file in files]
     if any(x.ndim == 1 and not x.dtype.names for x in arrays):
         stems = [file.path.stem for file in files]
@@ -54,7 +57,7 @@ def _columns(file: Bytes, array: Array) -> dict[str, Array]:
 
 
 def open_npz(file: Bytes, options: File, wanted: Wanted) -> Table:
-    """Each array is a column, which may have several numbers in a row."""
+    """Open an npz file as a table with a column per array. A matrix has several numbers a row."""
     with explained(file.name, "archive of numbers or text"), file.path.open("rb") as raw:
         with zipfile.ZipFile(raw) as archive:
             if sum(member.file_size for member in archive.infolist()) > 4 * MOST_UNPACKED:
@@ -72,7 +75,7 @@ def open_npz(file: Bytes, options: File, wanted: Wanted) -> Table:
 
 
 def _table(name: str, arrays: Mapping[str, Array], options: File, wanted: Wanted) -> Table:
-    """Of the arrays that have one entry per row, unlike a list of the classes."""
+    """Make a table of the arrays with one entry per row, skipping others such as class names."""
     import polars as pl
 
     usable = {x: y for x, y in arrays.items() if y.ndim in (1, 2) and y.dtype.kind in "biufUS"}

@@ -19,6 +19,7 @@ from fourfold.inputs.files._workbooks import open_workbook
 _TYPED = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 _ZIP = b"PK\x03\x04"
 _WORKBOOKS = (_ZIP, b"\xd0\xcf\x11\xe0")
+# Formats that are recognized only in order to refuse them by name.
 _OTHERS = {
     rb"%PDF": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
@@ -36,28 +37,30 @@ _JSON = re.compile(r'\s*+((#|//|```).*\n\s*+)*(\[\s*(\{|\[|\]\s*$|$)|\{\s*("|\}|
 
 
 def open_tables(options: File, wanted: Wanted) -> list[Table]:
+    """Open each file, and each file within a folder, and log the options that were inferred."""
     paths: list[Path] = []
     partitions: list[dict[str, str | None]] = []
-    for given in (Path(path).expanduser() for path in options._paths):
-        parts = parts_in(given) if given.is_dir() else [given]
+    for root in (Path(path).expanduser() for path in options._paths):
+        parts = parts_in(root) if root.is_dir() else [root]
         paths += parts
-        partitions += [partition_of(part, given) for part in parts]
+        partitions += [partition_of(part, root) for part in parts]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice, which would count its rows twice.")
     files = [*map(Bytes, paths)]
     if all(file.head().startswith(NPY) and not file.is_packed for file in files):
         return open_npy(files, options, wanted)
     tables = with_partitions([_open(file, options, wanted) for file in files], partitions)
-    alike: dict[tuple[str, ...], list[str]] = {}
+    by_settings: dict[tuple[str, ...], list[str]] = {}
     for table in (table for table in tables if table.inferred):
-        alike.setdefault(tuple(table.inferred), []).append(table.name)
-    for facts, names in alike.items():
-        others = f" and {len(names) - 1:,} more" * (len(names) > 1)
-        log.info(f"Reading {names[0]}{others} with {joined(facts)}.")
+        by_settings.setdefault(tuple(table.inferred), []).append(table.name)
+    for settings, names in by_settings.items():
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        log.info(f"Reading {names[0]}{others} with {joined(settings)}.")
     return tables
 
 
 def _open(file: Bytes, options: File, wanted: Wanted) -> Table:
+    """Open one file with the reader that its first bytes call for."""
     head = file.head()
     typed = next((kind for magic, kind in _TYPED.items() if head.startswith(magic)), None)
     package = package_of(head)

@@ -1,53 +1,65 @@
-"""What a user can say about their files."""
+"""`File`: a file's path, and the options for reading it."""
 
 import codecs
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-from fourfold._typing import DataSource
+from fourfold._typing import DataSource, IntoPath
 from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._settings import boolean, one_of, whole
 
-AnyPath: TypeAlias = str | os.PathLike[str]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 MARKS = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
 class File(DataSource):
-    """A file, a folder or several files for `data=`, with what the reader should not infer.
+    """A file, a folder or several files for `data=`, with options for reading them.
 
-    Attributes:
-        path: "-" is standard input.
-        sheet: A workbook's sheet, by its name or by its number from 1.
-        encoding: Any that Python knows, such as "cp1251".
-        separator: One character, or "comma", "semicolon", "tab", "pipe" or "space".
+    A plain path works as `data` too. Use a `File` to state something that would otherwise be
+    inferred from the contents. Nothing is read until the `File` is used.
+
+    Args:
+        path: The path of a file or a folder, or a list of paths. Several files are stacked into
+            one table. "-" is standard input.
+        sheet: A workbook's sheet, by its name or by its number from 1. By default, it is the
+            one that has the columns that are needed.
+        encoding: The text encoding: any that Python knows, such as "cp1251".
+        separator: What separates the fields: one ASCII character, or "comma", "semicolon", "tab",
+            "pipe" or "space".
         skip_rows: How many lines stand above the header.
-        decimal: The decimal mark, "." or ",". The other one may then group the thousands.
-        missing_values: What stands for a missing value, in any column. Once these are given,
-            even as none at all, any other label such as `NA` is a class.
+        decimal: The decimal mark: "." or "point", or else "," or "comma". The other one may then
+            group the thousands.
+        missing_values: The value or values that mean missing, in any column. Once this is given,
+            even as an empty list, any other label such as `NA` is a class.
         no_header: Whether the first row is data. The columns are then "#1", "#2" and so on.
 
-    >>> import fourfold as ff
-    >>> data = ff.File("study.xlsx", sheet="Cohort 2", missing_values=["-999"])
+    Examples:
+        >>> import fourfold as ff
+        >>> data = ff.File("study.xlsx", sheet="Cohort 2", missing_values=["-999"])
     """
 
-    path: AnyPath | Sequence[AnyPath]
+    path: IntoPath | Sequence[IntoPath]
     _: KW_ONLY
     sheet: str | int | None = None
     encoding: str | None = None
     separator: str | None = None
     skip_rows: int | None = None
     decimal: Literal[".", ",", "point", "comma"] | None = None
-    missing_values: Sequence[object] | None = None
+    missing_values: Iterable[object] | float | None = None
     no_header: bool = False
 
+    # These two give the narrower types that `__post_init__` leaves in the fields.
     @property
-    def _paths(self) -> Sequence[AnyPath]:
+    def _paths(self) -> Sequence[IntoPath]:
         return self.path  # type: ignore[return-value]
+
+    @property
+    def _missing(self) -> Sequence[str] | None:
+        return self.missing_values  # type: ignore[return-value]
 
     def __post_init__(self) -> None:
         def settle(name: str, value: object) -> None:
@@ -73,6 +85,7 @@ class File(DataSource):
 
 
 def _codec(name: str) -> str:
+    """Return the canonical name of a text encoding, refusing one that Python does not know."""
     try:
         b"\n\n\n\n".decode(name, "replace")
         return codecs.lookup(name).name

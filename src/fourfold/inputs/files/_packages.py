@@ -24,24 +24,25 @@ _PACKAGES = {
 
 
 def package_of(head: bytes) -> tuple[str, str] | None:
+    """Recognize a statistical package's file by its first bytes, or return None."""
     return next((kind for pattern, kind in _PACKAGES.items() if re.match(pattern, head)), None)
 
 
 def open_package(file: Bytes, package: tuple[str, str], options: File) -> Table:
-    """Codes are read as codes. The gate chooses between them and their value labels."""
+    """Read the file with its codes as they are. `with_value_labels` may name them later."""
     import polars as pl
     import pyreadstat
 
     settings = {"encoding": options.encoding} if options.encoding else {}
     with explained(file.name, f"{package[0]} file"):
         read = getattr(pyreadstat, package[1])
-        frame, facts = read(str(file.path), output_format="polars", **settings)
-    # These packages have no missing text but the empty one.
+        frame, metadata = read(str(file.path), output_format="polars", **settings)
+    # These packages store a missing string as an empty one.
     frame = frame.with_columns(pl.col(pl.String).replace("", None))
     table = Typed(file.name, frame.lazy, options)
     table.value_labels = {
         frame.columns.index(name): {_code(code): cleaned(text) for code, text in names.items()}
-        for name, names in facts.variable_value_labels.items()
+        for name, names in metadata.variable_value_labels.items()
         if len(set(names.values())) == len(names)  # or two codes would become one class
     }
     return table
@@ -71,7 +72,7 @@ class Arff(Table):
         check_width(self.name, self.columns)
         rows = [["" if x is None else str(x) for x in row] for row in content["data"]]
         self._frame = frame_of(rows, len(self.columns))
-        self.spelling = Spelling(options.missing_values, ".")
+        self.spelling = Spelling(options._missing, ".")
 
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
         yield Batch([*map(self._frame.to_series, places)], range(1, len(self._frame) + 1), 1)

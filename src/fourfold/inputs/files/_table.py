@@ -1,4 +1,4 @@
-"""What every kind of file comes to: a table that is read in batches."""
+"""`Table`, the base class of every file format: a table that is read in batches."""
 
 import logging
 import re
@@ -21,12 +21,16 @@ COLUMN_NUMBER = re.compile("#[1-9][0-9]{0,5}")
 
 
 def cleaned(text: str) -> str:
+    """Strip a cell's padding, and normalize its Unicode to NFC."""
     text = text.strip(PADDING)
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def as_written(label: Any) -> Any:
-    """As a file's text is read. Under an ASCII locale, a command gets its UTF-8 as raw bytes."""
+    """Normalize a label from an argument as a file's cells are, so that the two compare equal.
+
+    Under an ASCII locale, a command's UTF-8 arguments arrive as surrogate escapes.
+    """
     if not isinstance(label, str):
         return label
     with suppress(UnicodeError):
@@ -35,6 +39,7 @@ def as_written(label: Any) -> Any:
 
 
 def loosely(header: Any) -> str:
+    """Normalize a column name, ignoring case, spacing and a leading "#"."""
     return tidied(header).replace(" ", "_").removeprefix("#")
 
 
@@ -50,37 +55,35 @@ class Batch(NamedTuple):
 
 @dataclass
 class Spelling:
-    """How a file of text writes its numbers and its missing values."""
+    """How a text file writes its numbers and missing values. Parsing adds what it learns."""
 
-    missing: Sequence[object] | None = None
-    stated_mark: str | None = None
+    missing: Sequence[object] | None = None  # the user's `missing_values`
+    stated_mark: str | None = None  # the user's decimal mark
     likely_mark: str | None = None  # by its first rows; "?" if a point might group thousands
-    sparse_cells: dict[str, str] = field(
-        default_factory=dict
-    )  # by column, as far as it has been read
+    marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark, so far
     grouped: set[str] = field(default_factory=set)  # the columns that surely group thousands
-    percentages: set[str] = field(default_factory=set)
+    percentages: set[str] = field(default_factory=set)  # the columns with a percent sign
     large: set[str] = field(default_factory=set)  # the columns with a bare number above 1
 
 
 class Table(ABC):
     name: str
     columns: Sequence[str]
-    spelling: Spelling | None = None  # unless its columns have types
-    inferred: Sequence[str] = ()  # what was not as in a plain CSV file
-    unit = "line"
+    spelling: Spelling | None = None  # None if its columns have types
+    inferred: Sequence[str] = ()  # the inferred options that differ from a plain CSV's, to log
+    unit = "line"  # what error messages call a row
     value_labels: Mapping[int, Mapping[Any, str]] = {}  # by column, the names of its codes
-    from_folders: Sequence[str] = ()  # the columns that folders' names hold
-    is_header_doubtful = False  # whether it looks like a row of data
-    keeps_blank_rows = False  # as a row may have no labels on either side
-    keeps_totals = False  # as a saved matrix may have them
+    from_folders: Sequence[str] = ()  # partition columns, from folders such as `site=north`
+    is_header_doubtful = False  # whether the header looks like a row of data
+    keeps_blank_rows = False  # for multilabel data, where a row may have no labels at all
+    keeps_totals = False  # for a saved confusion matrix, which may have a row of totals
 
     @abstractmethod
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
-        """These columns, from the top each time."""
+        """Yield the columns at these positions in batches, from the top of the file."""
 
     def locate(self, row: int) -> str:
-        """Only an error asks, so the file is read again, and no line number is kept."""
+        """Say which line a row is on, by reading the file again: only errors need this."""
         for batch in self.batches([]):
             if row < len(batch.lines):
                 return f"{self.unit} {batch.lines[row]} of {self.name}"
@@ -95,6 +98,7 @@ class Wanted(NamedTuple):
     likely: Sequence[str] = ()  # the conventional ones, if none were named
 
     def found_in(self, cells: Sequence[str]) -> int:
+        """Count the wanted names among these cells."""
         names = (name for name in self.names if not COLUMN_NUMBER.fullmatch(str(name)))
         return len({*map(loosely, cells)} & {*map(loosely, (*names, *self.likely))})
 

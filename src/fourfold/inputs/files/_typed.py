@@ -30,7 +30,7 @@ def open_arrow(file: Bytes, kind: str, options: File) -> Table:
 
 @contextmanager
 def _any_time_zone() -> Iterator[None]:
-    """Polars otherwise panics at an offset such as +05:30, even in a column that is not read."""
+    """Keep Polars from panicking at an offset such as +05:30, even in a column not read."""
     is_set = _ANY_TIME_ZONE in os.environ
     os.environ.setdefault(_ANY_TIME_ZONE, "1")
     try:
@@ -41,7 +41,7 @@ def _any_time_zone() -> Iterator[None]:
 
 
 def _leaves(name: str, column: Any, dtype: Any) -> Iterator[tuple[str, Any]]:
-    """A column, or the fields of a struct under dotted names."""
+    """Yield a column's name and expression or, for a struct, its fields under dotted names."""
     import polars as pl
 
     if not isinstance(dtype, pl.Struct):
@@ -60,10 +60,13 @@ class Typed(Table):
     def __init__(
         self, name: str, scan: Callable[[], Any], options: File, file: Bytes | None = None
     ) -> None:
-        """`scan` gives a Polars lazy frame. The `file` is held, as a pipe's copy goes with it."""
+        """Open the lazy frame that `scan` returns.
+
+        Holding `file` keeps a pipe's temporary copy from being deleted.
+        """
         import polars as pl
 
-        self.name, self._file, self._missing = name, file, options.missing_values or ()
+        self.name, self._file, self._missing = name, file, options._missing or ()
         self._scan = self._guarded(scan)
         schema = self._guarded(self._scan.collect_schema)
         leaves = [
@@ -76,6 +79,7 @@ class Typed(Table):
         self._rows = self._guarded(lambda: self._scan.select(pl.len()).collect().item())
 
     def _guarded(self, read: Callable[[], Any]) -> Any:
+        """Call `read`, turning an error from Polars into an `InputError`."""
         import polars as pl
 
         try:
@@ -94,6 +98,7 @@ class Typed(Table):
             yield Batch(columns, range(start + 1, stop + 1), stop / max(self._rows, 1))
 
     def _with_gaps(self, column: Any) -> Any:
+        """Replace the user's `missing_values` with nulls."""
         import polars as pl
 
         for word in map(str, self._missing):

@@ -22,6 +22,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
 
 
 def _check_archive(file: Bytes) -> None:
+    """Refuse a zip file that is not a workbook, or that is too large to load."""
     with zipfile.ZipFile(file.path) as archive:
         if not _CONTENTS & set(archive.namelist()):
             kind = "a saved tally" if "header.json" in archive.namelist() else "a zip archive"
@@ -37,6 +38,7 @@ def _check_archive(file: Bytes) -> None:
                     if cells := _FILLED_CELL.findall(block):
                         letters = max({letters, *(x for x, _ in cells)}, key=lambda x: (len(x), x))
                         row = max(row, int(cells[-1][1]))
+            # Column letters are a number in base 26, with A as 1.
             columns = sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
             if row * columns > MOST_CELLS:
                 raise InputError(
@@ -46,6 +48,7 @@ def _check_archive(file: Bytes) -> None:
 
 
 def _text(mark: str, cell: object) -> str:
+    """Write a cell as a CSV file would have it, with `mark` as the decimal mark."""
     if isinstance(cell, float):
         return (
             str(int(cell))
@@ -62,7 +65,7 @@ class Sheet(Table):
 
     def __init__(self, book: str, title: str, rows: list[list[Any]], options: File, wanted: Wanted):
         self.name, self.title, self._rows = f"sheet {quoted(title)} of {book}", title, rows
-        self._text = partial(_text, options.decimal or ".")  # a true number has no thousands
+        self._text = partial(_text, options.decimal or ".")  # numeric cells take the same mark
         skipped = options.skip_rows or 0
         lines = enumerate(rows[skipped:], skipped + 1)
         self._sample = layout.sampled((number, [*map(self._text, row)]) for number, row in lines)
@@ -73,24 +76,27 @@ class Sheet(Table):
         self._has_header = not options.no_header
         if options.no_header:
             self.columns = numbered(len(self.columns))
-        self.spelling = Spelling(options.missing_values, options.decimal, ".")
+        self.spelling = Spelling(options._missing, options.decimal, ".")
 
     def checked(self, options: File, is_only: bool) -> "Sheet":
+        """Check the layout of the sheet that was chosen, and record what was inferred."""
         if not self._sample:
             raise InputError(f"The {self.name} is empty.")
-        header, rows = self._sample[self._place], self._sample[self._place + self._has_header :]
+        header = self._sample[self._place]
+        rows = self._sample[self._place + 1 if self._has_header else self._place :]
         self.is_header_doubtful = self._has_header and layout.looks_like_data(header, rows)
         check_width(self.name, self.columns)
         layout.check_above(self.name, self._sample[: self._place], header, rows)
         layout.check_units(self, rows)
-        facts = {"sheet": not is_only and self.title, "skip_rows": header.line - 1}
+        settings = {"sheet": not is_only and self.title, "skip_rows": header.line - 1}
         self.inferred = [
-            argument(x, y) for x, y in facts.items() if y and getattr(options, x) is None
+            argument(x, y) for x, y in settings.items() if y and getattr(options, x) is None
         ]
         return self
 
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
-        start = self._sample[self._place].line - (not self._has_header)
+        first_line = self._sample[self._place].line  # from 1, so as an index it is the next row
+        start = first_line if self._has_header else first_line - 1
         frame = layout.frame_of(
             [[*map(self._text, row)] for row in self._rows[start:]], len(self.columns)
         )
@@ -101,6 +107,7 @@ class Sheet(Table):
 
 
 def open_workbook(file: Bytes, options: File, wanted: Wanted) -> Table:
+    """Open the sheet that was asked for, or else the one with most of the wanted columns."""
     from python_calamine import CalamineWorkbook
 
     with explained(file.name, "workbook"), file.path.open("rb") as raw:
@@ -127,6 +134,7 @@ def open_workbook(file: Bytes, options: File, wanted: Wanted) -> Table:
 
 
 def _title(titles: list[str], options: File, file: Bytes) -> str:
+    """Find the sheet that `options.sheet` means, by name or by number."""
     numbers = {str(number): title for number, title in enumerate(titles, 1)}
     named = {tidied(title): title for title in titles}
     known = named | numbers if isinstance(options.sheet, int) else numbers | named
