@@ -36,7 +36,7 @@ class DataArguments:
     cluster: Any
     missing: str | None
     score_bins: Any = None
-    threshold: Any = None  # only so that it can be an edge of the bins
+    threshold: Any = None  # needed here only to make it an edge of `score_bins`
     y_confidence: Any = None
     score_order: Any = None
     label_map: Any = None
@@ -50,7 +50,7 @@ class DataArguments:
         return cls(**{field.name: arguments.get(field.name) for field in fields(cls)})
 
     def with_join_opened(self) -> "DataArguments":
-        """So that its files can name the models."""
+        """Return a copy with any `join` opened, so that models can be named after its files."""
         if not isinstance(self.data, Join):
             return self
         wanted = names_in(self.y_true, *(getattr(self, role) for role in OUTPUTS))
@@ -61,7 +61,7 @@ class DataArguments:
         return one_of(_default(self.missing, "error"), "missing", ("error", "drop")) == "drop"
 
     def given_besides(self, *names: str) -> list[str]:
-        """The other arguments that are not left out, as their user knows them."""
+        """List the arguments, other than `names`, that were set, as error messages spell them."""
         return [
             argument(name)
             for name, value in vars(self).items()
@@ -73,7 +73,7 @@ class DataArguments:
 class Output(NamedTuple):
     """One model's predictions, unchecked."""
 
-    role: str
+    role: str  # one of OUTPUTS
     value: Any
     positive_when: Any
     model: Any = None  # its name, if it is one of several
@@ -84,54 +84,61 @@ def _default(value: object, default: str) -> object:
     return default if value is None else value
 
 
-def _output(given: Mapping[str, Any], model: Any = None) -> Output:
-    """From what one model has for each role."""
-    numbers = [role for role in given if role != "y_pred"]
-    owner = "" if model is None else f"For {quoted(model)}, "
-    if len(numbers) > 1:
-        raise InputError(f"{owner}{joined(map(argument, numbers))} conflict. Give one of them.")
-    if not given:
+def _output(by_role: Mapping[str, Any], model: Any = None) -> Output:
+    """Make one model's `Output` from its value for each role, refusing roles that conflict."""
+    numeric_roles = [role for role in by_role if role != "y_pred"]
+    prefix = "" if model is None else f"For {quoted(model)}, "
+    if len(numeric_roles) > 1:
+        raise InputError(
+            f"{prefix}{joined(map(argument, numeric_roles))} conflict. Give one of them."
+        )
+    if not by_role:
         raise InputError(
             f"There is nothing to judge. Give {argument('y_pred')} for predicted labels, "
             f"{argument('y_score')} for scores or {argument('y_proba')} for probabilities."
         )
-    if numbers == ["y_confidence"] and "y_pred" not in given:
+    if numeric_roles == ["y_confidence"] and "y_pred" not in by_role:
         raise InputError(
-            f"{owner}{argument('y_confidence')} is the probability of the predicted class, so it "
+            f"{prefix}{argument('y_confidence')} is the probability of the predicted class, so it "
             f"needs {argument('y_pred')} too."
         )
-    if not numbers:
-        return Output("y_pred", given["y_pred"], None, model)
-    return Output(numbers[0], given[numbers[0]], None, model, given.get("y_pred"))
+    if not numeric_roles:
+        return Output("y_pred", by_role["y_pred"], None, model)
+    return Output(numeric_roles[0], by_role[numeric_roles[0]], None, model, by_role.get("y_pred"))
 
 
 def only_output(rows: DataArguments) -> Output:
-    given = {role: value for role in OUTPUTS if (value := getattr(rows, role)) is not None}
-    return _output(given)._replace(positive_when=rows.positive_when)
+    """Return the predictions of a call that has a single model."""
+    by_role = {role: value for role in OUTPUTS if (value := getattr(rows, role)) is not None}
+    return _output(by_role)._replace(positive_when=rows.positive_when)
 
 
 def named_outputs(rows: DataArguments) -> list[Output]:
-    """Several models, as dicts from their names. One name in two of the dicts is one model."""
+    """Return the predictions of several models, which come as dicts keyed by model name.
+
+    A name that is in two of the dicts, such as `y_pred` and `y_proba`, is one model.
+    """
     by_model: dict[Any, dict[str, Any]] = {}
     for role in OUTPUTS:
         for name, value in _models(rows, role).items():
             by_model.setdefault(name, {})[role] = value
     if None in by_model:
         raise InputError(f"Each model needs a name of its own; they are {listed(by_model)}.")
-    outputs = [_output(given, name) for name, given in by_model.items()]
-    takers = [output.model for output in outputs if output.role == "y_score"]
-    directions = per_model(rows.positive_when, "positive_when", [*by_model], takers)
+    outputs = [_output(by_role, name) for name, by_role in by_model.items()]
+    with_scores = [output.model for output in outputs if output.role == "y_score"]
+    directions = per_model(rows.positive_when, "positive_when", [*by_model], with_scores)
     return [output._replace(positive_when=directions[output.model]) for output in outputs]
 
 
 def beside(predictions: Mapping[Any, Any], confidence: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    """Columns of confidence by the names of the predictions that are in the same places."""
+    """Rename the confidence columns after the prediction columns, pairing them by position."""
     if len(confidence) != len(predictions) or confidence.keys() == predictions.keys():
         return confidence
     return dict(zip(predictions, confidence.values(), strict=True))
 
 
 def _models(rows: DataArguments, role: str) -> Mapping[Any, Any]:
+    """Return one argument as a dict by model name. A list of column names is converted."""
     models, join = getattr(rows, role), rows.data
     if isinstance(join, Joined) and isinstance(models, str):
         models = [models]
@@ -151,6 +158,7 @@ def _models(rows: DataArguments, role: str) -> Mapping[Any, Any]:
 
 
 def lower_is_positive(output: Output) -> bool:
+    """Check `positive_when`, and return whether a lower score means positive."""
     direction = one_of(
         _default(output.positive_when, "higher"), "positive_when", ("higher", "lower")
     )

@@ -15,7 +15,7 @@ NO_ANSWER = object()
 
 
 def with_categories(column: Column) -> Column:
-    """Like `as_categories`, for a column that may still have missing rows. Their code is -1."""
+    """Do `as_categories` for a column that may still have missing rows, whose code is -1."""
     if column.missing is None:
         return column if column.categories is not None else as_categories(column)
     present = as_categories(column.keep(~column.missing))
@@ -25,7 +25,10 @@ def with_categories(column: Column) -> Column:
 
 
 def recoded(column: Column, values: list[Any]) -> Column:
-    """With these in place of its categories. None makes a row missing, and `NO_ANSWER` says so."""
+    """Replace the column's categories with `values`, merging any that become equal.
+
+    A value of None makes its rows missing, and `NO_ANSWER` makes them abstentions.
+    """
     kept = dict.fromkeys(x for x in values if x is not None and x is not NO_ANSWER)
     if len(kept) == len(values):
         return replace(column, categories=values)
@@ -41,7 +44,7 @@ def recoded(column: Column, values: list[Any]) -> Column:
 
 
 def as_categories(column: Column) -> Column:
-    """The column as codes into just the values that it holds."""
+    """Encode the column as codes into the distinct values that occur in it."""
     values = one_dimensional(column)
     codes, distinct = _two_values(values) or _any_values(values)
     if column.categories is not None:
@@ -50,7 +53,7 @@ def as_categories(column: Column) -> Column:
 
 
 def _two_values(values: Array) -> tuple[Ints, list[Any]] | None:
-    """The usual case, without a sort: every value equals the first one or one other."""
+    """Encode at most two distinct values without sorting. Return None if there are more."""
     if not len(values):
         return np.empty(0, np.uint8), []
     chunks = [slice(start, start + CHUNK) for start in range(0, len(values), CHUNK)]
@@ -66,7 +69,7 @@ def _two_values(values: Array) -> tuple[Ints, list[Any]] | None:
         np.equal(some, high, out=is_high[chunk])
         return bool(np.count_nonzero(is_high[chunk]) + np.count_nonzero(some == low) == len(some))
 
-    threads = threads_for(len(values) // 8)  # as there is so little to do for each
+    threads = threads_for(len(values) // 8)  # fewer threads, as each value is so little work
     shares = [chunks[part] for part in spans(len(chunks), threads)]
     if not all(run_all(lambda share: all(map(fits, share)), shares, threads)):
         return None

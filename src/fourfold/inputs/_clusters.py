@@ -15,22 +15,25 @@ from fourfold.inputs.files._cells import MISSING_WORDS
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0+)?")
 
 
-def read_clusters(given: RawColumn) -> Column:
-    """Among a text file's numbered clusters, 7.0 is 7 and `NA` is missing; 007 stays itself."""
-    column = read_column(given)
-    if not given.from_text or not column.categories:
+def read_clusters(raw: RawColumn) -> Column:
+    """Read cluster names. If a text file numbers them, 7.0 is 7 and `NA` is missing.
+
+    Leading zeros are kept, so 007 is not 7.
+    """
+    column = read_column(raw)
+    if not raw.from_text or not column.categories:
         return column
     numbers = [_WHOLE_NUMBER.fullmatch(text) for text in column.categories]
-    is_word = np.array([text.casefold() in MISSING_WORDS for text in column.categories])
-    is_word &= not given.is_settled
-    if not all(number or word for number, word in zip(numbers, is_word, strict=True)):
+    is_missing_word = np.array([text.casefold() in MISSING_WORDS for text in column.categories])
+    is_missing_word &= not raw.is_settled
+    if not all(number or word for number, word in zip(numbers, is_missing_word, strict=True)):
         return column
     names = [number[1] if number else "" for number in numbers]
-    return replace(column, categories=names).also_missing(is_word[column.values])
+    return replace(column, categories=names).also_missing(is_missing_word[column.values])
 
 
 def encode_clusters(column: Column) -> tuple[Ints, Array]:
-    """Each row's cluster as a code into the ascending names, which are all text or all numbers."""
+    """Return each row's cluster code, and the sorted names, which are all text or all numbers."""
     values = one_dimensional(column)
     if column.categories is None:
         keys, codes = np.unique(values, return_inverse=True)

@@ -11,19 +11,24 @@ from fourfold.inputs._spellings import folded
 from fourfold.inputs.files._table import log
 from fourfold.tallies._classes import Classes, Label, convention_of, sorted_labels, spelling_of
 
-# Whether each is positive. -1 is not here, as outlier detectors give it to the positives.
+# Whether each spelling is positive. -1 is left out: outlier detectors give it to the positives.
 SIDES = {"1": True, "yes": True, "positive": True, "0": False, "no": False, "negative": False}
 
 
 def with_value_labels(columns: Sequence[Column], named: Sequence[Label]) -> list[Column]:
-    """A statistical file's codes as their names, unless the codes say more or were asked for."""
+    """Replace the codes of an SPSS, Stata or SAS file with their value labels.
+
+    The codes stay if only some have labels. Unless the user has `named` a value label, they also
+    stay if the user has named a code, or if they are 0 and 1 and their labels are no conventional
+    pair.
+    """
     shared = next(filter(None, (column.given.value_labels for column in columns)), None)
     if not shared or any(column.values.ndim > 1 for column in columns):
         return list(columns)
-    spec = {str(label) for label in named}
+    requested = {str(label) for label in named}
     names = [column.given.value_labels or shared for column in columns]
-    if not spec & {text for some in names for text in some.values()}:
-        is_coded = spec & {str(code) for some in names for code in some}
+    if not requested & {text for some in names for text in some.values()}:
+        is_coded = requested & {str(code) for some in names for code in some}
         if is_coded or (set(shared) == {0, 1} and not convention_of([*shared.values()])):
             return list(columns)
     renamed = []
@@ -44,27 +49,27 @@ def in_one_coding(
     declared: tuple[Label, ...] | None,
     is_whole: bool,
 ) -> list[list[Label]]:
-    """Each column's labels, with one conventional pair rewritten as another: No and Yes as 0 and 1.
+    """Return each column's labels in one conventional pair: No and Yes may become 0 and 1.
 
     The pair that stays is that of `declared` or `pos_label`, and else that of the actual classes.
     """
     named = declared or (() if pos_label is None else (pos_label,))
     if not all(convention_of(labels) for labels in found):
         return found
-    model = next((x for x in found if x and convention_of([*x, *named])), None)
-    if model is None or convention_of([*named, *(x for labels in found for x in labels)]):
+    reference = next((x for x in found if x and convention_of([*x, *named])), None)
+    if reference is None or convention_of([*named, *(x for labels in found for x in labels)]):
         return found
-    sides = Classes(declared or sorted_labels([*model, *named])).sides()
+    sides = Classes(declared or sorted_labels([*reference, *named])).sides()
     assert sides.positive is not None
     assert sides.negative is not None
     coded = []
     for column, labels in zip(columns, found, strict=True):
-        spellings = {spelling_of(label) for label in (*labels, *model, *named)}
+        spellings = {spelling_of(label) for label in (*labels, *reference, *named)}
         if {"0", "-1"} <= spellings:
             if is_whole and not declared:
                 _refuse_signs(columns, found)
             return found
-        if not convention_of([*labels, *model, *named]):
+        if not convention_of([*labels, *reference, *named]):
             new = [sides.positive if SIDES.get(spelling_of(x)) else sides.negative for x in labels]
             pairs = joined(f"{quoted(x)} as {quoted(y)}" for x, y in zip(labels, new, strict=True))
             say = log.warning if "-1" in spellings else log.info
@@ -75,6 +80,7 @@ def in_one_coding(
 
 
 def _refuse_signs(columns: Sequence[Column], found: list[list[Label]]) -> NoReturn:
+    """Raise an error for 0 in one column and -1 in another, as -1 could be either class."""
     zero, minus = (
         next(
             x.given.name for x, y in zip(columns, found, strict=True) if sign in map(spelling_of, y)
@@ -90,13 +96,14 @@ def _refuse_signs(columns: Sequence[Column], found: list[list[Label]]) -> NoRetu
 
 
 def _map_text(pairs: dict[Label, Label]) -> str:
+    """Write a `label_map` as the user would type it, in Python or on the command line."""
     if is_command():
         return " ".join(argument("label_map", f"{x}={y}") for x, y in pairs.items())
     return argument("label_map", pairs)
 
 
 def require_shared_labels(columns: Sequence[Column], found: list[list[Label]]) -> None:
-    """Predictions that are never any actual class are in another coding, not just all wrong."""
+    """Refuse predictions that share no label with the truth, as their coding probably differs."""
     actual = sorted_labels(found[0])
     for column, predicted in zip(columns[1:], map(sorted_labels, found[1:]), strict=True):
         is_several = min(len(actual), len(predicted)) > 1

@@ -1,4 +1,4 @@
-"""Rows that are alike as one row with their mass: all that a stream or an engine hands on."""
+"""Condensed rows: identical rows grouped into one, as a file stream or an engine returns them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ SUMS = ("rows", "weights", "squares")
 
 
 class Plan(NamedTuple):
-    """Which columns to condense. Each goes by its key in the gate, with its role and its name."""
+    """The columns to condense, each as its key with its role and its name, and any score bins."""
 
     columns: Mapping[Any, tuple[str, Any]]
     bins: Bins | None
@@ -28,12 +28,16 @@ class Plan(NamedTuple):
 
 
 class Condensed(NamedTuple):
-    """The columns of `DESIGN` only say where they were missing, since `sums` has the rest."""
+    """One row for each group of identical rows, with the group's count and sums of weights.
+
+    The columns of `DESIGN` record only where they were missing, since `sums` has their values.
+    """
 
     columns: dict[Any, Column]
     sums: WeightSums | None
 
 
-def gaps_only(given: RawColumn, is_missing: Bools) -> Column:
-    column = Column(replace(given, values=None), np.ones(len(is_missing), np.uint8))
+def gaps_only(raw: RawColumn, is_missing: Bools) -> Column:
+    """Return a column of ones that records only which rows were missing."""
+    column = Column(replace(raw, values=None), np.ones(len(is_missing), np.uint8))
     return column.also_missing(is_missing)

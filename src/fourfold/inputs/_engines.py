@@ -13,13 +13,13 @@ from fourfold.errors import InputError
 from fourfold.inputs._columns import Column, RawColumn, instance_of
 from fourfold.inputs._condensed import DESIGN, SUMS, Condensed, Plan, gaps_only
 from fourfold.inputs._label_lists import read_labels
-from fourfold.inputs._lookup import Source, heading, refuse_twins
+from fourfold.inputs._lookup import Source, heading, refuse_duplicate_columns
 from fourfold.inputs._numbers import counts_in, read_numbers, weights_in
 from fourfold.inputs._query import EXTREMES, grouped
 from fourfold.tallies._weight_sums import WeightSums
 
 MOST_GROUPS = 5_000_000
-# By its extra: what it is called, and the class of its frames.
+# For each pip extra: the engine's name in messages, and the module and class of its frames.
 _ENGINES = {
     "polars": ("Polars lazy frame", "polars", "LazyFrame"),
     "duckdb": ("DuckDB relation", "duckdb", "DuckDBPyRelation"),
@@ -35,16 +35,18 @@ def as_engine(data: Any) -> "Engine | None":
 
 
 class Engine(Source):
+    """A lazy or distributed frame. Its rows are grouped by its own engine, and never collected."""
+
     def __init__(self, frame: Any, extra: str) -> None:
         self._frame, self._extra, self.name = frame, extra, f"The {_ENGINES[extra][0]}"
         self.columns = frame.collect_schema().names() if extra == "polars" else list(frame.columns)
 
     def find(self, role: str, name: Any) -> int:
         if len(places := self.places(role, name)) > 1:
-            refuse_twins(self.name, name, places)
+            refuse_duplicate_columns(self.name, name, places)
         return places[0]
 
-    def fetch(self, words: str, name: Any) -> NoReturn:
+    def fetch(self, description: str, name: Any) -> NoReturn:
         raise InputError(
             f"{self.name} is only counted where it lives, and its rows are never collected. That "
             "serves evaluate, tally and evaluate_by, with columns given by name. Clusters, a "
@@ -54,6 +56,7 @@ class Engine(Source):
 
     @contextmanager
     def _installed(self) -> Iterator[None]:
+        """Turn an `ImportError` into advice on which extra to install."""
         try:
             yield
         except ImportError as error:
@@ -63,7 +66,7 @@ class Engine(Source):
             ) from None
 
     def _selected(self, places: list[int]) -> Any:
-        """By place and under plain names, as the engines differ over case and over dots."""
+        """Select columns by position, as c0, c1, ...: engines differ over case and dots."""
         import narwhals as nw
 
         frame, names = self._frame, [f"c{number}" for number in range(len(places))]
@@ -85,6 +88,7 @@ class Engine(Source):
         return query.collect(backend="pyarrow")
 
     def condense(self, plan: Plan) -> Condensed:
+        """Run the group-by on the engine, and read its small result as columns."""
         import narwhals as nw
 
         with self._installed():
@@ -99,15 +103,15 @@ class Engine(Source):
             found = self._collected(query)
         columns: dict[Any, Column] = {}
         for key, name in names.items():
-            given = RawColumn(
+            raw = RawColumn(
                 heading(*plan.columns[key]), None, lambda _: f"a row of t{self.name[1:]}"
             )
             if key in DESIGN:
-                _check_extremes(key, given, *(found[f"{name}_{x}"] for x in EXTREMES))
-                columns[key] = gaps_only(given, found[f"{name}_gap"].to_numpy().astype(bool))
+                _check_extremes(key, raw, *(found[f"{name}_{x}"] for x in EXTREMES))
+                columns[key] = gaps_only(raw, found[f"{name}_gap"].to_numpy().astype(bool))
             else:
                 read = read_numbers if plan.is_score(key) else read_labels
-                columns[key] = read(replace(given, values=_in_order(found[name], schema[name])))
+                columns[key] = read(replace(raw, values=_in_order(found[name], schema[name])))
         rows, *sums = (found[x].to_numpy().astype(float) for x in SUMS if x in found.columns)
         if rows.sum() > 2**53:
             raise InputError("The counts add up to over 2^53, which an engine cannot sum exactly.")
@@ -123,7 +127,7 @@ class Engine(Source):
 
 
 def _in_order(column: Any, dtype: Any) -> Any:
-    """An enum's order does not survive the way from DuckDB."""
+    """Return the native column, restoring an enum's order, which is lost on leaving DuckDB."""
     import narwhals as nw
     import polars as pl
 
@@ -132,7 +136,8 @@ def _in_order(column: Any, dtype: Any) -> Any:
     return column.to_native()
 
 
-def _check_extremes(role: str, given: RawColumn, least: Any, most: Any, fraction: Any) -> None:
+def _check_extremes(role: str, raw: RawColumn, least: Any, most: Any, fraction: Any) -> None:
+    """Check counts or weights by their minimum, their maximum and any fractional value."""
     if len(least):
-        suspects = Column(given, np.array([least.min(), most.max(), fraction.max()], float))
+        suspects = Column(raw, np.array([least.min(), most.max(), fraction.max()], float))
         (counts_in if role == "count" else weights_in)(suspects)

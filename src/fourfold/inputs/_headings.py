@@ -12,29 +12,30 @@ _NUMBER = re.compile(r"[+-]?[0-9]{1,18}(\.0*)?")
 
 
 def readings(headings: Sequence[Any]) -> Iterator[list[str]]:
-    """The headings as they are, and then less what they all begin or end with, as `p_cat` is."""
+    """Yield the headings as they are, then without each shared prefix or suffix, such as `p_`."""
     texts = [str(heading) for heading in headings]
     backwards = [text[::-1] for text in texts]
-    for start in _cuts(texts, _is_seam):
-        for end in _cuts(backwards, lambda right, left: _is_seam(left, right)):
+    for start in _cuts(texts, _is_boundary):
+        for end in _cuts(backwards, lambda right, left: _is_boundary(left, right)):
             yield [text[start : len(text) - end] for text in texts]
 
 
-def _cuts(texts: list[str], is_seam: Callable[[str, str], bool]) -> list[int]:
+def _cuts(texts: list[str], is_boundary: Callable[[str, str], bool]) -> list[int]:
+    """Return 0 and the lengths of the shared prefixes that end at a word boundary."""
     shared = len(list(takewhile(lambda at: len(set(at)) == 1, zip(*texts, strict=False))))
     within = range(1, min(shared, min(map(len, texts), default=0) - 1) + 1)
-    return [0, *(cut for cut in within if all(is_seam(x[cut - 1], x[cut]) for x in texts))]
+    return [0, *(cut for cut in within if all(is_boundary(x[cut - 1], x[cut]) for x in texts))]
 
 
-def _is_seam(left: str, right: str) -> bool:
-    """Whether a word or a number ends between these characters."""
+def _is_boundary(left: str, right: str) -> bool:
+    """Return whether a word or a number ends between these two characters."""
     if left.isalpha() and right.isalpha():
         return left.islower() and right.isupper()
     return not (left.isdigit() and right.isdigit())
 
 
 def is_numbered(headings: Sequence[Any] | None) -> bool:
-    """Whether the columns have no names, or only numbers that a reader has given them."""
+    """Return whether the columns have no names, or only the numbers that a reader gave them."""
     places = range(len(headings or ()))
     if all(COLUMN_NUMBER.fullmatch(str(heading)) for heading in headings or ()):
         return True
@@ -42,18 +43,18 @@ def is_numbered(headings: Sequence[Any] | None) -> bool:
 
 
 def counts_up(headings: Sequence[Any]) -> bool:
-    """Whether the headings only number the columns, as `p1`, `p2` and `p3` do."""
+    """Return whether the headings only number the columns, as `p1`, `p2` and `p3` do."""
     series = [[str(first + place) for place in range(len(headings))] for first in (0, 1)]
     return any(reading in series for reading in readings(headings))
 
 
 def places_in(reading: Sequence[str], labels: Sequence[Label]) -> list[int | None]:
-    """For each label, the column named after it: exactly, or else but for case or spacing."""
+    """Return each label's column, or None: by exact name, or else ignoring case and spacing."""
     exact = {text: place for place, text in enumerate(reading)}
     loose: dict[str, int | None] = {}
     for place, text in enumerate(reading):
         key = _key(text)
-        loose[key] = None if key in loose else place
+        loose[key] = None if key in loose else place  # None if two columns would match
     return [exact.get(str(label), loose.get(_key(str(label)))) for label in labels]
 
 
@@ -66,7 +67,7 @@ def whole_number(text: str) -> int | None:
 
 
 def match(headings: Sequence[Any], labels: Sequence[Label]) -> tuple[list[str], list[int]] | None:
-    """A reading of the headings that gives each label a column of its own, and those columns."""
+    """Return the first reading that gives each label its own column, and those columns."""
     for reading in readings(headings) if headings else ():
         places = [place for place in places_in(reading, labels) if place is not None]
         if len(set(places)) == len(labels):
@@ -75,11 +76,12 @@ def match(headings: Sequence[Any], labels: Sequence[Label]) -> tuple[list[str], 
 
 
 def names_any(headings: Sequence[Any], labels: Sequence[Label]) -> bool:
+    """Return whether any reading of the headings names any of the labels."""
     return any(x is not None for one in readings(headings) for x in places_in(one, labels))
 
 
 def named_alike(heading: str, label: str, headings: Sequence[Any]) -> set[str]:
-    """What stands in the other headings where `label` stands in this one: `dog`, from `p_dog`."""
+    """Return what stands for `label` in headings of the same pattern, such as dog in `p_dog`."""
     before, found, after = heading.rpartition(label) if label else ("", "", "")
     alike = (x for x in map(str, headings) if found and x.startswith(before) and x.endswith(after))
     return {text[len(before) : len(text) - len(after)] for text in alike}

@@ -17,12 +17,15 @@ from fourfold.tallies._sorting import order_of
 
 class Matching(NamedTuple):
     orders: list[Ints]  # for each table, its rows that all the others have too
-    unmatched: int  # ids
-    fault: str  # a sentence on the first of them
+    unmatched: int  # how many ids some table lacks
+    fault: str  # a sentence about the first such id, for an error or a warning
 
 
 def matched(ids: Sequence[Sequence[RawColumn]], names: Sequence[str]) -> Matching:
-    """`ids` has the same columns for each table. The result is in the order of the first."""
+    """Match the tables' rows by id, in the first table's order.
+
+    `ids` has each table's id columns, and `names` has each table's name for error messages.
+    """
     import polars as pl
 
     by_column = [_comparable([*map(_ids_in, same)]) for same in zip(*ids, strict=True)]
@@ -32,37 +35,37 @@ def matched(ids: Sequence[Sequence[RawColumn]], names: Sequence[str]) -> Matchin
     ]
     if (orders := _one_to_one(tables)) is not None:
         return Matching(orders, 0, "")
-    for table, given, name in zip(tables, ids, names, strict=True):
-        _refuse_repeats(table, given[0], name)
+    for table, id_columns, name in zip(tables, ids, names, strict=True):
+        _refuse_repeats(table, id_columns[0], name)
     rows = [f"row{place}" for place in range(len(tables))]
-    every = tables[0].with_row_index(rows[0])
+    outer = tables[0].with_row_index(rows[0])
     for table, row in zip(tables[1:], rows[1:], strict=True):
-        every = every.join(table.with_row_index(row), on=keys, how="full", coalesce=True)
+        outer = outer.join(table.with_row_index(row), on=keys, how="full", coalesce=True)
     is_complete = pl.all_horizontal(pl.col(rows).is_not_null())
-    lonely, complete = every.filter(~is_complete), every.select(rows).filter(is_complete)
+    unmatched, complete = outer.filter(~is_complete), outer.select(rows).filter(is_complete)
     complete = complete.sort(rows[0])
     orders = [complete[row].to_numpy() for row in rows]
-    if not len(lonely):
+    if not len(unmatched):
         return Matching(orders, 0, "")
-    first = lonely.sort(rows, nulls_last=True).row(0, named=True)
+    first = unmatched.sort(rows, nulls_last=True).row(0, named=True)
     owner = next(place for place, row in enumerate(rows) if first[row] is not None)
     lacking = next(place for place, row in enumerate(rows) if first[row] is None)
     place, key = ids[owner][0].locate(first[rows[owner]]), [first[x] for x in keys]
     fault = f"The id {_shown(key)}, at {_where(place, names[owner])}, is not in {names[lacking]}."
     if None in key:
         fault = f"There is no id at {_where(place, names[owner])}."
-    if len(lonely) > 1:
-        fault += f" In all, {len(lonely):,} of {len(every):,} ids lack a partner."
+    if len(unmatched) > 1:
+        fault += f" In all, {len(unmatched):,} of {len(outer):,} ids lack a partner."
     if not len(complete):
         example = _shown(tables[lacking].row(0)) if len(tables[lacking]) else "none"
         raise InputError(f"No id is in all the files. {fault} Its first id is {example}.")
-    return Matching(orders, len(lonely), fault)
+    return Matching(orders, len(unmatched), fault)
 
 
 def _one_to_one(tables: list[Any]) -> list[Ints] | None:
-    """The usual case, in which each table has every id once. None leaves it to a full join.
+    """Return the row orders if each table has every id exactly once, and otherwise None.
 
-    Sorting the ids' hashes is several times as fast as that join. The ids themselves are then
+    Sorting the ids' hashes is several times as fast as a full join. The ids themselves are then
     compared, so a collision of hashes cannot mismatch rows.
     """
     first, *others = tables
@@ -94,32 +97,31 @@ def _where(place: str, table: str) -> str:
     return place if place.endswith(table) else f"{place} of {table}"
 
 
-def _refuse_repeats(table: Any, given: RawColumn, name: str) -> None:
+def _refuse_repeats(table: Any, raw: RawColumn, name: str) -> None:
     present = table.drop_nulls()
     if present.n_unique() == len(present):
         return
     repeated = present.filter(present.is_duplicated())
     same = table.with_row_index().join(repeated.head(1), on=table.columns)["index"].sort()
-    first, second = (_where(given.locate(row), name) for row in same[:2])
-    others = (
-        f", and {count - 1:,} other ids repeat too" if (count := repeated.n_unique()) > 1 else ""
-    )
+    first, second = (_where(raw.locate(row), name) for row in same[:2])
+    count = repeated.n_unique()
+    others = f", and {count - 1:,} other ids repeat too" if count > 1 else ""
     raise InputError(
         f"The id {_shown(repeated.row(0))} is at both {first} and {second}{others}. Each row "
         "needs an id of its own. If a further column tells such rows apart, make it an id too."
     )
 
 
-def _series(given: RawColumn) -> Any:
-    """Any column as a Polars series, in its own order."""
+def _series(raw: RawColumn) -> Any:
+    """Convert any column to a Polars series, in its original order, not the join's."""
     import polars as pl
 
-    values = given.values
+    values = raw.values
     if isinstance(values, TextColumn):
         return values.text()
     if instance_of(values, "polars", "Series"):
         return values
-    column = read_column(replace(given, order=None))
+    column = read_column(replace(raw, order=None))
     if column.categories is None:
         series = pl.Series(column.values)
     else:
@@ -130,25 +132,25 @@ def _series(given: RawColumn) -> Any:
 
 
 def _tidy(text: Any) -> Any:
-    """As the labels in a file of text are read."""
+    """Strip and normalize text as a text file's labels are, making an empty cell null."""
     text = text.str.strip_chars(PADDING)
     if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.normalize("NFC")
     return text.replace("", None) if (text == "").any() else text
 
 
-def _ids_in(given: RawColumn) -> Any:
-    """Whole numbers where that loses nothing, as they match fastest. Otherwise text."""
+def _ids_in(raw: RawColumn) -> Any:
+    """Return ids as integers where that loses nothing, since they match fastest, or as text."""
     import polars as pl
 
-    series = _series(given)
+    series = _series(raw)
     if series.dtype.is_nested():
-        raise InputError(f"{given.name} holds lists, which cannot be ids.")
+        raise InputError(f"{raw.name} holds lists, which cannot be ids.")
     if series.dtype.is_float():
         series = series.fill_nan(None)
         if (series.abs() >= 2 ** (53 if series.dtype == pl.Float64 else 24)).any():
             raise InputError(
-                f"{given.name} holds floats too large to tell ids apart. Save the ids as "
+                f"{raw.name} holds floats too large to tell ids apart. Save the ids as "
                 "integers or as text."
             )
         if (series == series.floor()).all():
@@ -165,6 +167,7 @@ def _ids_in(given: RawColumn) -> Any:
 
 
 def _whole(series: Any) -> Any:
+    """Cast a series to Int64, or return None if that would lose a value or a leading zero."""
     import polars as pl
 
     if series.head(100).cast(pl.Int64, strict=False).null_count() > series.head(100).null_count():
@@ -179,6 +182,7 @@ def _whole(series: Any) -> Any:
 
 
 def _comparable(columns: list[Any]) -> list[Any]:
+    """Give the tables' id columns one type: integers if all are, and otherwise text."""
     import polars as pl
 
     is_whole = all(column.dtype == pl.Int64 for column in columns)
@@ -186,10 +190,10 @@ def _comparable(columns: list[Any]) -> list[Any]:
 
 
 def agree(first: RawColumn, second: RawColumn) -> bool:
-    """Whether two columns hold the same, in the order of the join."""
+    """Return whether two columns have the same values, once in the order of the join."""
     import polars as pl
 
-    pair = [_series(given).gather(given.order) for given in (first, second)]
+    pair = [_series(raw).gather(raw.order) for raw in (first, second)]
     if any(series.dtype.is_nested() for series in pair):
         return bool(pair[0].to_list() == pair[1].to_list())
     pair = [x if x.dtype.is_numeric() else _tidy(x.cast(pl.String)) for x in pair]

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fourfold._typing import IntoData
 from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import RawColumn
@@ -18,7 +19,7 @@ from fourfold.inputs.files._options import File
 from fourfold.inputs.files._table import COLUMN_NUMBER, Wanted, log, loosely
 
 
-def join(files: Sequence[Any] | Mapping[str, Any], *, on: str | Sequence[str]) -> "Join":
+def join(files: Sequence[IntoData] | Mapping[Any, IntoData], *, on: str | Sequence[str]) -> "Join":
     """Set tables side by side for `data=`, matching their rows by an id and not by their order.
 
     A column that only one table has, or that agrees in all that have it, goes by its name. Any
@@ -28,22 +29,25 @@ def join(files: Sequence[Any] | Mapping[str, Any], *, on: str | Sequence[str]) -
     An id that repeats is an error. So is one that a table lacks, unless `missing="drop"`.
 
     Args:
-        files: Two or more paths, `File`s or frames. A dict gives each a stem of your choice.
+        files: A list of two or more tables: paths, `File`s, frames or dicts of columns. A table
+            that is not a file has the stem "data1", "data2" and so on, by its position. To choose
+            the stems, give a dict from each stem to its table.
         on: The column of ids, or several that together identify a row.
 
     Returns:
-        The tables, which are read each time that they are given as `data`.
+        An object to pass as `data`. The tables are read and matched each time that it is used.
 
-    >>> import fourfold as ff
-    >>> solution = {"id": [1, 2, 3], "target": [1, 1, 0]}
-    >>> submission = {"id": [3, 2, 1], "target": [0, 0, 1]}
-    >>> both = ff.join({"solution": solution, "submission": submission}, on="id")
-    >>> ff.evaluate("solution:target", "submission:target", data=both).confusion
-    Confusion(tp=1, fn=1, fp=0, tn=1)
+    Examples:
+        >>> import fourfold as ff
+        >>> solution = {"id": [1, 2, 3], "target": [1, 1, 0]}
+        >>> submission = {"id": [3, 2, 1], "target": [0, 0, 1]}
+        >>> both = ff.join({"solution": solution, "submission": submission}, on="id")
+        >>> ff.evaluate("solution:target", "submission:target", data=both).confusion
+        Confusion(tp=1, fn=1, fp=0, tn=1)
     """
     if not isinstance(files, Mapping | list | tuple) or len(files) < 2:
         raise InputError("A join needs two or more files or frames.")
-    ids = [on] if isinstance(on, str) else list(on) if isinstance(on, list | tuple) else []
+    ids: list[Any] = list(on) if isinstance(on, list | tuple) else [on]
     if not ids or not all(isinstance(name, str) for name in ids):
         raise InputError(f"{argument('on')} must name one or more columns; it is {quoted(on)}.")
     if not isinstance(files, Mapping):
@@ -52,9 +56,9 @@ def join(files: Sequence[Any] | Mapping[str, Any], *, on: str | Sequence[str]) -
 
 
 def _stems(tables: Sequence[Any]) -> list[str]:
-    """Where two files have one stem, their whole names or their folders tell them apart."""
+    """Name each table by its file's stem or, if stems clash, by file name, folder or full path."""
 
-    def options(number: int, table: Any) -> list[str]:
+    def possible_stems(number: int, table: Any) -> list[str]:
         path = table._paths[0] if isinstance(table, File) else table
         if not isinstance(path, str | os.PathLike):
             return [f"data{number}"] * 4
@@ -62,11 +66,11 @@ def _stems(tables: Sequence[Any]) -> list[str]:
         stem = Path(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz") else path.stem
         return ["input" if stem == "-" else stem, path.name, path.parent.name, str(path)]
 
-    named = [options(number, table) for number, table in enumerate(tables, 1)]
+    named = [possible_stems(number, table) for number, table in enumerate(tables, 1)]
     stems: list[str | None] = [None] * len(tables)
-    for way in zip(*named, strict=True):
-        uses = Counter(stem or own for stem, own in zip(stems, way, strict=True))
-        stems = [x or (y if uses[y] == 1 else None) for x, y in zip(stems, way, strict=True)]
+    for candidates in zip(*named, strict=True):
+        uses = Counter(stem or own for stem, own in zip(stems, candidates, strict=True))
+        stems = [x or (y if uses[y] == 1 else None) for x, y in zip(stems, candidates, strict=True)]
     if None in stems:
         raise InputError("A file is named twice. For two of its sheets, give a dict of Files.")
     return [printable(stem) for stem in stems]
@@ -74,6 +78,8 @@ def _stems(tables: Sequence[Any]) -> list[str]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Join(Unopened):
+    """Tables that `join` has paired and that have not been read yet. Pass it as `data`."""
+
     tables: Mapping[str, Any]  # by stem
     on: tuple[str, ...]
 
@@ -93,6 +99,8 @@ class Join(Unopened):
 
 
 class Joined(Source):
+    """An opened `Join`. Its columns come with their rows in the order of the first table."""
+
     is_loose = True
 
     def __init__(self, sources: Mapping[str, Source], on: Sequence[str]) -> None:
@@ -117,32 +125,30 @@ class Joined(Source):
         self._agreed: dict[Any, bool] = {}
 
     def holders(self, name: Any) -> dict[str, Any]:
-        """The tables in which `name` finds a column, each with what it is called there."""
+        """Return the stems of the tables that have this column, each with its name there."""
         for stem, source in self.sources.items():
             own = str(name).removeprefix(f"{stem}:")
             if own != str(name) and source.has(own):
                 return {stem: own}
         found = {stem: name for stem, source in self.sources.items() if source.has(name)}
         is_id = any(self.sources[x].find("on", name) in self._ids[x] for x in found)
-        return (
-            dict([*found.items()][:1])
-            if is_id and not COLUMN_NUMBER.fullmatch(str(name))
-            else found
-        )
+        if is_id and not COLUMN_NUMBER.fullmatch(str(name)):
+            return {next(iter(found)): name}  # matched ids are the same in every table
+        return found
 
     def has(self, name: Any) -> bool:
         return bool(self.holders(name))
 
     def agrees(self, name: Any) -> bool:
-        """Whether all the tables that have this column have the same values in it."""
+        """Return whether all the tables that have this column have the same values in it."""
         if name not in self._agreed:
             holders = [*self.holders(name).items()]
-            given = [self._fetched("", *holder) for holder in holders] if holders[1:] else []
-            self._agreed[name] = all(agree(given[0], other) for other in given[1:])
+            copies = [self._fetched("", *holder) for holder in holders] if len(holders) > 1 else []
+            self._agreed[name] = all(agree(copies[0], other) for other in copies[1:])
         return self._agreed[name]
 
     def distinct_columns(self) -> list[Any]:
-        """Like `columns`, but one that agrees in all the tables stands once, by its own name."""
+        """Return `columns`, listing just once, unqualified, any on which the tables agree."""
         plain = (self.sources[stem].columns[place] for stem, place in self._entries)
         pairs = zip(plain, self.columns, strict=True)
         return [*dict.fromkeys(x if x == y or self.agrees(x) else y for x, y in pairs)]
@@ -169,7 +175,7 @@ class Joined(Source):
             source.expect([*self._on, *(holders[stem] for holders in found if stem in holders)])
 
     def keep_blank_rows(self) -> None:
-        """A row has its id, so it is never blank."""
+        """Do nothing: every row has an id, so none is blank."""
 
     def starting_with(self, prefix: str) -> list[Any]:
         if any(prefix.startswith(f"{stem}:") for stem in self.sources):
@@ -197,21 +203,25 @@ class Joined(Source):
         self._may_drop = True
         return matching.unmatched
 
-    def _fetched(self, words: str, stem: str, name: Any) -> RawColumn:
+    def _fetched(self, description: str, stem: str, name: Any) -> RawColumn:
         order = self._matching.orders[[*self.sources].index(stem)]
-        return replace(self.sources[stem].fetch(words, name), order=order)
+        return replace(self.sources[stem].fetch(description, name), order=order)
 
-    def fetch(self, words: str, name: Any) -> RawColumn:
+    def fetch(self, description: str, name: Any) -> RawColumn:
         self.unmatched(self._may_drop)
         self.find("columns", name)
-        return self._fetched(words, *next(iter(self.holders(name).items())))
+        return self._fetched(description, *next(iter(self.holders(name).items())))
 
     def sample(self, name: Any) -> RawColumn:
         stem, own = next(iter(self.holders(name).items()))
         return self.sources[stem].sample(own)
 
     def models(self, role: str, names: Sequence[str], actual: Any) -> dict[str, str]:
-        """Columns by their models' names. One that goes by its file is named after that file."""
+        """Return each model's column by model name.
+
+        A column that several files have makes a model of each, named by its file's stem. The
+        truth's own column is left out of those.
+        """
         truth = self.holders(actual) if isinstance(actual, str) else {}
         found: list[tuple[str | None, str]] = []
         for name in names:

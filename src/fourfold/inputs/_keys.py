@@ -20,6 +20,8 @@ Key: TypeAlias = Label | tuple[Label, ...]
 
 
 class Grouping(NamedTuple):
+    """Each row's group, as a code into `keys`."""
+
     of_row: Ints
     keys: list[Key]  # ascending
 
@@ -29,7 +31,7 @@ def as_key(value: Any) -> Key:
 
 
 def as_part(value: Any) -> Label:
-    """A date, a band of ages or the like goes by its text."""
+    """Convert one part of a key to a label. A date, an age band or the like becomes its text."""
     if isinstance(value, date | np.datetime64) and getattr(value, "tzinfo", None) is None:
         return str(np.datetime_as_string(np.datetime64(value), "auto"))
     try:
@@ -39,7 +41,7 @@ def as_part(value: Any) -> Label:
 
 
 def key_columns(value: Any, source: Source | None) -> list[Any]:
-    """One column, or those of a list of names or columns, of a frame or of a dict."""
+    """Split a grouping argument into columns: it may be one, or a list, frame or dict of them."""
     if names_several(value, source, holds_labels=True):
         return list(value)
     if (
@@ -55,7 +57,7 @@ def key_columns(value: Any, source: Source | None) -> list[Any]:
 
 
 def encode_keys(columns: Sequence[Column]) -> Grouping:
-    """Several columns make keys that are tuples."""
+    """Group the rows by these columns. With several columns, the keys are tuples."""
     codes, keys = encode_key(columns[0])
     if len(columns) == 1:
         return Grouping(codes, [*keys])
@@ -69,11 +71,13 @@ def encode_keys(columns: Sequence[Column]) -> Grouping:
 
 
 def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
+    """Return each row's code, and the sorted distinct values that the codes index."""
     coded = as_categories(column)
     found = [as_part(value) for value in coded.categories or ()]
     if names := column.given.value_labels:
         found = [names.get(code, code) for code in found]
     if column.values.dtype == np.float32 and column.categories is None:
+        # Going through text keeps 0.1 from becoming 0.10000000149.
         found = [as_part(float(str(np.float32(value)))) for value in found]
     numbers = plain_numbers(found) if column.given.from_text else []
     # 7.0 is 7, but among codes with decimals, 250.1 and 250.10 may be different things.

@@ -14,34 +14,37 @@ from fourfold.inputs._printed import Printed, printed_labels
 from fourfold.inputs.files._cells import TextColumn, as_whole
 from fourfold.tallies._classes import Label, sorted_labels
 
-_SWITCHES = {0, 1, "0", "1"}
+_INDICATORS = {0, 1, "0", "1"}
 
 
 class LabelList(tuple[Any, ...]):
     """A row's labels. Unlike a plain tuple, it is read as one value."""
 
 
-def read_labels(given: RawColumn, separator: str | None = None) -> Column:
-    """With a `separator`, an empty cell in a file is a row with no label."""
-    values = given.values
+def read_labels(raw: RawColumn, separator: str | None = None) -> Column:
+    """Read a column whose cells are labels or lists of labels.
+
+    With a `separator`, an empty cell in a file is a row with no label, not a missing one.
+    """
+    values = raw.values
     if separator is not None and isinstance(values, TextColumn):
-        return read_column(replace(given, values=values.with_blanks_as(separator.strip() or "[]")))
+        return read_column(replace(raw, values=values.with_blanks_as(separator.strip() or "[]")))
     try:
-        return read_column(given)
+        return read_column(raw)
     except RaggedError:
-        ways = (getattr(values, name, None) for name in ("to_pylist", "to_list", "tolist"))
-        cells = next(filter(None, ways), lambda: list(values))()
+        converters = (getattr(values, name, None) for name in ("to_pylist", "to_list", "tolist"))
+        cells = next(filter(None, converters), lambda: list(values))()
         kinds = list, tuple, Set, np.ndarray
         if not any(isinstance(cell, kinds) for cell in cells):
             raise
     lists = [LabelList(cell) if isinstance(cell, kinds) else cell for cell in cells]
-    return read_column(replace(given, values=lists))
+    return read_column(replace(raw, values=lists))
 
 
 def unwrapped(
     columns: Sequence[Column], named: Sequence[Label | None], separator: str | None
 ) -> list[Column]:
-    """Each cell as what it holds: a label, a `LabelList`, or a row of a matrix of 0 and 1.
+    """Parse each text cell into a label, a `LabelList`, or a row of a matrix of 0 and 1.
 
     A text that the user has `named` as a class stays as it is.
     """
@@ -49,12 +52,12 @@ def unwrapped(
     cells = [[_printed(text, named) for text in column.categories or ()] for column in columns]
     printed = [one for some in cells for one in some if one]
     if separator is not None:
-        return [*map(_split, columns, cells, [separator] * len(columns))]
+        return [_split(x, some, separator) for x, some in zip(columns, cells, strict=True)]
     if not any(one.is_sure for one in printed):
         return list(columns)
     widths = {len(one.items) for one in printed}
     is_matrix = len(widths) == 1 < min(widths) and all(
-        _SWITCHES.issuperset(one.items) for one in printed
+        _INDICATORS.issuperset(one.items) for one in printed
     )
     return [
         _as_matrix(column, some)
@@ -65,7 +68,7 @@ def unwrapped(
 
 
 def _is_plain_text(column: Column) -> bool:
-    """Whether it is an array of text whose first cell may be wrapped."""
+    """Return whether this is a NumPy text array whose first cell ends in a bracket."""
     values = column.values
     return values.dtype.kind == "U" and values.ndim == 1 and "".join(values[:1])[-1:] in ("]", ")")
 
@@ -82,12 +85,16 @@ def _items(column: Column, cell: Printed) -> LabelList:
 
 
 def _opened(column: Column, cells: list[Printed | None], widths: set[int]) -> Column:
+    """Replace printed cells with their items: single labels if all have one, or else lists."""
     if not any(cells):
         return column
     values = []
     for value, cell in zip(column.categories or (), cells, strict=True):
-        items = _items(column, cell) if cell else None
-        values.append(value if items is None else items[0] if widths == {1} else items)
+        if cell is None:
+            values.append(value)
+        else:
+            items = _items(column, cell)
+            values.append(items[0] if widths == {1} else items)
     return recoded(column, values)
 
 
@@ -97,6 +104,7 @@ def _as_matrix(column: Column, cells: list[Any]) -> Column:
 
 
 def _split(column: Column, cells: list[Printed | None], separator: str) -> Column:
+    """Split each cell at `separator` into a `LabelList`."""
     if column.values.ndim > 1:
         return column
     if column.categories is None:
@@ -120,7 +128,7 @@ def has_lists(columns: Sequence[Column]) -> bool:
 
 
 def as_lists(column: Column) -> Column:
-    """Every cell as a `LabelList`, unless the column is a matrix of 0 and 1."""
+    """Make every cell a `LabelList`, unless the column is a matrix of 0 and 1."""
     if column.values.ndim > 1:
         values = column.values
         if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu" or values.max() < 2:
@@ -133,19 +141,26 @@ def as_lists(column: Column) -> Column:
 
 
 def as_indicators(columns: Sequence[Column], declared: tuple[Label, ...] | None) -> list[Column]:
-    """Columns of lists as sparse matrices, with a column for each label of them all."""
+    """Convert columns of lists to sparse matrices of 0 and 1, with the same label columns."""
     from scipy.sparse import csr_array
 
-    listing = [column for column in columns if column.categories is not None]
-    found = {x: as_label(x, y.given.name) for y in listing for xs in y.categories or () for x in xs}
+    list_columns = [column for column in columns if column.categories is not None]
+    label_of = {
+        value: as_label(value, column.given.name)
+        for column in list_columns
+        for cell in column.categories or ()
+        for value in cell
+    }
     is_text = any(isinstance(label, str) for label in declared or ())
-    if any(x.given.from_text for x in listing) and not is_text:
-        found = dict(zip(found, plain_numbers([*found.values()]) or found.values(), strict=True))
-    labels = declared or sorted_labels(found.values())
+    if any(x.given.from_text for x in list_columns) and not is_text:
+        label_of = dict(
+            zip(label_of, plain_numbers([*label_of.values()]) or label_of.values(), strict=True)
+        )
+    labels = declared or sorted_labels(label_of.values())
     code_of = {label: code for code, label in enumerate(labels)}
 
     def indicators(column: Column) -> Column:
-        cells = [[found[value] for value in cell] for cell in column.categories or ()]
+        cells = [[label_of[value] for value in cell] for cell in column.categories or ()]
         _check_cells(column, cells, labels, declared is not None)
         codes = [sorted({code_of[x] for x in cell if x in code_of}) for cell in cells]
         starts = np.cumsum([0, *map(len, codes), 0])  # the last row is for missing cells

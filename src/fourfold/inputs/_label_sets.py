@@ -1,4 +1,4 @@
-"""Matrices with a column per label, for rows that may have any number of labels."""
+"""Multilabel data: matrices with a column per label, whose rows may have any number of labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from fourfold.inputs._matrices import refuse_headings, refuse_numbered
 from fourfold.inputs._numbers import check_probabilities, read_numbers
 from fourfold.tallies._classes import Classes, Label
 
-_SWITCHES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_INDICATORS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def label_sets(
@@ -26,7 +26,11 @@ def label_sets(
     pos_label: Label | None,
     declared: tuple[Label, ...] | None,
 ) -> tuple[Classes, Ints, Array]:
-    """The labels, and the `actual` and `output` of a `LabelSetTally`."""
+    """Match the two matrices' columns to the labels, and encode them for a `LabelSetTally`.
+
+    Returns the labels, the actual labels as `_indicator_keys`, and the output: predicted labels in
+    the same form, or a matrix of scores in the labels' order.
+    """
     width = actual.values.shape[1]
     shape = f"{actual.given.name} has {width:,} columns, so each row has a set of labels"
     if pos_label is not None:
@@ -41,7 +45,7 @@ def label_sets(
                 f"{shape}, but {name} has {counted(size, noun)}. Give one per label, or give "
                 f"{actual.given.name} as one column of classes."
             )
-    named = next((one for one in (actual, output) if not is_numbered(one.names)), None)
+    named = next((matrix for matrix in (actual, output) if not is_numbered(matrix.names)), None)
     headings: Sequence[Any] = named.names if named and named.names else range(width)
     if named is output and set(headings) == set(actual.names or ()):
         headings = actual.names or ()
@@ -51,31 +55,31 @@ def label_sets(
     if declared and actual.names:  # renamed columns may still be named alike in the two matrices
         aliases += _aliases([str(actual.names[place]) for place in actual_places])
     places = _places(output, aliases, declared is not None)
-    for plain, other, order in ((actual, output, places), (output, actual, actual_places)):
-        if is_numbered(plain.names) and declared and order != sorted(order):
+    for one, other, order in ((actual, output, places), (output, actual, actual_places)):
+        if is_numbered(one.names) and declared and order != sorted(order):
             raise InputError(
-                f"The columns of {plain.given.name} have no names, so they could be in the order "
+                f"The columns of {one.given.name} have no names, so they could be in the order "
                 f"of {other.given.name} or in that of {argument('labels')}, which differ. Name "
                 "them, or make the two orders agree."
             )
     classes = Classes(labels, declared=True)
     classes.check()
     if role == "y_pred":
-        return classes, _switched_on(actual, actual_places), _switched_on(output, places)
+        return classes, _indicator_keys(actual, actual_places), _indicator_keys(output, places)
     scores = output.values[:, places]
     if role == "y_proba":
         check_probabilities(output)
         scores = scores if scores.dtype.kind == "f" else scores.astype(float)
-    return classes, _switched_on(actual, actual_places), np.ascontiguousarray(scores)
+    return classes, _indicator_keys(actual, actual_places), np.ascontiguousarray(scores)
 
 
 def _aliases(labels: Sequence[Label]) -> list[Sequence[Label]]:
-    """The labels, and what is left of names such as `true_cat`."""
+    """Return the labels, then the same without a shared prefix or suffix: cat for `true_cat`."""
     return [labels, *list(readings(labels))[1:]] if isinstance(labels[0], str) else [labels]
 
 
 def _places(column: Column, aliases: list[Sequence[Label]], is_declared: bool) -> list[int]:
-    """The column of each label."""
+    """Return the position of each label's column."""
     headings, labels = column.names or [], tuple(aliases[0])
     found = next(filter(None, (match(headings, alias) for alias in aliases)), None)
     if is_numbered(headings):
@@ -88,19 +92,20 @@ def _places(column: Column, aliases: list[Sequence[Label]], is_declared: bool) -
     return list(range(len(labels)))
 
 
-def read_switches(given: RawColumn) -> Column:
-    """One label's column, which a text file may write as true and false, or yes and no."""
-    if not given.from_text:
-        return read_numbers(given)
+def read_indicator(raw: RawColumn) -> Column:
+    """Read a column of 0 and 1, which a text file may write as true and false, or yes and no."""
+    if not raw.from_text:
+        return read_numbers(raw)
     spellings = {
         spell(word): digit
-        for word, digit in _SWITCHES.items()
+        for word, digit in _INDICATORS.items()
         for spell in (str, str.title, str.upper)
     }
-    return read_numbers(replace(given, values=given.values.respelt(spellings)))
+    return read_numbers(replace(raw, values=raw.values.respelt(spellings)))
 
 
-def _switched_on(column: Column, places: list[int]) -> Ints:
+def _indicator_keys(column: Column, places: list[int]) -> Ints:
+    """Return the cells that hold 1, as the sorted keys `row * number_of_labels + label`."""
     values = column.values
     rows, columns = (
         values.nonzero() if values.dtype.kind in "biuf" else np.indices(values.shape).reshape(2, -1)

@@ -1,4 +1,4 @@
-"""Columns of class labels."""
+"""Finds the classes in columns of labels, and encodes each column as codes into them."""
 
 import enum
 import re
@@ -22,7 +22,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 
 
 
 def as_label(value: Any, name: str) -> Label:
-    """A label as a plain Python value, which compares, prints and saves predictably."""
+    """Convert a label to a plain Python value, which compares, prints and saves predictably."""
     value = value.value if isinstance(value, enum.Enum) else value
     value = float(value) if isinstance(value, np.floating) else value
     value = value.item() if isinstance(value, np.generic) else value
@@ -38,6 +38,7 @@ def as_label(value: Any, name: str) -> Label:
 
 
 def declared_labels(labels: Any, role: str = "labels") -> tuple[Label, ...]:
+    """Check `labels` or `score_order`, which must list two or more values, each once."""
     name = argument(role)
     column = read_column(RawColumn(name, labels))
     values = one_dimensional(column).tolist()
@@ -56,14 +57,15 @@ def encode_labels(
     columns: Sequence[Column],
     pos_label: Label | None,
     declared: tuple[Label, ...] | None,
-    two: bool = False,
+    needs_two: bool = False,
     with_columns: Set[str] = frozenset(),
     is_whole: bool = True,
 ) -> tuple[Classes, list[Ints]]:
-    """The classes of the actual and the predicted columns, and each column as codes into them.
+    """Return the classes, and each column as codes into them. The first column is the actual one.
 
-    No answer has the code after the last label's. A third label is no stray if it is among
-    `with_columns`, which the table has probabilities for.
+    An abstention gets the code after the last label's. `needs_two` requires a two-class problem. If
+    every label is in `with_columns`, so that the table has a probability column for each,
+    `pos_label` is evaluated against the rest, and a third label is no error.
     """
     coded = [as_categories(x if x.no_answer is None else x.keep(~x.no_answer)) for x in columns]
     found = [_labels_of(column, declared) for column in coded]
@@ -78,37 +80,41 @@ def encode_labels(
         classes = replace(classes, against_rest=True)
     known = set(declared or ())
     for column, labels in zip(coded, found, strict=True):
-        if declared and (strays := [label not in known for label in labels]).count(True):
-            stray = labels[strays.index(True)]
-            hint = suggestion(stray, declared[:1000]) + _advice(stray, column is not coded[0])
+        if declared and any(is_undeclared := [label not in known for label in labels]):
+            undeclared = labels[is_undeclared.index(True)]
+            hint = suggestion(undeclared, declared[:1000]) + _advice(
+                undeclared, column is not coded[0]
+            )
             column.refuse(
-                np.array(strays)[column.values],
+                np.array(is_undeclared)[column.values],
                 f"that is not one of {argument('labels')}, which are {listed(declared)}.{hint}",
             )
-    _check_classes(classes, two, coded, found)
+    _check_classes(classes, needs_two, coded, found)
     recoded = []
-    for whole, column, labels in zip(columns, coded, found, strict=True):
+    for original, column, labels in zip(columns, coded, found, strict=True):
         codes = classes.codes_of(labels).astype(np.min_scalar_type(len(classes.labels)))
         is_unchanged = np.array_equal(codes, np.arange(len(codes)))
         values = column.values if is_unchanged else codes[column.values]
-        if whole.no_answer is not None:
-            answers, values = values, np.full(whole.rows, len(classes.labels), codes.dtype)
-            values[~whole.no_answer] = answers
+        if original.no_answer is not None:
+            answers, values = values, np.full(original.rows, len(classes.labels), codes.dtype)
+            values[~original.no_answer] = answers
         recoded.append(values)
     return classes, recoded
 
 
-def _advice(stray: Label, is_predicted: bool) -> str:
-    if is_marker(stray):
-        return f" {for_marker(stray)}"
+def _advice(label: Label, is_predicted: bool) -> str:
+    """Suggest a remedy for an unexpected label, or return "" if there is none."""
+    if is_marker(label):
+        return f" {for_marker(label)}"
     return f" {for_strays()}" if is_predicted else ""
 
 
-def _order_of(given: RawColumn) -> tuple[tuple[Label, ...], bool]:
-    categories, is_scale = categories_of(given.values)
+def _order_of(raw: RawColumn) -> tuple[tuple[Label, ...], bool]:
+    """Return a categorical's labels in their order, and whether it is ordinal."""
+    categories, is_ordinal = categories_of(raw.values)
     try:
-        return tuple(dict.fromkeys(as_label(one, given.name) for one in categories)), is_scale
-    except InputError:  # an unused category need not be fit for a label
+        return tuple(dict.fromkeys(as_label(one, raw.name) for one in categories)), is_ordinal
+    except InputError:  # an unused category need not be a valid label
         return (), False
 
 
@@ -121,6 +127,7 @@ def _labels_of(column: Column, declared: tuple[Label, ...] | None) -> list[Label
 def _refuse_fractions(
     column: Column, values: list[Any], declared: tuple[Label, ...] | None
 ) -> None:
+    """Refuse a fractional label that was not declared, since it is probably a score."""
     is_fraction = [
         isinstance(x, float | np.floating)
         and not float(x).is_integer()
@@ -136,7 +143,7 @@ def _refuse_fractions(
 
 
 def plain_numbers(texts: Sequence[Label]) -> list[Label]:
-    """The texts as numbers, or none at all unless every one is a plain number."""
+    """Convert the texts to numbers, or return an empty list unless all are plain numbers."""
     if not all(_PLAIN_NUMBER.fullmatch(str(text)) for text in texts):
         return []
     parts = (str(text).partition(".") for text in texts)
@@ -146,7 +153,7 @@ def plain_numbers(texts: Sequence[Label]) -> list[Label]:
 def _with_numbers_read(
     columns: Sequence[Column], found: list[list[Label]], declared: tuple[Label, ...] | None
 ) -> list[list[Label]]:
-    """A text file's labels as numbers, if they all are and nothing else says they are text."""
+    """Convert a text file's labels to numbers, if all are numbers and no other label is text."""
     pairs = list(zip(columns, found, strict=True))
     text = [label for column, labels in pairs if column.given.from_text for label in labels]
     typed = [label for column, labels in pairs if not column.given.from_text for label in labels]
@@ -156,33 +163,33 @@ def _with_numbers_read(
         return found
 
     def numbers(column: Column, labels: list[Label]) -> list[Label]:
-        # Beside declared numbers, only what is no number is a stray.
+        # Converted one by one, so that with declared labels the error names the non-number.
         read = [(plain_numbers([label]) or [label])[0] for label in labels]
         _refuse_fractions(column, read, declared)
         return read
 
-    return [numbers(column, found) if column.given.from_text else found for column, found in pairs]
+    return [numbers(column, own) if column.given.from_text else own for column, own in pairs]
 
 
 def _check_classes(
-    classes: Classes, two: bool, columns: Sequence[Column], found: list[list[Label]]
+    classes: Classes, needs_two: bool, columns: Sequence[Column], found: list[list[Label]]
 ) -> None:
     """Check the classes, and point to the rarest label if there are too many."""
     try:
-        classes.check(two)
+        classes.check(needs_two)
     except InputError as error:
         if len(classes.labels) <= 2 or classes.declared:
             raise
-        rows = np.zeros(len(classes.labels))
+        counts = np.zeros(len(classes.labels))
         for column, labels in zip(columns, found, strict=True):
-            np.add.at(rows, classes.codes_of(labels), np.bincount(column.values))
-        rarest = classes.labels[rows.argmin()]
+            np.add.at(counts, classes.codes_of(labels), np.bincount(column.values))
+        rarest = classes.labels[counts.argmin()]
         column, labels = next(
             pair for pair in zip(columns, found, strict=True) if rarest in pair[1]
         )
         place = column.place(int((column.values == labels.index(rarest)).argmax()))
         advice = _advice(next(filter(is_marker, classes.labels), rarest), column is not columns[0])
-        if two and len(columns) > 1 and not advice:
+        if needs_two and len(columns) > 1 and not advice:
             advice = f" For the predicted class's own probability, use {argument('y_confidence')}."
         raise InputError(
             f"{error} The rarest is {quoted(rarest)}, in {column.given.name} at {place}.{advice}"

@@ -1,4 +1,4 @@
-"""A table whose columns are found by name or by number, wherever it is."""
+"""`Source`, the base class of every table whose columns are found by name or by number."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -10,6 +10,7 @@ from fourfold.inputs.files._table import COLUMN_NUMBER, loosely
 
 
 def heading(role: str, name: Any) -> str:
+    """Name a column and its argument, for an error message."""
     return f"{argument(role)} (column {quoted(name)})"
 
 
@@ -18,56 +19,59 @@ class Source:
 
     is_loose = False  # whether a name may differ from a header in case and spacing
     is_text = False  # whether its cells have no types
-    from_folders: Sequence[str] = ()  # the columns that folders' names hold
+    from_folders: Sequence[str] = ()  # partition columns, from folders such as `site=north`
 
     def __init__(self, columns: Sequence[Any], get: Callable[[int], Any], name: str = "data"):
         self.name, self.columns, self._get = name, columns, get
 
     def places(self, role: str, name: Any) -> list[int]:
-        """Of the columns that have this name, which must be equal."""
+        """Return the positions of all the columns with this name. Having none is an error."""
         return require_places(name, self.columns, self.name, role, self.is_loose)
 
     def find(self, role: str, name: Any) -> int:
+        """Return the position of the first column with this name."""
         return self.places(role, name)[0]
 
     def has(self, name: Any) -> bool:
         return bool(places_of(name, self.columns, self.is_loose))
 
     def expect(self, names: Sequence[Any]) -> None:
-        """Say which columns will be fetched, so that a file is read once for them all."""
+        """Announce the columns that will be fetched, so that a file is read once for all."""
 
     def keep_blank_rows(self) -> None:
-        """Say that a row of empty cells is data."""
+        """Treat a row of empty cells as data, in place of skipping it."""
 
     def unmatched(self, may_drop: bool) -> int:
-        """How many rows a join leaves out, which is an error unless it may."""
+        """Return how many ids a join leaves out. Any is an error, unless `may_drop`."""
         return 0
 
     def starting_with(self, prefix: str) -> list[Any]:
-        """The columns whose names begin so, or failing that, begin so in another case."""
+        """Return the columns with this prefix, ignoring case if none has it exactly."""
         return starting_with(prefix, self.columns)
 
     def for_two_files(self, name: Any) -> str:
-        """What to do if the truth and the predictions are columns of one name."""
+        """Return advice for a user whose truth and predictions have the same column name."""
         way = argument("on", "COLUMN") if is_command() else "fourfold.join"
         return (
             f"If they are in separate files, match the rows with {way}, and put each file's stem "
             f"before the name, as in {quoted(f'solution:{name}')}."
         )
 
-    def fetch(self, words: str, name: Any) -> RawColumn:
+    def fetch(self, description: str, name: Any) -> RawColumn:
+        """Return a column, which error messages will call `description`."""
         places = self.places("columns", name)
-        first, *twins = map(self._get, places)
-        if not all(first.equals(twin) for twin in twins):  # only pandas allows twins
-            refuse_twins(self.name, name, places)
-        return RawColumn(words, first)
+        first, *duplicates = map(self._get, places)
+        if not all(first.equals(other) for other in duplicates):  # only pandas repeats names
+            refuse_duplicate_columns(self.name, name, places)
+        return RawColumn(description, first)
 
     def column(self, role: str, name: Any) -> RawColumn:
+        """Return the column that the argument `role` names."""
         self.find(role, name)
         return self.fetch(heading(role, name), name)
 
     def sample(self, name: Any) -> RawColumn:
-        """The first rows at least, to judge what a column holds."""
+        """Return enough of a column's rows to judge what it holds."""
         return self.fetch(f"Column {quoted(name)}", name)
 
 
@@ -78,6 +82,7 @@ def starting_with(prefix: str, columns: Sequence[Any]) -> list[Any]:
 
 
 def places_of(name: Any, columns: Sequence[Any], is_loose: bool) -> list[int]:
+    """Find columns by exact name, else by a number such as "#2", else by loose name if allowed."""
     if places := [place for place, column in enumerate(columns) if column == name]:
         return places
     if isinstance(name, str) and COLUMN_NUMBER.fullmatch(name):
@@ -98,7 +103,7 @@ def require_places(
     )
 
 
-def refuse_twins(table: str, name: Any, places: list[int]) -> NoReturn:
+def refuse_duplicate_columns(table: str, name: Any, places: list[int]) -> NoReturn:
     numbers = listed([place + 1 for place in places])
     raise InputError(
         f"{table} has {len(places)} columns named {quoted(name)}: numbers {numbers} of its header. "

@@ -24,10 +24,11 @@ from fourfold.tallies._classes import Classes, Label, sorted_labels
 
 
 def class_scores(column: Column, classes: Classes, probabilities: bool) -> tuple[Classes, Array]:
-    """One score per row for two classes, and else a column per label, in the labels' order.
+    """Return the classes, with one score per row for two classes or else a column per label.
 
-    The columns' names may add labels that no row has. Two columns of scores, such as logits, give
-    the positive class's less the other's, which ranks the rows as their softmax does.
+    The columns come in the labels' order, and their names may add labels that no row has. Two
+    columns of scores, such as logits, become the positive class's minus the other's, which ranks
+    the rows as their softmax does.
     """
     values = column.values
     if probabilities:
@@ -37,21 +38,23 @@ def class_scores(column: Column, classes: Classes, probabilities: bool) -> tuple
         if probabilities:
             check_sums(column, is_pair)
         if is_pair:
-            # Once a column is picked, the tally can mean no other class.
+            # Only one column is kept, so the positive class cannot be changed later.
             classes = classes.with_positive(classes.sides().positive)
             place = _positive_column(column, classes)
-            ours, theirs = values[:, place], values[:, 1 - place]
-            values = ours
+            positive, negative = values[:, place], values[:, 1 - place]
+            values = positive
             if not probabilities:  # equal infinities differ by 0
-                zeros = np.zeros(len(ours))
-                values = np.subtract(ours, theirs, out=zeros, where=ours != theirs, dtype=float)
+                zeros = np.zeros(len(positive))
+                values = np.subtract(
+                    positive, negative, out=zeros, where=positive != negative, dtype=float
+                )
         else:
             classes, values = _in_label_order(column, classes)
     return classes, values.astype(float) if probabilities and values.dtype.kind != "f" else values
 
 
 def _in_label_order(column: Column, classes: Classes) -> tuple[Classes, Array]:
-    """Match by name, else follow `labels`, else sorted label order."""
+    """Match columns to labels by name, else in the order of `labels`, else in sorted order."""
     headings, labels = column.names or [], classes.labels
     found = match(headings, labels)
     if is_numbered(headings) or not labels:
@@ -76,30 +79,36 @@ def _in_label_order(column: Column, classes: Classes) -> tuple[Classes, Array]:
 
 
 def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
+    """Raise an error that lists the labels and the columns that could not be matched."""
     headings = column.names or []
     places = max(
         (places_in(reading, labels) for reading in readings(headings)),
         key=lambda places: len(set(places) - {None}),
     )
     lacking = [label for label, place in zip(labels, places, strict=True) if place is None]
-    users = Counter(places)
-    spare = [heading for place, heading in enumerate(headings) if place not in users]
+    uses = Counter(places)
+    spare = [heading for place, heading in enumerate(headings) if place not in uses]
     alike = [
         label
         for label, place in zip(labels, places, strict=True)
-        if place is not None and users[place] > 1
+        if place is not None and uses[place] > 1
     ]
-    faults = [f" {listed(alike)} differ only in case or spacing."] * bool(alike)
-    faults += [f" No column is named after {listed(lacking)}."] * bool(lacking)
-    faults += [f" No label goes with {listed(spare)}."] * bool(spare)
+    faults = ""
+    if alike:
+        faults += f" {listed(alike)} differ only in case or spacing."
+    if lacking:
+        faults += f" No column is named after {listed(lacking)}."
+    if spare:
+        faults += f" No label goes with {listed(spare)}."
     raise InputError(
         f"The columns of {column.given.name} do not match the labels {listed(labels)}."
-        f"{''.join(faults)} Name each column after its label, or give the labels in the columns' "
+        f"{faults} Name each column after its label, or give the labels in the columns' "
         f"order as {argument('labels')}."
     )
 
 
 def refuse_numbered(column: Column, labels: tuple[Label, ...]) -> NoReturn:
+    """Raise an error for columns named 0, 1, ..., which could mean positions or labels."""
     raise InputError(
         f"The columns of {column.given.name} are headed {listed(column.names or ())}, but labels "
         f"come in the order {listed(labels)}. Name the columns, put them in that order, or give "
@@ -108,6 +117,7 @@ def refuse_numbered(column: Column, labels: tuple[Label, ...]) -> NoReturn:
 
 
 def _positive_column(column: Column, classes: Classes) -> int:
+    """Return which of two columns is the positive class's: by name, or else by label order."""
     name, sides, headings = column.given.name, classes.sides(), column.names or []
     if column.values.shape[1] != 2:
         raise InputError(

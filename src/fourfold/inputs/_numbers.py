@@ -14,23 +14,25 @@ from fourfold.tallies._scores import ROUNDING_PAST_ENDS
 from fourfold.tallies._weight_sums import MOST_ROWS
 
 _WEIGHT_RANGE = (1e-50, 1e50)  # products of four sums of weights must fit a float64
-_ROUNDING = 0.005  # of a row's sum, in any 16-bit float or with three significant digits
-_MOST_ROUNDING = 0.09  # however many columns were rounded to a few decimals
+_ROUNDING = 0.005  # the error in a row's sum from 16-bit floats or three significant digits
+_MOST_ROUNDING = 0.09  # the cap on that error, however many columns have few decimals
 _SAMPLED = 20  # cells, among which printed lists and tensors are sought
 
 
 def is_printed(text: TextColumn) -> bool:
+    """Return whether a text column starts with printed lists or tensors, such as `[0.2, 0.8]`."""
     return has_printed_numbers(text.head(_SAMPLED).text())
 
 
-def read_numbers(given: RawColumn) -> Column:
-    if isinstance(text := given.values, TextColumn):
+def read_numbers(raw: RawColumn) -> Column:
+    """Read a column or a matrix of numbers, refusing any value that is not one."""
+    if isinstance(text := raw.values, TextColumn):
         if is_printed(text):
-            given = replace(given, values=printed_numbers(text.text(), given.name, given.locate))
+            raw = replace(raw, values=printed_numbers(text.text(), raw.name, raw.locate))
         else:
-            given = replace(given, values=text.numbers(given.name, given.locate))
-    column = read_column(given)
-    given = column.given
+            raw = replace(raw, values=text.numbers(raw.name, raw.locate))
+    column = read_column(raw)
+    raw = column.given
     if hasattr(column.values, "toarray"):
         column = replace(column, values=column.values.toarray())
     if column.categories is None and column.values.dtype.kind not in "US":
@@ -38,11 +40,11 @@ def read_numbers(given: RawColumn) -> Column:
         return replace(column, values=column.values.astype(np.uint8)) if is_boolean else column
     present = np.ones(column.values.shape, bool) if column.missing is None else ~column.missing
     if not present.any():
-        return Column(given, np.zeros(len(present)), column.missing)
+        return Column(raw, np.zeros(len(present)), column.missing)
     if column.categories is not None:
         if has_printed_numbers(column.categories[:_SAMPLED]):
             return _from_printed(column, present)
-        numbers = read_column(replace(given, values=column.categories))
+        numbers = read_column(replace(raw, values=column.categories))
         if numbers.categories is None:
             return replace(column, values=numbers.values[column.values], categories=None)
         is_text = np.array([not isinstance(value, int | float) for value in column.categories])
@@ -51,6 +53,7 @@ def read_numbers(given: RawColumn) -> Column:
 
 
 def _from_printed(column: Column, present: Bools) -> Column:
+    """Parse a column of printed lists or tensors, once for each distinct text."""
     import polars as pl
 
     def locate(code: int) -> str:
@@ -71,7 +74,10 @@ def one_dimensional(column: Column) -> Array:
 
 
 def clipped(column: Column) -> Column:
-    """The same column, unless rounding has left probabilities just outside 0 to 1."""
+    """Clip probabilities that rounding left just outside 0 to 1, and refuse any further out.
+
+    If nothing needs clipping, the very same object is returned.
+    """
     values = column.values
     if not values.size or 0 <= values.min() <= values.max() <= 1:
         return column
@@ -91,21 +97,21 @@ def check_probabilities(column: Column) -> None:
 
 
 def check_sums(column: Column, is_pair: bool) -> None:
-    """A row of probabilities adds up to 1, but for the rounding of its figures."""
+    """Require each row of probabilities to add up to 1, allowing for rounding."""
     sums = column.values.sum(axis=1, dtype=float)
     rows = np.flatnonzero(abs(sums - 1) > _ROUNDING)
     suspects = column.values[rows].astype(float)
-    allowed = np.zeros(len(rows))
-    for places in (4, 3, 2):
-        is_rounded = (abs(suspects - suspects.round(places)) < 1e-7).all(axis=1)
-        allowed[is_rounded] = min(suspects.shape[1] * 10.0**-places / 2, _MOST_ROUNDING) + 1e-6
-    if len(astray := rows[abs(sums[rows] - 1) > allowed]):
-        others = f", and {counted(len(astray) - 1, 'other row')} too" * (len(astray) > 1)
+    tolerance = np.zeros(len(rows))
+    for decimals in (4, 3, 2):  # each rounded value may be off by half of its last decimal
+        is_rounded = (abs(suspects - suspects.round(decimals)) < 1e-7).all(axis=1)
+        tolerance[is_rounded] = min(suspects.shape[1] * 10.0**-decimals / 2, _MOST_ROUNDING) + 1e-6
+    if len(faulty := rows[abs(sums[rows] - 1) > tolerance]):
+        others = f", and {counted(len(faulty) - 1, 'other row')} too" if len(faulty) > 1 else ""
         others += f". Its columns are {listed(column.names)}" if column.names else ""
         remedy = f"Give just one column per class or, for scores, use {argument('y_score')}."
         raise InputError(
-            f"The probabilities in {column.given.name} add up to {sums[astray[0]]:.4g}, not 1, at "
-            f"{column.place(int(astray[0]))}{others}. "
+            f"The probabilities in {column.given.name} add up to {sums[faulty[0]]:.4g}, not 1, at "
+            f"{column.place(int(faulty[0]))}{others}. "
             + ("Give the positive class's column alone." if is_pair else remedy)
         )
 
@@ -122,7 +128,7 @@ def _not_negative(column: Column, noun: str) -> Array:
 
 
 def counts_in(column: Column, remedy: str | None = None) -> Ints:
-    """The counts, with 1 in place of a missing one."""
+    """Check a column of counts and return them, with 1 in place of a missing one."""
     values = _not_negative(column, "count")
     if values.dtype.kind == "f" and (fractional := values != np.floor(values)).any():
         remedy = remedy or f"For weights, use {argument('sample_weight')}."
@@ -133,7 +139,7 @@ def counts_in(column: Column, remedy: str | None = None) -> Ints:
 
 
 def weights_in(column: Column) -> Floats:
-    """The weights, with 1 in place of a missing one."""
+    """Check a column of weights and return them, with 1 in place of a missing one."""
     values = _not_negative(column, "weight").astype(float)
     largest = values.max(initial=0)
     if largest and not _WEIGHT_RANGE[0] <= largest <= _WEIGHT_RANGE[1]:

@@ -14,7 +14,7 @@ from fourfold.errors import InputError
 from fourfold.inputs.files._cells import NO_NUMBER
 from fourfold.inputs.files._table import PADDING
 
-# The value, and then perhaps a device or a type. Polars reads this pattern too.
+# Captures the value in `tensor(1, device='cuda')` and the like. Polars must accept it too.
 _WRAPPED = (
     r"(?s)^(?:(?:\w+\.)?(?:[tT]ensor|[aA]rray|DenseVector|frozenset|set)|np\.\w+)"
     r"\((.*?)(?:,\s*\w+=.*)?\)$"
@@ -26,13 +26,15 @@ _NUMBER = re.compile(r"[+-]?[0-9]{1,18}(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?")
 
 
 class Printed(NamedTuple):
+    """The items that were parsed from one cell."""
+
     items: list[Any]
     is_list: bool
-    is_sure: bool  # unless it could be a name that just has brackets, as `[MASK]` has
+    is_sure: bool  # false if it could be a class whose name has brackets, such as `[MASK]`
 
 
 def printed_labels(text: str) -> Printed | None:
-    """What a cell holds, or None if it is plain text."""
+    """Parse a printed list, tuple, set or wrapped value. Return None for plain text."""
     wrapped = re.match(_WRAPPED, text)
     body = wrapped[1] if wrapped else text
     if body[:1] + body[-1:] not in ("[]", "()", "{}", ""):
@@ -52,6 +54,7 @@ def printed_labels(text: str) -> Printed | None:
 
 
 def _item(token: str) -> Any:
+    """Convert one printed item to a number, a boolean or a string."""
     if wrapped := re.match(_WRAPPED, token):
         token = wrapped[1]
     if _NUMBER.fullmatch(token):
@@ -71,7 +74,7 @@ def has_printed_numbers(cells: Iterable[Any]) -> bool:
 
 
 def printed_numbers(text: Any, name: str, locate: Callable[[int], str]) -> Floats:
-    """A row of numbers for each cell of a Polars series. A missing cell gives NaN."""
+    """Parse each cell of a Polars series into a row of numbers. A missing cell gives NaN."""
     import polars as pl
 
     text = text.str.strip_chars(PADDING)
@@ -84,7 +87,8 @@ def printed_numbers(text: Any, name: str, locate: Callable[[int], str]) -> Float
         (numbers.list.drop_nulls().list.len() < tokens.list.len(), "that is not all numbers"),
         (tokens.list.len() != width, f"every row must have as many numbers as the first, {width}"),
     ):
-        for row in faulty.fill_null(False).arg_true().head(1):
+        if len(rows := faulty.fill_null(False).arg_true()):
+            row = rows[0]
             raise InputError(f"{name} has {quoted(text[row])} at {locate(row)}: {fault}.")
     matrix = np.full((len(text), width), np.nan)
     is_present = text.is_not_null()

@@ -17,7 +17,10 @@ _MOST_UNEVEN_EDGES = 200
 
 
 def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
-    """Missing and invalid values come back with the rest, for the gate to refuse."""
+    """Build the query that groups identical rows and sums their counts and weights.
+
+    Missing and invalid values form groups too, so that the usual checks can refuse them.
+    """
     import narwhals as nw
 
     schema = frame.collect_schema()
@@ -59,10 +62,10 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
     return rows.group_by(*keys).agg(**aggregates)
 
 
-def _bin_keys(score: Any, bins: Bins, is_single: bool) -> dict[str, Any]:
-    """Groups that each lie within one bin, so that any of its scores can stand for a group.
+def _bin_keys(score: Any, bins: Bins, is_float32: bool) -> dict[str, Any]:
+    """Return group-by keys such that no group spans two bins. Any score can then represent it.
 
-    The engines round differently. So a score next to an edge keeps its own value, and is placed
+    The engines round differently. So a score next to an edge keeps its own value, and is binned
     after collecting, like any other.
     """
     import narwhals as nw
@@ -74,20 +77,21 @@ def _bin_keys(score: Any, bins: Bins, is_single: bool) -> dict[str, Any]:
         keys["far"] = (score - 0.5).abs() > 0.5 + ROUNDING_PAST_ENDS
     is_even = np.zeros(len(edges), bool)
     if len(edges) > 8 and np.isfinite(span := edges[-1] - edges[0]):
+        # The first or last edge may be an added one, off the grid, so try without each.
         start, step, is_even = max(
             (_grid(edges, edges[x], edges[-1 - y]) for x in (0, 1) for y in (0, 1)),
             key=lambda grid: grid[2].sum(),
         )
-        near = score.clip(float(edges[0] - span), float(edges[-1] + span))
-        place = (near - start) / step
-        slack = near.abs() * (2.0**-22 if is_single else 2.0**-47) + abs(start) * 2.0**-47
-        is_close = (place - (place + 0.5).floor()).abs() * step <= slack
+        clipped = score.clip(float(edges[0] - span), float(edges[-1] + span))
+        place = (clipped - start) / step
+        tolerance = clipped.abs() * (2.0**-22 if is_float32 else 2.0**-47) + abs(start) * 2.0**-47
+        is_close = (place - (place + 0.5).floor()).abs() * step <= tolerance
         keys |= {
             "cell": place.floor(),
             "close": is_close,
-            "exact": nw.when(is_close).then(near).otherwise(0.0),
+            "exact": nw.when(is_close).then(clipped).otherwise(0.0),
         }
-    cuts = bins.cuts(Scale("float32" if is_single else "float64", False, False))[~is_even].tolist()
+    cuts = bins.cuts(Scale("float32" if is_float32 else "float64", False, False))[~is_even].tolist()
     if len(cuts) > _MOST_UNEVEN_EDGES:
         raise InputError(
             f"On an engine, {argument('score_bins')} must be evenly spaced, or at most "
@@ -98,15 +102,14 @@ def _bin_keys(score: Any, bins: Bins, is_single: bool) -> dict[str, Any]:
 
 
 def _grid(edges: Floats, first: float, last: float) -> tuple[float, float, Any]:
-    """The start and the step of an even grid between two of the edges, and which lie on it."""
-    step = (last - first) / min(
-        max(round((last - first) / np.median(np.diff(edges))), 1), 4 * len(edges)
-    )
+    """Fit an even grid between two edges. Return its start, its step and which edges lie on it."""
+    steps = round((last - first) / np.median(np.diff(edges)))
+    step = (last - first) / min(max(steps, 1), 4 * len(edges))
     off = abs(edges - (first + step * np.round((edges - first) / step)))
     return float(first), float(step), off <= (abs(edges) + abs(first)) * 2.0**-50
 
 
 def _added(terms: list[Any]) -> Any:
-    """In a balanced tree, which no engine finds too deep."""
+    """Add expressions in a balanced tree, since a long chain is too deep for some engines."""
     half = len(terms) // 2
     return _added(terms[:half]) + _added(terms[half:]) if half else terms[0]

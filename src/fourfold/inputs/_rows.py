@@ -1,7 +1,8 @@
-"""The gate: checks users' rows and reduces them to a tally."""
+"""Checks users' rows and reduces them to a tally. This is the entry point of the package."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,11 @@ from fourfold.inputs._clusters import encode_clusters
 from fourfold.inputs._columns import Column
 from fourfold.inputs._engines import as_engine
 from fourfold.inputs._fetching import (
+    column_requests,
     condensed_columns,
     output_key,
-    refuse_own_truth,
+    refuse_truth_as_prediction,
     whole_columns,
-    wishes,
 )
 from fourfold.inputs._headings import named_alike
 from fourfold.inputs._label_sets import label_sets
@@ -27,10 +28,10 @@ from fourfold.inputs._labels import encode_labels
 from fourfold.inputs._lookup import Source
 from fourfold.inputs._matrices import class_scores, refuse_headings
 from fourfold.inputs._numbers import clipped, counts_in, weights_in
-from fourfold.inputs._scores import as_probability, confidence_in, graded, scaled, with_fillers
+from fourfold.inputs._scores import as_probability, confidence_in, graded, scaled, with_placeholders
 from fourfold.inputs._settings import number
 from fourfold.inputs._sources import names_in, open_source
-from fourfold.inputs._spellings import say_missing_words
+from fourfold.inputs._spellings import warn_of_missing_words
 from fourfold.inputs._vocabulary import Vocabulary
 from fourfold.tallies._checked import CheckedRows
 from fourfold.tallies._classes import Classes, Label
@@ -48,6 +49,8 @@ class _Model(NamedTuple):
 
 
 class _Coded(NamedTuple):
+    """One model's rows, with its labels as codes into `classes`."""
+
     classes: Classes
     actual: Ints
     predicted: Ints | None
@@ -55,8 +58,12 @@ class _Coded(NamedTuple):
 
 
 def tally_rows(rows: DataArguments, is_whole: bool) -> AnyTally:
-    """Unless these rows are the whole, a class that they lack may come in another batch."""
-    return check_rows(rows, [only_output(rows)], is_whole=is_whole, condense=True)[0][0].tally()
+    """Check one model's rows and reduce them to a tally.
+
+    Unless `is_whole`, the rows are one batch, and a class that they lack may come in another.
+    """
+    (checked,), _ = check_rows(rows, [only_output(rows)], is_whole=is_whole, condense=True)
+    return checked.tally()
 
 
 def check_rows(
@@ -67,90 +74,116 @@ def check_rows(
     condense: bool = False,
     is_literal: bool = False,
 ) -> tuple[list[CheckedRows], dict[str, list[Column]]]:
-    """Each output's rows, and the columns of any `keys`. A dropped row goes from them all.
+    """Return each model's checked rows, and the grouping columns of each role in `keys`.
 
-    If the caller can do with a row for all that are alike, files and engines `condense` theirs.
-    Labels that an estimator will see too must be taken as they are, which is `is_literal`.
+    A row that is dropped for a missing value is dropped for every model. With `condense`, files and
+    engines may group identical rows, so the caller must not need them one by one. With
+    `is_literal`, labels are not respelt or mapped, because an estimator will see them too.
     """
     directions = [lower_is_positive(output) for output in outputs]
-    drop, wished, keys = rows.drops_missing, wishes(rows, outputs), keys or {}
+    drop = rows.drops_missing
+    requests = column_requests(rows, outputs)
+    keys = keys or {}
     if rows.score_order is not None and all(output.role != "y_score" for output in outputs):
         raise InputError(f"{argument('score_order')} is the order of {argument('y_score')}.")
-    wanted = names_in(*(wish.value for wish in wished.values()), *keys.values())
+    wanted = names_in(*(request.value for request in requests.values()), *keys.values())
     source = as_engine(rows.data) or open_source(rows.data, wanted)
     vocabulary = Vocabulary.of(rows, from_text=source is not None and source.is_text)
     unmatched = 0
     if source is not None:
-        refuse_own_truth(wished, source)
+        refuse_truth_as_prediction(requests, source)
         if vocabulary.separator is not None:
             source.keep_blank_rows()
         unmatched = source.unmatched(drop)
     bins = None
     if rows.score_bins is not None:
-        cut = None if rows.threshold is None else number(rows.threshold, "threshold")
-        bins = Bins.of(rows.score_bins, outputs[0].role, directions[0], cut)
-    small = condensed_columns(rows, wished, keys, source, bins, vocabulary) if condense else None
-    columns, known_mass = small or (whole_columns(rows, wished, keys, source, vocabulary), None)
+        threshold = None if rows.threshold is None else number(rows.threshold, "threshold")
+        bins = Bins.of(rows.score_bins, outputs[0].role, directions[0], threshold)
+    condensed = None
+    if condense:
+        condensed = condensed_columns(rows, requests, keys, source, bins, vocabulary)
+    if condensed is None:
+        columns, condensed_sums = whole_columns(rows, requests, keys, source, vocabulary), None
+    else:
+        columns, condensed_sums = condensed
 
     if not is_literal:
-        labelled = [key for key, wish in wished.items() if wish.role in ("y_true", "y_pred")]
-        read = vocabulary.read([columns[key] for key in labelled], is_whole)
-        columns.update(zip(labelled, read, strict=True))
-    say_missing_words([column for key, column in columns.items() if isinstance(key, tuple)])
+        label_keys = [key for key in requests if requests[key].role in ("y_true", "y_pred")]
+        read = vocabulary.read([columns[key] for key in label_keys], is_whole)
+        columns.update(zip(label_keys, read, strict=True))
+    # The grouping columns are those whose key is a tuple: (role, place).
+    warn_of_missing_words([column for key, column in columns.items() if isinstance(key, tuple)])
     for place, output in enumerate(outputs):
         key = output_key(place, output.role)
         if output.role == "y_score":
             columns[key] = graded(columns[key], rows.score_order)
         if output.predicted is not None:
             predicted = columns[output_key(place, "y_pred")]
-            columns[key] = with_fillers(columns[key], predicted, output.role)
-    columns, sums, dropped = usable_rows(columns, drop, known_mass)
+            columns[key] = with_placeholders(columns[key], predicted, output.role)
+    columns, sums, dropped = usable_rows(columns, drop, condensed_sums)
 
-    actual, is_sets = columns["y_true"], columns["y_true"].values.ndim > 1
+    actual = columns["y_true"]
+    is_sets = actual.values.ndim > 1
     models = [_model(columns, place, output.role) for place, output in enumerate(outputs)]
     if is_sets:
-        coded = [_sets(actual, model, vocabulary) for model in models]
+        coded = [_encode_sets(actual, model, vocabulary) for model in models]
     else:
         with_columns = set.intersection(
-            *(_others(source, x, vocabulary.pos_label) for x in outputs)
+            *(_labels_with_columns(source, x, vocabulary.pos_label) for x in outputs)
         )
-        coded = _classes(actual, models, vocabulary, with_columns, is_whole)
-    cluster, names = encode_clusters(columns["cluster"]) if "cluster" in columns else (None, None)
-    design = sums, cluster, names, dropped + unmatched, actual.rows, is_sets, actual.kept
+        coded = _encode_classes(actual, models, vocabulary, with_columns, is_whole)
+    cluster = cluster_keys = None
+    if "cluster" in columns:
+        cluster, cluster_keys = encode_clusters(columns["cluster"])
+    checked_rows = partial(
+        CheckedRows,
+        sums=sums,
+        cluster=cluster,
+        cluster_keys=cluster_keys,
+        dropped=dropped + unmatched,
+        size=actual.rows,
+        is_sets=is_sets,
+        kept=actual.kept,
+    )
     checked = []
     for place, (model, (classes, codes, predicted_codes, numbers)) in enumerate(
         zip(models, coded, strict=True)
     ):
         if numbers is None or model.numbers is None:
             assert predicted_codes is not None
-            checked.append(CheckedRows(classes, None, codes, predicted_codes, *design))
+            checked.append(checked_rows(classes, None, codes, predicted_codes))
             continue
         scale = Scale(
             dtype=numbers.dtype.name,
             lower_is_positive=directions[place],
             probabilities=model.role != "y_score",
-            # The confidence in one of two classes has become a probability, unless this is a part.
+            # For two classes, confidence was converted to a probability, except in a batch.
             is_confidence=model.role == "y_confidence" and not (is_whole and classes.is_two_class),
             is_clipped=model.numbers is not columns[output_key(place, model.role)],
         )
         numbers, scale = scaled(numbers, model.numbers, scale, bins, is_whole)
-        checked.append(CheckedRows(classes, scale, codes, numbers, *design, predicted_codes))
+        checked.append(checked_rows(classes, scale, codes, numbers, predicted=predicted_codes))
+        # A later batch may bring the classes that the extra columns are for.
         may_grow = not (is_whole or classes.declared) and len(classes.labels) < numbers.shape[-1]
         if numbers.ndim > 1 and actual.rows and not (is_sets or may_grow):
             classes.require_columns(numbers.shape[1], model.numbers.given.name)
-    of_keys = [(key[0], column) for key, column in columns.items() if isinstance(key, tuple)]
-    return checked, {role: [x for key, x in of_keys if key == role] for role in keys}
+    grouping: dict[str, list[Column]] = {role: [] for role in keys}
+    for key, column in columns.items():
+        if isinstance(key, tuple):
+            grouping[key[0]].append(column)
+    return checked, grouping
 
 
 def _model(columns: Mapping[Any, Column], place: int, role: str) -> _Model:
+    """Pick out one model's columns, clipping probabilities that rounding left outside 0 to 1."""
     numbers = None if role == "y_pred" else columns[output_key(place, role)]
     if numbers is not None and role != "y_score":
         numbers = clipped(numbers)
     return _Model(role, columns.get(output_key(place, "y_pred")), numbers)
 
 
-def _sets(actual: Column, model: _Model, vocabulary: Vocabulary) -> _Coded:
-    """For rows that have any number of labels."""
+def _encode_sets(actual: Column, model: _Model, vocabulary: Vocabulary) -> _Coded:
+    """Encode one model's multilabel rows, each of which has any number of labels."""
     if model.role == "y_confidence":
         raise InputError(f"{argument('y_confidence')} needs one predicted class for each row.")
     named = vocabulary.pos_label, vocabulary.declared
@@ -167,19 +200,19 @@ def _sets(actual: Column, model: _Model, vocabulary: Vocabulary) -> _Coded:
     return _Coded(classes, codes, predicted[2] if predicted else None, numbers)
 
 
-def _classes(
+def _encode_classes(
     actual: Column,
     models: list[_Model],
     vocabulary: Vocabulary,
     with_columns: set[str],
     is_whole: bool,
 ) -> list[_Coded]:
-    """For rows that have one class each."""
+    """Encode rows that have one class each, with the same classes for every model."""
     labelled = [actual, *(model.predicted for model in models if model.predicted)]
     scored = [x.numbers if x.role != "y_confidence" else None for x in models]
-    two = any(column and column.values.ndim == 1 for column in scored)
+    needs_two = any(column and column.values.ndim == 1 for column in scored)
     named = vocabulary.pos_label, vocabulary.declared
-    seen, (codes, *predictions) = encode_labels(labelled, *named, two, with_columns, is_whole)
+    seen, (codes, *predictions) = encode_labels(labelled, *named, needs_two, with_columns, is_whole)
     read = [
         class_scores(column, seen, model.role == "y_proba") if column else (seen, None)
         for column, model in zip(scored, models, strict=True)
@@ -187,25 +220,31 @@ def _classes(
     # A matrix may name classes that no row has, or settle which of two is positive.
     classes = max((x for x, _ in read), key=lambda x: (len(x.labels), x.pos_label is not None))
     if classes.labels != seen.labels:
-        code = classes.recoding(seen.labels)
-        codes, predictions = code[codes], [code[predicted] for predicted in predictions]
+        recoding = classes.recoding(seen.labels)
+        codes, predictions = recoding[codes], [recoding[predicted] for predicted in predictions]
     coded = []
-    for (own, numbers), model in zip(read, models, strict=True):
+    for (matched_classes, numbers), model in zip(read, models, strict=True):
         predicted = predictions.pop(0) if model.predicted else None
-        its = replace(classes, may_abstain=vocabulary.may_abstain and predicted is not None)
+        may_abstain = vocabulary.may_abstain and predicted is not None
+        model_classes = replace(classes, may_abstain=may_abstain)
         if model.numbers and model.role == "y_confidence":
             assert predicted is not None
             numbers = confidence_in(model.numbers)
             if is_whole and classes.is_two_class:
                 numbers = as_probability(model.numbers, classes, codes, predicted)
-        elif model.numbers and own.labels != classes.labels:
+        elif model.numbers and matched_classes.labels != classes.labels:
             refuse_headings(model.numbers, classes.labels)
-        coded.append(_Coded(its, codes, predicted, numbers))
+        coded.append(_Coded(model_classes, codes, predicted, numbers))
     return coded
 
 
-def _others(source: Source | None, output: Output, pos_label: Label | None) -> set[str]:
-    """If the probabilities are named after the positive class, the labels with such a column."""
+def _labels_with_columns(
+    source: Source | None, output: Output, pos_label: Label | None
+) -> set[str]:
+    """Return the labels that have a probability column named like the positive class's.
+
+    With `y_proba="p_cat"` and `pos_label="cat"`, the columns `p_cat` and `p_dog` give cat and dog.
+    """
     if source is None or pos_label is None or output.role != "y_proba":
         return set()
     is_named = isinstance(output.value, str)
@@ -213,34 +252,35 @@ def _others(source: Source | None, output: Output, pos_label: Label | None) -> s
 
 
 def usable_rows(
-    columns: dict[Any, Column], drop: bool, known: WeightSums | None = None
+    columns: dict[Any, Column], drop: bool, condensed_sums: WeightSums | None = None
 ) -> tuple[dict[Any, Column], WeightSums | None, int]:
-    """The rows that count, their mass, and how many were dropped for a missing value.
+    """Remove rows that have a count or weight of 0 and, with `drop`, those with a missing value.
 
-    Rows that have been condensed come with a `known` mass.
+    Returns the remaining columns, their sums of weights (None if each row counts once), and the
+    number of rows dropped for a missing value. Condensed rows bring their own `condensed_sums`.
     """
     count = counts_in(columns["count"]) if "count" in columns else None
     weight = weights_in(columns["sample_weight"]) if "sample_weight" in columns else None
-    gapped = {key: column for key, column in columns.items() if column.missing is not None}
-    is_plain = count is None and weight is None and known is None
-    if is_plain and not gapped:
+    with_missing = {key: column for key, column in columns.items() if column.missing is not None}
+    is_unweighted = count is None and weight is None and condensed_sums is None
+    if is_unweighted and not with_missing:
         return columns, None, 0
 
     keep = np.ones(next(iter(columns.values())).rows, bool)
-    sums = known or WeightSums.of_rows(len(keep), count, weight)
-    keep &= sums.amounts > 0  # such a row is as good as deleted, whatever else it holds
+    sums = condensed_sums or WeightSums.of_rows(len(keep), count, weight)
+    keep &= sums.amounts > 0  # weight 0 equals deletion, even if the row has a missing value
     incomplete = np.zeros(len(keep), bool)
-    for key, column in gapped.items():
+    for key, column in with_missing.items():
         gaps = keep & column.missing
         if gaps.any() and not drop:
-            gap_count = int((known.rows[gaps] if known else gaps).sum())
+            gap_count = int((condensed_sums.rows[gaps] if condensed_sums else gaps).sum())
             _refuse_missing(column, gaps, gap_count, str(key).startswith("y_pred"))
         incomplete |= gaps
     dropped = int(sums.rows[incomplete].sum())
     keep &= ~incomplete
     if not keep.all():
         columns, sums = {role: one.keep(keep) for role, one in columns.items()}, sums.take(keep)
-    return columns, None if is_plain else sums, dropped
+    return columns, None if is_unweighted else sums, dropped
 
 
 def _refuse_missing(column: Column, gaps: Bools, gap_count: int, is_prediction: bool) -> None:

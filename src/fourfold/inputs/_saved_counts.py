@@ -1,4 +1,4 @@
-"""A file of counts as rows for the gate: a confusion matrix, or columns of tp, fn, fp and tn."""
+"""Turns a saved confusion matrix, or columns of tp, fn, fp and tn, into rows with counts."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -32,13 +32,13 @@ CELL_HEADERS = {
 
 
 def cell_columns(source: Source) -> list[Any] | None:
-    """The columns of tp, fn, fp and tn, if there are all four."""
+    """Return the columns of tp, fn, fp and tn, or None unless there is exactly one of each."""
     found = [[x for x in source.columns if loosely(x) in names] for names in CELL_HEADERS.values()]
     return [names[0] for names in found] if all(len({*names}) == 1 for names in found) else None
 
 
 def cell_rows(source: Source, columns: Sequence[Any], by: Sequence[str]) -> dict[str, Any]:
-    """The arguments of `evaluate`, and with `by`, of `evaluate_by`."""
+    """Turn columns of tp, fn, fp and tn into arguments for `evaluate` or `evaluate_by`."""
     source.expect([*columns, *by])
     counts = np.column_stack([counts_of(source.fetch(f"Column {quoted(x)}", x)) for x in columns])
     if len(counts) > 1 and not by:
@@ -49,13 +49,15 @@ def cell_rows(source: Source, columns: Sequence[Any], by: Sequence[str]) -> dict
             "pooled, so each must be of other cases."
         )
     sides = np.array(["positive", "negative"])
-    actual, predicted = (sides[np.tile(x, len(counts))] for x in np.divmod(np.arange(4), 2))
+    actual = sides[np.tile([0, 0, 1, 1], len(counts))]  # tp, fn, fp, tn
+    predicted = sides[np.tile([0, 1, 0, 1], len(counts))]
     rows = dict(y_true=actual, y_pred=predicted, count=counts.ravel())
     keys = {name: np.repeat(_texts(read_column(source.column("by", name))), 4) for name in by}
     return rows | ({"by": keys} if by else {})
 
 
 def _texts(column: Column) -> Any:
+    """Return a column's values as an array of labels, refusing a missing one."""
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
         raise InputError(f"{column.given.name} has a missing value at {place}.")
@@ -64,18 +66,18 @@ def _texts(column: Column) -> Any:
 
 
 def looks_like_matrix(source: Source) -> bool:
-    """Whether the first column names the other columns."""
+    """Return whether the first column's values are the names of the other columns."""
     if not 2 < len(source.columns) <= 1000:
         return False
-    stubs = read_column(source.sample("#1"))
-    if stubs.missing is not None or abs(stubs.rows - len(source.columns)) > 2:
+    row_labels = read_column(source.sample("#1"))
+    if row_labels.missing is not None or abs(row_labels.rows - len(source.columns)) > 2:
         return False
-    down, across = _names(_texts(stubs), source.columns[1:])
+    down, across = _names(_texts(row_labels), source.columns[1:])
     return len(set(down) & set(across)) > 1
 
 
 def _names(down: Sequence[Any], across: Sequence[Any]) -> tuple[list[Label], list[Label]]:
-    """Each side's labels, less any words that they all have, as "actual" in "actual cat"."""
+    """Return the row and column labels without shared words, such as "actual" in "actual cat"."""
     sides = (
         [[as_whole(x.strip(" _:=")) for x in one] for one in readings(side)]
         for side in (down, across)
@@ -87,8 +89,11 @@ def _names(down: Sequence[Any], across: Sequence[Any]) -> tuple[list[Label], lis
 
 
 def matrix_rows(source: Source, rows: object, labels: Any) -> dict[str, Any]:
-    """The arguments of `evaluate`, from a matrix whose rows are the actual or predicted classes."""
-    is_turned = one_of(rows, "rows", ("actual", "predicted")) == "predicted"
+    """Turn a saved confusion matrix into arguments for `evaluate`.
+
+    `rows` says whether its rows are the "actual" or the "predicted" classes.
+    """
+    is_transposed = one_of(rows, "rows", ("actual", "predicted")) == "predicted"
     declared = None if labels is None else declared_labels(labels)
     if isinstance(source, Files):
         source.keep_totals()
@@ -96,29 +101,28 @@ def matrix_rows(source: Source, rows: object, labels: Any) -> dict[str, Any]:
     _check_header(source)
     source.expect(headings)
     first = read_column(source.fetch("The first column", headings[0]))
-    has_stubs = first.rows != len(headings) or _has_words(first)
-    has_stubs |= not (is_numbered(headings) or _is_count(headings[0])) and _are_names(
-        first, headings
-    )
-    given = [source.fetch(f"Column {quoted(x)}", x) for x in headings[has_stubs:]]
-    if not given or not first.rows:
+    has_row_labels = first.rows != len(headings) or _has_words(first)
+    if not (is_numbered(headings) or _is_count(headings[0])):
+        has_row_labels |= _are_names(first, headings)
+    across = headings[1:] if has_row_labels else headings
+    raw_columns = [source.fetch(f"Column {quoted(x)}", x) for x in across]
+    if not raw_columns or not first.rows:
         raise InputError(f"{source.name} has no matrix of counts.")
-    counts = np.column_stack([counts_of(one) for one in given])
-    across = headings[has_stubs:]
-    down = [*_texts(first)] if has_stubs else across
+    counts = np.column_stack([counts_of(raw) for raw in raw_columns])
+    down = [*_texts(first)] if has_row_labels else across
     if str(across[0]).startswith("#") and is_numbered(across):
         down = across = _unnamed(source, declared, counts)
     else:
         down, across, counts = _without_totals(down, across, counts)
         down, across = _names(down, across)
         _check_names(source, down, across)
-    actual, predicted = (across, down) if is_turned else (down, across)
+    actual, predicted = (across, down) if is_transposed else (down, across)
     if declared is None and set(predicted) <= set(actual):
         declared = tuple(actual)
     return dict(
         y_true=[label for label in actual for _ in predicted],
         y_pred=predicted * len(actual),
-        count=(counts.T if is_turned else counts).ravel(),
+        count=(counts.T if is_transposed else counts).ravel(),
         labels=declared,
     )
 
@@ -128,7 +132,7 @@ def _is_count(heading: Any) -> bool:
 
 
 def _check_header(source: Source) -> None:
-    """Without a header, the first row and column of counts would pass for names."""
+    """Refuse a header that looks like counts, which would otherwise pass for class names."""
     headings = [as_whole(str(heading)) for heading in source.columns]
     counts_up = [[str(x + first) for x in range(len(headings))] for first in (0, 1)]
     if all(map(_is_count, headings)) and headings not in counts_up:
@@ -139,7 +143,7 @@ def _check_header(source: Source) -> None:
 
 
 def _are_names(first: Column, headings: list[Any]) -> bool:
-    """Whether a first column of numbers has the other columns' headings."""
+    """Return whether a first column of numbers holds the row labels, not counts."""
     return headings[0] == "" or {*map(str, _texts(first))} >= {
         as_whole(str(x)) for x in headings[1:]
     }
@@ -152,6 +156,7 @@ def _has_words(column: Column) -> bool:
 
 
 def _unnamed(source: Source, declared: tuple[Label, ...] | None, counts: Ints) -> list[Label]:
+    """Return the labels for a matrix without names, which must come from `labels`."""
     if declared is None or counts.shape != (len(declared), len(declared)):
         raise InputError(
             f"The matrix in {source.name} has {counted(len(counts), 'row')} and no names for its "
@@ -163,7 +168,7 @@ def _unnamed(source: Source, declared: tuple[Label, ...] | None, counts: Ints) -
 def _without_totals(
     down: list[Any], across: list[Any], counts: Ints
 ) -> tuple[list[Any], list[Any], Ints]:
-    """A last row or column goes if it is called a total and is one."""
+    """Remove a last row or column that is named like a total and is the sum of the others."""
     sides = [down, across]
     for axis, side in enumerate(sides):
         if len(side) > 2 and sounds_like_total(side[-1]):

@@ -19,34 +19,34 @@ from fourfold.tallies._classes import Classes, Label
 from fourfold.tallies._joint import positive_probability
 from fourfold.tallies._scores import Scale
 
-_MOST_GRADES = 20  # for words to be taken for grades that lack an order
-_FEWEST_TO_REFUSE = 5  # rows
+_MOST_GRADES = 20  # with more distinct words than this, `score_order` is not suggested
+_FEWEST_TO_REFUSE = 5  # predicted negatives, before a low confidence in them all is an error
 
 
-def read_scores(given: RawColumn) -> Column:
-    """Numbers, or the words of an ordered categorical."""
-    categories, is_scale = categories_of(given.values)
-    if is_scale and any(isinstance(category, str) for category in categories):
-        return read_column(given)
-    return read_numbers(given)
+def read_scores(raw: RawColumn) -> Column:
+    """Read scores: numbers, or the words of an ordered categorical."""
+    categories, is_ordinal = categories_of(raw.values)
+    if is_ordinal and any(isinstance(category, str) for category in categories):
+        return read_column(raw)
+    return read_numbers(raw)
 
 
-def explain_words(error: InputError, given: RawColumn) -> InputError:
-    """The error in a column of scores, or a better one if it holds nothing but a few words."""
+def explain_words(error: InputError, raw: RawColumn) -> InputError:
+    """Return `error`, or advice to give `score_order` if the scores are just a few words."""
     if "not a number" not in str(error):
         return error
-    column = read_column(given)
+    column = read_column(raw)
     words = with_categories(column).categories or [] if column.values.ndim == 1 else []
     if not 1 < len(words) <= _MOST_GRADES or any(is_number(str(word)) for word in words):
         return error
     return InputError(
-        f"{given.name} has {listed(words)}, which are not numbers. If they are grades, list them "
+        f"{raw.name} has {listed(words)}, which are not numbers. If they are grades, list them "
         f"from the lowest to the highest as {argument('score_order')}."
     )
 
 
 def graded(column: Column, score_order: Any) -> Column:
-    """Words as their places from 1 in `score_order`, or else in their categorical's order."""
+    """Replace ordinal scores with their ranks from 1, by `score_order` or a categorical's order."""
     if score_order is None:
         if column.categories is None:
             return column
@@ -60,7 +60,8 @@ def graded(column: Column, score_order: Any) -> Column:
     rank_of = {as_whole(str(grade)): rank for rank, grade in enumerate(grades, 1)}
     ranks = []
     for code, value in enumerate(column.categories or ()):
-        ranks.append(rank_of.get(text := as_whole(str(value)), 0))
+        text = as_whole(str(value))
+        ranks.append(rank_of.get(text, 0))  # 0 stands for a missing score
         if not ranks[-1] and not (column.given.from_text and is_missing_number(text)):
             fault = f"that is not in {argument('score_order')}, which is {listed(grades, most=20)}."
             column.refuse(column.values == code, fault + suggestion(value, grades))
@@ -69,8 +70,12 @@ def graded(column: Column, score_order: Any) -> Column:
     return column.also_missing(values == 0)
 
 
-def with_fillers(scores: Column, predicted: Column, role: str) -> Column:
-    """A row with no answer needs no score, and has no confidence. It gets one that is not used."""
+def with_placeholders(scores: Column, predicted: Column, role: str) -> Column:
+    """Give a placeholder score to abstentions, so that they do not count as missing rows.
+
+    This applies where the score is missing, and to every abstention's confidence. The rows are
+    marked in `no_answer`, and their placeholders are never used.
+    """
     if predicted.no_answer is None or (scores.missing is None and role != "y_confidence"):
         return scores
     gaps = np.zeros(scores.rows, bool) if scores.missing is None else scores.missing
@@ -90,7 +95,7 @@ def confidence_in(column: Column) -> Array:
 
 
 def as_probability(column: Column, classes: Classes, actual: Ints, predicted: Ints) -> Array:
-    """Confidence in the predicted one of two classes as the probability of the positive one."""
+    """Convert confidence in the predicted one of two classes to the positive's probability."""
     confidence, is_flagged = confidence_in(column), classes.sides().flags(actual, predicted)
     of_negatives = confidence[~is_flagged & (predicted < len(classes.labels))]
     if len(of_negatives) >= _FEWEST_TO_REFUSE and of_negatives.max() < 0.5:
@@ -105,7 +110,7 @@ def as_probability(column: Column, classes: Classes, actual: Ints, predicted: In
 def scaled(
     scores: Array, column: Column, scale: Scale, bins: Bins | None, is_whole: bool
 ) -> tuple[Array, Scale]:
-    """The scores as a tally holds them, and `scale` with what their `column` shows."""
+    """Return the scores as a tally stores them, binned if asked, and their completed `scale`."""
     # Another part of a file of text may have fractions, and the two must merge.
     is_part = column.given.from_text and not is_whole and scores.dtype.kind == "i"
     if is_part and column.grades is None and (abs(scores) <= 2**53).all():

@@ -13,7 +13,7 @@ from fourfold.errors import InputError
 
 
 def number(value: object, name: str) -> float:
-    """A real number. Integers stay exact."""
+    """Require a real number other than NaN. An integer is returned as one, so it stays exact."""
     if isinstance(value, bool) or not isinstance(value, Real | Decimal) or value != value:
         raise InputError(f"{argument(name)} must be a number; it is {quoted(value)}.")
     if isinstance(value, Integral) and abs(int(value)) > 1e300:
@@ -22,17 +22,19 @@ def number(value: object, name: str) -> float:
 
 
 def share(value: object, name: str, *, ends: bool = False) -> float:
-    """A number between 0 and 1, which may be 0 or 1 itself only with `ends`."""
+    """Require a proportion between 0 and 1. With `ends`, 0 and 1 themselves are allowed."""
     checked = number(value, name)
     if 0 < checked < 1 or (ends and checked in (0, 1)):
         return float(checked)
-    is_percentage = 1 < checked < 100 + ends or (checked == 1 and name == "prevalence")
-    hint = f" For {checked:g}%, write {checked / 100:g}." * is_percentage
+    limit = 101 if ends else 100
+    is_percentage = 1 < checked < limit or (checked == 1 and name == "prevalence")
+    hint = f" For {checked:g}%, write {checked / 100:g}." if is_percentage else ""
     span = "from 0 to 1" if ends else "above 0 and below 1"
     raise InputError(f"{argument(name)} must be {span}; it is {checked:g}.{hint}")
 
 
 def positive(value: object, name: str, *, zero: bool = False) -> float:
+    """Require a finite number above 0. With `zero`, 0 itself is allowed."""
     checked = number(value, name)
     if 0 < checked < math.inf or (zero and checked == 0):
         return checked
@@ -41,6 +43,7 @@ def positive(value: object, name: str, *, zero: bool = False) -> float:
 
 
 def whole(value: object, name: str, least: int) -> int:
+    """Require an integer of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(
             f"{argument(name)} must be a whole number, at least {least}; it is {quoted(value)}."
@@ -58,12 +61,16 @@ def one_of(value: object, name: str, options: Collection[str]) -> str:
 def per_model(
     value: Any, name: str, models: Sequence[Any], takers: Sequence[Any]
 ) -> dict[Any, Any]:
-    """A dict by model, or one value for all the `takers`, as a value or None for every model."""
+    """Return a setting for every model, with None for those that have none.
+
+    `value` is a dict by model, or one value for all the `takers` (for all models, if that is
+    empty).
+    """
     if not isinstance(value, Mapping):
         return {model: value if model in (takers or models) else None for model in models}
-    for unknown in value.keys() - set(models):
+    if unknown := [model for model in value if model not in models]:
         raise InputError(
-            f"{argument(name)} names {quoted(unknown)}, but the models are {listed(models)}."
+            f"{argument(name)} names {quoted(unknown[0])}, but the models are {listed(models)}."
         )
     return {model: value.get(model) for model in models}
 
@@ -75,7 +82,7 @@ def boolean(value: object, name: str) -> bool:
 
 
 def flattened(names: Sequence[Any]) -> list[Any]:
-    """Names that were given one by one, or in a list."""
+    """Return one list of names, whether they were given one by one or in lists."""
     return [
         one
         for name in names

@@ -14,14 +14,20 @@ from fourfold._typing import DataSource
 from fourfold._wording import argument, is_command, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import RawColumn, as_frame, instance_of
-from fourfold.inputs._lookup import Source, places_of, refuse_twins, require_places, starting_with
+from fourfold.inputs._lookup import (
+    Source,
+    places_of,
+    refuse_duplicate_columns,
+    require_places,
+    starting_with,
+)
 from fourfold.inputs.files._cells import Chunk, TextColumn
 from fourfold.inputs.files._opening import open_tables
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._table import COLUMN_NUMBER, Table, Wanted, loosely
 
 _MOST_SAMPLED = 4999  # columns, and rows
-# What to tell the share of the files that has been read.
+# A progress callback, which is called with the share of the files that has been read.
 watching: ContextVar[Callable[[float], None] | None] = ContextVar("watching", default=None)
 
 
@@ -33,7 +39,7 @@ class Unopened(DataSource, ABC):
 
 
 class Files(Source):
-    """Several files are one table, end to end."""
+    """One or more files, stacked end to end as one table and read in batches."""
 
     is_loose = True
 
@@ -53,12 +59,14 @@ class Files(Source):
                     "files in the same way."
                 )
             if table.spelling and (first := self._tables[0].spelling):
+                # Shared, so that percentages in one file and bare numbers in another are noticed.
                 table.spelling.percentages, table.spelling.large = first.percentages, first.large
 
     def places(self, role: str, name: Any) -> list[int]:
         return self._places_in(self._tables[0], role, name)
 
     def _places_in(self, table: Table, role: str | None, name: Any) -> list[int]:
+        """Find a column in one file, adding advice about headers or joins if it is absent."""
         headless = f"If {table.name} has no header, give {argument('no_header', True)}"
         if table.is_header_doubtful and COLUMN_NUMBER.fullmatch(str(name)):
             raise InputError(
@@ -85,12 +93,15 @@ class Files(Source):
             table.keeps_blank_rows = True
 
     def keep_totals(self) -> None:
-        """Say that a row of totals is to be read like any other."""
+        """Read a row of totals like any other, in place of refusing it."""
         for table in self._tables:
             table.keeps_totals = True
 
     def starting_with(self, prefix: str) -> list[Any]:
-        """A class that only a later file has would otherwise be lost without a word."""
+        """Return the columns with this prefix, which must be the same in every file.
+
+        Otherwise a class that only a later file has would be lost silently.
+        """
         first, *others = (starting_with(prefix, table.columns) for table in self._tables)
         for table, found in zip(self._tables[1:], others, strict=True):
             for ours, theirs, owner in ((found, first, table), (first, found, self._tables[0])):
@@ -109,35 +120,38 @@ class Files(Source):
         if place not in self._sampled:
             self._sample([place])
         parts = self._sampled[place]
-        if table.spelling:  # a copy, as reading numbers leaves marks on it
+        if table.spelling:  # copied, because parsing numbers updates it
             parts = [Chunk(part, deepcopy(table.spelling)) for part in parts]
-        return self.given(f"Column {quoted(name)}", name, parts)
+        return self.raw_column(f"Column {quoted(name)}", name, parts)
 
     def _sample(self, places: Sequence[int]) -> None:
-        """From all over the first batch, since rows may be sorted by their class."""
+        """Sample evenly across the first batch, since rows may be sorted by their class."""
         first = next(self._tables[0].batches(places), None)
         step = len(first.lines) // _MOST_SAMPLED + 1 if first else 1
         for number, place in enumerate(places):
             self._sampled[place] = [first.columns[number].gather_every(step)] if first else []
 
     def batches(self, names: Sequence[Any]) -> Iterator[dict[Any, Any]]:
-        """Each batch's part of these columns."""
+        """Yield each batch's part of these columns, by name, and report the progress."""
         places = [[self._places_in(table, None, x) for x in names] for table in self._tables]
-        self._rows, kinds = [], dict[Any, tuple[Any, Table]]()
-        for number, (table, own) in enumerate(zip(self._tables, places, strict=True)):
+        self._rows = []
+        first_seen: dict[Any, tuple[Any, Table]] = {}  # each column's type, and the file it is from
+        for number, (table, table_places) in enumerate(zip(self._tables, places, strict=True)):
             self._rows.append(0)
-            distinct = list(dict.fromkeys(place for twins in own for place in twins))
+            distinct = list(
+                dict.fromkeys(place for same_name in table_places for place in same_name)
+            )
             for columns, lines, done in table.batches(distinct):
                 self._rows[-1] += len(lines)
-                at, parts = dict(zip(distinct, columns, strict=True)), {}
-                for name, twins in zip(names, own, strict=True):
-                    parts[name] = at[twins[0]]
-                    if not all(parts[name].equals(at[twin]) for twin in twins[1:]):
-                        refuse_twins(table.name, name, twins)
+                by_place = dict(zip(distinct, columns, strict=True))
+                parts = {}
+                for name, same_name in zip(names, table_places, strict=True):
+                    parts[name] = by_place[same_name[0]]
+                    if not all(parts[name].equals(by_place[other]) for other in same_name[1:]):
+                        refuse_duplicate_columns(table.name, name, same_name)
                 for name, part in parts.items():
-                    _require_one_type(
-                        name, *kinds.setdefault(name, (part.dtype, table)), part, table
-                    )
+                    dtype, first = first_seen.setdefault(name, (part.dtype, table))
+                    _require_one_type(name, dtype, first, part, table)
                 if table.spelling:
                     parts = {name: Chunk(part, table.spelling) for name, part in parts.items()}
                 if watcher := watching.get():
@@ -146,7 +160,10 @@ class Files(Source):
         if watcher := watching.get():
             watcher(1)
 
-    def given(self, words: str, name: Any, parts: Sequence[Any], start: int = 0) -> RawColumn:
+    def raw_column(
+        self, description: str, name: Any, parts: Sequence[Any], start: int = 0
+    ) -> RawColumn:
+        """Join a column's batches into a `RawColumn` whose first row is row `start`."""
         import polars as pl
 
         spelling = self._tables[0].spelling
@@ -154,14 +171,15 @@ class Files(Source):
             values = _end_to_end(parts or [pl.Series([])])
             names = self._value_labels(name)
             return RawColumn(
-                words, values, lambda row: self.locate(start + row), value_labels=names
+                description, values, lambda row: self.locate(start + row), value_labels=names
             )
         column = TextColumn(str(name), parts or [Chunk(pl.Series([], dtype=pl.String), spelling)])
         return RawColumn(
-            words, column, lambda row: self.locate(start + row), True, column.is_settled
+            description, column, lambda row: self.locate(start + row), True, column.is_settled
         )
 
     def _value_labels(self, name: Any) -> Mapping[Any, str] | None:
+        """Return the names that SPSS, Stata or SAS files give to a column's codes."""
         if not any(table.value_labels for table in self._tables):
             return None
         first, *others = (
@@ -171,14 +189,15 @@ class Files(Source):
             raise InputError(f"The files give the codes of {quoted(name)} different value labels.")
         return first
 
-    def fetch(self, words: str, name: Any) -> RawColumn:
+    def fetch(self, description: str, name: Any) -> RawColumn:
         if name not in self._parts:
             names = [x for x in dict.fromkeys([name, *self._expected]) if x not in self._parts]
             batches = list(self.batches(names))
             self._parts |= {x: [parts[x] for parts in batches] for x in names}
-        return self.given(words, name, self._parts[name])
+        return self.raw_column(description, name, self._parts[name])
 
     def locate(self, row: int) -> str:
+        """Say which file and line a row of the stacked table came from."""
         for table, rows in zip(self._tables, self._rows, strict=False):
             if row < rows:
                 return table.locate(row)
@@ -202,7 +221,11 @@ def _require_one_type(name: Any, dtype: Any, first: Table, part: Any, table: Tab
 
 
 def open_source(data: Any, names: Sequence[Any] = (), likely: Sequence[str] = ()) -> Source | None:
-    """`names` are the columns that will be asked for, and `likely` those that may be."""
+    """Open `data` as a `Source`, or return None if there is no `data`.
+
+    `names` are the columns that will be fetched, and `likely` those that may be. Both help to find
+    a file's header.
+    """
     is_list = isinstance(data, list | tuple) and data and all(map(_is_path, data))
     if is_list or _is_path(data):
         data = File(data)
@@ -228,13 +251,16 @@ def open_source(data: Any, names: Sequence[Any] = (), likely: Sequence[str] = ()
 
 
 def names_in(*values: Any) -> list[str]:
-    """The texts among these arguments that could name columns."""
+    """Return the distinct strings among these arguments, which could be column names."""
     lists = (x if isinstance(x, list | tuple) and len(x) <= 20_000 else [x] for x in values)
     return list(dict.fromkeys(name for some in lists for name in some if isinstance(name, str)))
 
 
 def names_several(value: Any, source: Any, holds_labels: bool) -> bool:
-    """Whether an argument is a list of columns' names, and not the values of a column."""
+    """Return whether an argument is a list of column names, not the values of a column.
+
+    Labels can be strings too, so for them the strings must be distinct, and one must be a column.
+    """
     if source is None or not (
         isinstance(value, list | tuple) or instance_of(value, "pandas", "Index")
     ):
@@ -244,8 +270,8 @@ def names_several(value: Any, source: Any, holds_labels: bool) -> bool:
     return not holds_labels or (len(set(value)) == len(value) and any(map(source.has, value)))
 
 
-def given_for(role: str, value: Any, source: Source | None) -> RawColumn:
-    """The column that an argument is, or names."""
+def raw_column_for(role: str, value: Any, source: Source | None) -> RawColumn:
+    """Return the column that an argument names in `source`, or else the argument's own values."""
     if source is not None and isinstance(value, str | int):
         return source.column(role, value)
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Doubts about the labels in a file of text, where nothing but their spelling is known."""
+"""Resolves ambiguous labels in text files, such as whether `NA` is a class or a missing value."""
 
 import re
 from collections.abc import Sequence
@@ -20,15 +20,16 @@ _SAMPLED, _FEWEST_IDENTIFIERS = 10_000, 20
 
 
 def folded(label: Label) -> str:
-    """Without regard to case, spacing or a closing full stop."""
+    """Normalize a label, ignoring case, spacing and a closing full stop."""
     return tidied(label).rstrip(". ")
 
 
 def _doubtful(column: Column, named: Sequence[Label | None]) -> list[bool]:
-    """For each label, whether it may stand for a missing value."""
-    is_open = column.given.from_text and not column.given.is_settled
+    """Return, for each of the column's labels, whether it may stand for a missing value."""
+    is_undecided = column.given.from_text and not column.given.is_settled
     return [
-        is_open and text not in named and _looks_missing(text) for text in column.categories or ()
+        is_undecided and text not in named and _looks_missing(text)
+        for text in column.categories or ()
     ]
 
 
@@ -39,8 +40,11 @@ def _looks_missing(text: str) -> bool:
     )
 
 
-def _say(column: Column, words: Sequence[bool], is_missing: bool) -> None:
-    found = [text for text, is_word in zip(column.categories or (), words, strict=True) if is_word]
+def _warn(column: Column, is_doubtful: Sequence[bool], is_missing: bool) -> None:
+    """Warn how the labels that look like missing values were taken."""
+    found = [
+        text for text, is_word in zip(column.categories or (), is_doubtful, strict=True) if is_word
+    ]
     taken = "missing" if is_missing else "a value like any other"
     other = argument("missing_values", "" if is_missing else found[0])
     log.warning(
@@ -48,19 +52,24 @@ def _say(column: Column, words: Sequence[bool], is_missing: bool) -> None:
     )
 
 
-def say_missing_words(columns: Sequence[Column], named: Sequence[Label | None] = ()) -> None:
+def warn_of_missing_words(columns: Sequence[Column], named: Sequence[Label | None] = ()) -> None:
+    """Warn that labels such as `NA` are being taken as ordinary values."""
     for column in columns:
         if any(words := _doubtful(column, named)):
-            _say(column, words, is_missing=False)
+            _warn(column, words, is_missing=False)
 
 
-def read_alike(
+def unify_spellings(
     columns: Sequence[Column],
     pos_label: Label | None,
     declared: tuple[Label, ...] | None,
     is_whole: bool,
 ) -> list[Column]:
-    """A file's `NA` is missing where two other classes are there, and its TRUE is its 1."""
+    """Unify a text file's spellings of a label, such as 1, 1.0 and TRUE.
+
+    A word such as `NA` is taken as missing if the other labels make two classes, and otherwise as a
+    class. Either way there is a warning.
+    """
     named = (pos_label, *(declared or ()))
     columns = [
         recoded(x, [text if text in named else as_whole(text) for text in x.categories or ()])
@@ -68,34 +77,34 @@ def read_alike(
         else x
         for x in columns
     ]
-    doubts = [_doubtful(column, named) for column in columns]
+    doubtful = [_doubtful(column, named) for column in columns]
     others = {
         text
-        for column, words in zip(columns, doubts, strict=True)
-        for text, is_word in zip(column.categories or (), words, strict=True)
+        for column, is_doubtful in zip(columns, doubtful, strict=True)
+        for text, is_word in zip(column.categories or (), is_doubtful, strict=True)
         if column.given.from_text and not is_word
     }
     digits = {text: _BINARY.get(text.casefold()) for text in others}
     is_binary = len(others) > len(set(digits.values())) and None not in digits.values()
     is_two_class = len(others) > 1 and (is_binary or Classes(tuple(others), pos_label).is_two_class)
     # Each column may have a conventional pair of its own.
-    owns = [[text for text in x.categories or () if text in others] for x in columns]
-    is_conventional = len(others) > 1 and all(map(convention_of, owns))
+    by_column = [[text for text in x.categories or () if text in others] for x in columns]
+    is_conventional = len(others) > 1 and all(map(convention_of, by_column))
     is_two_class |= is_conventional
     if declared is None and not (is_binary or is_conventional):
         _refuse_respellings(columns, others)
     read = []
-    for column, words in zip(columns, doubts, strict=True):
-        if any(words):
+    for column, is_doubtful in zip(columns, doubtful, strict=True):
+        if any(is_doubtful):
             if not (is_whole or declared):  # another part might take it otherwise
                 column.refuse(
-                    np.array([*words, False])[column.values],
+                    np.array([*is_doubtful, False])[column.values],
                     f"that could be a class or a missing value. Give {argument('missing_values')}, "
                     "with it or with nothing, alike for every part.",
                 )
-            _say(column, words, is_two_class)
+            _warn(column, is_doubtful, is_two_class)
             if is_two_class:
-                column = column.also_missing(np.array([*words, False])[column.values])
+                column = column.also_missing(np.array([*is_doubtful, False])[column.values])
         if (
             is_binary
             and {*(declared or ())} <= {0, 1}
@@ -108,7 +117,7 @@ def read_alike(
 
 
 def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
-    """Of two classes, one that is spelt in two ways would pass for a third."""
+    """Refuse two spellings of one of two classes, which would pass for a third class."""
     if len(labels) > 20:
         return
     keys = {label: folded(label) for label in labels}
@@ -119,8 +128,8 @@ def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
         for code, text in enumerate(column.categories or ()):
             if text in rows:
                 rows[text] += int(np.count_nonzero(column.values == code))
-    twins = [(x, y) for x in rows for y in rows if x != y and keys[x] == keys[y]]
-    rare, usual = min(twins, key=lambda pair: rows[pair[0]])
+    variants = [(x, y) for x in rows for y in rows if x != y and keys[x] == keys[y]]
+    rare, usual = min(variants, key=lambda pair: rows[pair[0]])
     column = next(x for x in columns if x.given.from_text and rare in (x.categories or ()))
     column.refuse(
         column.values == (column.categories or []).index(rare),
@@ -131,7 +140,10 @@ def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
 
 
 def refuse_identifiers(labelled: Sequence[RawColumn]) -> None:
-    """By a file's first rows, before a million classes are counted."""
+    """Refuse a label column that looks like ids or scores.
+
+    Only a file's first rows are examined, so this comes before a million classes are counted.
+    """
     try:
         heads = [read_column(replace(x, values=x.values.head(_SAMPLED))) for x in labelled]
     except RaggedError:
@@ -144,9 +156,9 @@ def refuse_identifiers(labelled: Sequence[RawColumn]) -> None:
         shared = {as_whole(str(x)) for x in own} & {
             as_whole(str(x)) for other in seen if other is not own for x in other
         }
-        is_unique = len(own) >= max(
-            min(0.9 * head.rows, 50 * min(map(len, seen))), _FEWEST_IDENTIFIERS
-        )
+        # Nearly every row differs, or there are far more values than in another label column.
+        too_many = min(0.9 * head.rows, 50 * min(map(len, seen)))
+        is_unique = len(own) >= max(too_many, _FEWEST_IDENTIFIERS)
         if is_unique and len(shared) <= max(len(own) / 1000, 2) and head.values.dtype.kind != "f":
             example = (head.categories or head.values)[0]
             raise InputError(

@@ -1,4 +1,4 @@
-"""The gate for counts that were tallied elsewhere."""
+"""Checks counts that were tallied elsewhere, and makes a tally of them."""
 
 from typing import Any, NoReturn
 
@@ -20,12 +20,12 @@ UNNAMED = Classes(("positive", "negative"), "positive")
 
 
 def tally_cells(cells: dict[str, Any]) -> PairTally:
-    """From `tp`, `fn`, `fp` and `tn`, in that order."""
+    """Make a tally from `tp`, `fn`, `fp` and `tn`, in that order."""
     return _tally(UNNAMED, _counts(cells).reshape(2, 2))
 
 
 def tally_matrix(matrix: Any, labels: Any, rows: str, pos_label: Any) -> PairTally:
-    """From a square matrix whose rows are the actual or the predicted classes."""
+    """Make a tally from a square matrix whose rows are the actual or the predicted classes."""
     transposed = one_of(rows, "rows", ("actual", "predicted")) == "predicted"
     declared = declared_labels(labels)
     column = read_numbers(RawColumn("The matrix", matrix))
@@ -50,15 +50,15 @@ def tally_matrix(matrix: Any, labels: Any, rows: str, pos_label: Any) -> PairTal
 
 
 def _require_same_order(matrix: Any, headings: list[Any] | None, labels: tuple[Label, ...]) -> None:
-    """A frame that names its rows or columns must not contradict `labels`."""
+    """Refuse a frame whose row or column names contradict the order of `labels`."""
     index = list(matrix.index) if instance_of(matrix, "pandas", "DataFrame") else None
     sides = Classes(labels[:2], labels[0], declared=True).sides()
     for names in (headings or [], index or []):
         places = places_in([str(name) for name in names], labels)
         is_swapped = len(labels) == 2 and [sides.side_of(name) for name in names] == [False, True]
-        is_made_up = is_numbered(names) and None in places
+        are_default_names = is_numbered(names) and None in places
         if is_swapped or (
-            not is_made_up and any(x not in (None, own) for own, x in enumerate(places))
+            not are_default_names and any(x not in (None, own) for own, x in enumerate(places))
         ):
             raise InputError(
                 f"The matrix is headed {listed(names)}, but labels is {listed(labels)}. "

@@ -1,4 +1,4 @@
-"""PyTorch tensors on a GPU are reduced there. Whatever is unusual goes through the host's gate."""
+"""Reduces PyTorch tensors on their GPU. Anything unusual falls back to the checks on the host."""
 
 import sys
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from fourfold.tallies._moments import Moments, rank_sums
 from fourfold.tallies._scores import ScoreTally, SortedScores
 from fourfold.tallies._weight_sums import WeightSums
 
-DEVICES = {"cuda", "xpu"}  # those that have float64, and are worth not leaving
+DEVICES = {"cuda", "xpu"}  # these have float64, and are faster than a copy to the host
 _MOST_CELLS = 1 << 24
 
 
@@ -24,19 +24,22 @@ _MOST_CELLS = 1 << 24
 class DeviceScores:
     """Each of two classes' scores, sorted on the device."""
 
-    example: ScoreTally  # of a few of the rows, which has the classes and the scale
+    example: ScoreTally  # a tally of the extreme values, which supplies the classes and the scale
     by_class: tuple[Any, Any]
 
     def moments(self) -> Moments:
-        torch, side = sys.modules["torch"], int(self.example.classes.sides().is_positive.argmax())
+        """Compute the rank sums for the AUC and its variance, without leaving the device."""
+        torch = sys.modules["torch"]
+        side = int(self.example.classes.sides().is_positive.argmax())
         scores, counts = torch.unique_consecutive(self.by_class[side], return_counts=True)
         negatives = self.by_class[1 - side]
-        below, through = (torch.searchsorted(negatives, scores, right=x) for x in (False, True))
+        below, at_or_below = (torch.searchsorted(negatives, scores, right=x) for x in (False, True))
         counts, positives = counts.double(), len(self.by_class[side])
-        sums = rank_sums(counts, positives - counts.cumsum(0), below.double(), through.double())
+        sums = rank_sums(counts, positives - counts.cumsum(0), below.double(), at_or_below.double())
         return Moments.of(sums, positives, len(negatives), self.example.scale.lower_is_positive)
 
     def tally(self) -> ScoreTally:
+        """Copy the sorted scores to the host, as distinct values and counts if many are tied."""
         parts = []
         for scores in self.by_class:
             distinct, counts = sys.modules["torch"].unique_consecutive(scores, return_counts=True)
@@ -48,33 +51,44 @@ class DeviceScores:
 
 
 def reduce_on_device(rows: DataArguments, is_whole: bool) -> AnyTally | DeviceScores | None:
-    """None if these rows are not for a device, or are faulty: the gate then says how."""
+    """Reduce tensors on their device, or return None to leave them to `tally_rows`.
+
+    Invalid rows give None too, so that the usual checks report the fault.
+    """
     if not instance_of(rows.y_true, "torch", "Tensor") or rows.y_true.device.type not in DEVICES:
         return None
     output = only_output(rows)
-    plain = "y_true", output.role, "pos_label", "labels", "positive_when", "missing", "score_bins"
-    if rows.given_besides(*plain) or not instance_of(output.value, "torch", "Tensor"):
+    supported = (
+        "y_true",
+        output.role,
+        "pos_label",
+        "labels",
+        "positive_when",
+        "missing",
+        "score_bins",
+    )
+    if rows.given_besides(*supported) or not instance_of(output.value, "torch", "Tensor"):
         return None
-    actual, given = (
+    actual, values = (
         x.detach().squeeze(-1) if x.ndim == 2 else x.detach() for x in (rows.y_true, output.value)
     )
     if (
-        actual.shape != given.shape
+        actual.shape != values.shape
         or actual.ndim != 1
-        or actual.device != given.device
+        or actual.device != values.device
         or not len(actual)
     ):
         return None
     try:
         if output.role == "y_pred":
-            return _pairs(rows, actual, given, is_whole)
-        return _scores(rows, output.role, actual, given, is_whole)
+            return _pairs(rows, actual, values, is_whole)
+        return _scores(rows, output.role, actual, values, is_whole)
     except (InputError, NotImplementedError):  # the second, for a type that the device lacks
         return None
 
 
 def _codes(labels: Any) -> tuple[Any, Any] | None:
-    """Whole numbers in a short range, as codes from 0, and the label of each code."""
+    """Encode integers in a short range as codes from 0, with each code's label, or return None."""
     whole = labels.long()
     if labels.is_floating_point() and not bool((whole == labels).all()):
         return None
@@ -86,15 +100,19 @@ def _codes(labels: Any) -> tuple[Any, Any] | None:
 
 
 def _counted(
-    rows: DataArguments, role: str, actual: Any, cells: Any, outputs: Any, is_whole: bool
+    rows: DataArguments, role: str, actual: Any, output_codes: Any, outputs: Any, is_whole: bool
 ) -> AnyTally | None:
+    """Count each pair of label and output on the device, and check the small table on the host.
+
+    `output_codes` has each row's position in `outputs`.
+    """
     if (coded := _codes(actual)) is None or len(coded[1]) * len(outputs) > _MOST_CELLS:
         return None
-    counts = on_host((coded[0] * len(outputs) + cells).bincount())
+    counts = on_host((coded[0] * len(outputs) + output_codes).bincount())
     filled = np.flatnonzero(counts)
     label, output = np.divmod(filled, len(outputs))
-    small = {"y_true": coded[1][label], role: outputs[output], "count": counts[filled]}
-    return tally_rows(replace(rows, **small), is_whole)
+    table = {"y_true": coded[1][label], role: outputs[output], "count": counts[filled]}
+    return tally_rows(replace(rows, **table), is_whole)
 
 
 def _pairs(rows: DataArguments, actual: Any, predicted: Any, is_whole: bool) -> AnyTally | None:
@@ -108,19 +126,19 @@ def _scores(
     torch = sys.modules["torch"]
     if not scores.is_floating_point():
         return None
-    # The extremes show a NaN, or what is no probability, and give the gate the classes.
+    # Checking the minimum and maximum on the host finds NaN, invalid probabilities and the classes.
     labels = (
         torch.stack(actual.to(torch.uint8).aminmax()).bool()
         if actual.dtype == torch.bool
         else torch.stack(actual.aminmax())
     )
-    ends = {
+    extremes = {
         "y_true": labels,
         role: torch.stack(scores.aminmax()),
         "missing": "error",
         "score_bins": None,
     }
-    example = tally_rows(replace(rows, **ends), is_whole)
+    example = tally_rows(replace(rows, **extremes), is_whole)
     assert isinstance(example, ScoreTally)
     if example.scale.is_clipped:
         return None

@@ -1,4 +1,4 @@
-"""The gate for categorical variables, as rows or as a cross-table."""
+"""Checks and tallies categorical variables for probability tables, from rows or a cross-table."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ from fourfold.inputs._lookup import Source
 from fourfold.inputs._numbers import counts_in, one_dimensional, read_numbers
 from fourfold.inputs._rows import usable_rows
 from fourfold.inputs._settings import one_of
-from fourfold.inputs._sources import given_for, names_in, open_source
+from fourfold.inputs._sources import names_in, open_source, raw_column_for
 from fourfold.tallies._classes import Label, tidied
 from fourfold.tallies._combinations import Combinations
 
@@ -35,6 +35,7 @@ def variable_names(names: Any) -> list[str]:
 
 
 def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Combinations:
+    """Count each combination of the values in `columns`, or by default in all the columns."""
     drop = one_of("error" if missing is None else missing, "missing", ("error", "drop")) == "drop"
     source = open_source(data, names_in(columns, count))
     if source is None:
@@ -50,12 +51,13 @@ def tally_variables(data: Any, columns: Any, count: Any, missing: object) -> Com
         raise InputError(f"{quoted(count)} cannot be both a variable and {argument('count')}.")
     read: dict[Any, Column] = {place: _variable(source, name) for place, name in enumerate(chosen)}
     if count is not None:
-        read["count"] = read_numbers(given_for("count", count, source))
+        read["count"] = read_numbers(raw_column_for("count", count, source))
         counts_in(read["count"], _WHOLE)
     require_same_rows(list(read.values()))
     kept, sums, dropped = usable_rows(read, drop)
     if not kept[0].rows:
-        raise InputError("There are no rows" + " without a missing value" * bool(dropped) + ".")
+        which = " without a missing value" if dropped else ""
+        raise InputError(f"There are no rows{which}.")
     coded = [_with_unseen(kept[place], read[place]) for place in range(len(names))]
     values = {name: known for name, (_, known) in zip(names, coded, strict=True)}
     amounts = None if sums is None else sums.amounts
@@ -70,7 +72,10 @@ def _variable(source: Source, name: Any) -> Column:
 
 
 def _with_unseen(kept: Column, whole: Column) -> tuple[Ints, tuple[Label, ...]]:
-    """Codes, and the values: with a categorical's, those of uncounted rows, and both booleans."""
+    """Return the kept rows' codes, and the variable's values, including some that no row has.
+
+    Those are a categorical's unused categories, the values of removed rows, and both booleans.
+    """
     codes, seen = encode_key(kept)
     known = seen
     if kept.rows < whole.rows:
@@ -85,6 +90,10 @@ def _with_unseen(kept: Column, whole: Column) -> tuple[Ints, tuple[Label, ...]]:
 
 
 def tally_crosstab(counts: Any, variables: Any) -> Combinations:
+    """Make a tally from a cross-table.
+
+    `variables` is a dict of each variable's values or, if the table has headings, two names.
+    """
     if isinstance(variables, Mapping):
         values = dict(zip(variable_names(variables), map(_axis, variables.values()), strict=True))
         _require_same_headings(counts, values)
@@ -105,6 +114,7 @@ def _axis(values: Any, from_text: bool = False) -> tuple[Label, ...]:
 
 
 def _headings(column: Column) -> tuple[Label, ...]:
+    """Return the values along one side of a cross-table, which must be distinct."""
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
         raise InputError(f"{column.given.name} has a missing value at {place}.")
@@ -116,6 +126,7 @@ def _headings(column: Column) -> tuple[Label, ...]:
 
 
 def _require_same_headings(counts: Any, values: dict[str, tuple[Label, ...]]) -> None:
+    """Refuse a frame whose own headings contradict the values that were given."""
     if not hasattr(type(counts), "columns"):
         return
     index = counts.index if instance_of(counts, "pandas", "DataFrame") else ()
@@ -132,6 +143,7 @@ def _require_same_headings(counts: Any, values: dict[str, tuple[Label, ...]]) ->
 
 
 def _grid(counts: Any, values: dict[str, tuple[Label, ...]]) -> Array:
+    """Check the counts, and return them as an array with an axis per variable."""
     shape = tuple(map(len, values.values()))
     cells = counts if np.ma.isMaskedArray(counts) else np.array(counts, object)
     if cells.shape != shape:
@@ -147,16 +159,17 @@ def _grid(counts: Any, values: dict[str, tuple[Label, ...]]) -> Array:
     return counts_of(RawColumn("The cross-table", cells.ravel(), locate)).reshape(shape)
 
 
-def counts_of(given: RawColumn) -> Ints:
-    column = read_numbers(given)
+def counts_of(raw: RawColumn) -> Ints:
+    """Read a column of counts, none of which may be missing."""
+    column = read_numbers(raw)
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
-        raise InputError(f"{given.name} has no count at {place}. Write 0 for an empty cell.")
+        raise InputError(f"{raw.name} has no count at {place}. Write 0 for an empty cell.")
     return counts_in(column, _WHOLE)
 
 
 def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]], Array]:
-    """A cross-table that has its own headings."""
+    """Return the variables' values and the counts of a cross-table that has its own headings."""
     is_pandas = instance_of(counts, "pandas", "DataFrame")
     if is_pandas and (counts.index.nlevels > 1 or counts.columns.nlevels > 1):
         raise InputError("The cross-table has several levels. Stack it, and use from_rows.")
@@ -170,28 +183,30 @@ def _labelled(counts: Any, variables: Any) -> tuple[dict[str, tuple[Label, ...]]
             "Say what the cross-table's sides are. For a frame or a file, give two names: of "
             f"the rows' variable and the columns'. For an array, give a dict such as {_EXAMPLE}."
         )
-    names, stub = variable_names(variables), variables[0]
+    names, row_variable = variable_names(variables), variables[0]
     is_indexed = is_pandas and not instance_of(counts.index, "pandas", "RangeIndex")
-    if is_pandas and (stub == counts.index.name or (is_indexed and stub not in source.columns)):
-        if variables[1] == counts.index.name or stub == counts.columns.name:
+    if is_pandas and (
+        row_variable == counts.index.name or (is_indexed and row_variable not in source.columns)
+    ):
+        if variables[1] == counts.index.name or row_variable == counts.columns.name:
             raise InputError(f"{listed(variables)} are swapped: the rows' variable comes first.")
         down, headers = _axis(counts.index), list(source.columns)
     else:
-        if stub not in source.columns and source.columns[0] == "":  # an empty corner
-            stub = ""
+        if row_variable not in source.columns and source.columns[0] == "":  # an empty corner
+            row_variable = ""
         source.expect(source.columns)
-        down, stub = (
-            _headings(_variable(source, stub)),
-            source.columns[source.find("columns", stub)],
-        )
-        headers = [name for name in source.columns if name not in (stub, "")]
+        down = _headings(_variable(source, row_variable))
+        row_variable = source.columns[source.find("columns", row_variable)]
+        headers = [name for name in source.columns if name not in (row_variable, "")]
     if not headers:
-        raise InputError(f"The cross-table has no column of counts beside {quoted(stub)}.")
-    given = [replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers]
-    columns = [counts_of(one) for one in given]
+        raise InputError(f"The cross-table has no column of counts beside {quoted(row_variable)}.")
+    raw_columns = [
+        replace(source.column("columns", x), name=f"Column {quoted(x)}") for x in headers
+    ]
+    columns = [counts_of(one) for one in raw_columns]
     if {len(column) for column in columns} != {len(down)}:
         raise InputError("The columns of the cross-table differ in length.")
-    values = dict(zip(names, (down, _axis(headers, given[0].from_text)), strict=True))
+    values = dict(zip(names, (down, _axis(headers, raw_columns[0].from_text)), strict=True))
     return values, _grid(np.column_stack(columns), values)
 
 
@@ -200,13 +215,16 @@ def sounds_like_total(value: Label) -> bool:
 
 
 def _refuse_totals(values: dict[str, tuple[Label, ...]], cells: Array) -> None:
+    """Refuse a row or a column of totals, which would count every case twice."""
+
     def is_sum(axis: int, code: Any) -> bool:
         return np.array_equal(2 * cells.take(code, axis), cells.sum(axis))
 
     has_margins = cells.ndim > 1 and min(cells.shape) > 2 and is_sum(0, -1) and is_sum(1, -1)
     for axis, (name, known) in enumerate(values.items()):
         suspects = [-1] if has_margins else np.flatnonzero([*map(sounds_like_total, known)])
-        for code in (code for code in suspects if is_sum(axis, code)):
+        code = next((code for code in suspects if is_sum(axis, code)), None)
+        if code is not None:
             raise InputError(
                 f"{quoted(known[code])} in {quoted(name)} holds the totals, which would count "
                 "every case twice. Leave the totals out."

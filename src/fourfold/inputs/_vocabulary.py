@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from fourfold._wording import argument, joined, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._arguments import DataArguments
@@ -15,7 +13,7 @@ from fourfold.inputs._columns import Column, is_missing
 from fourfold.inputs._label_lists import LabelList, as_indicators, as_lists, has_lists, unwrapped
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._settings import boolean, one_of
-from fourfold.inputs._spellings import folded, read_alike
+from fourfold.inputs._spellings import folded, unify_spellings
 from fourfold.inputs.files._cells import as_whole
 from fourfold.inputs.files._table import as_written, log
 from fourfold.tallies._classes import Label, convention_of, spelling_of
@@ -23,6 +21,8 @@ from fourfold.tallies._classes import Label, convention_of, spelling_of
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The checked arguments about labels, which `read` applies to the columns."""
+
     pos_label: Label | None
     declared: tuple[Label, ...] | None
     label_map: Mapping[Label, Label | None]
@@ -69,18 +69,18 @@ class Vocabulary:
         return bool(self.abstain) or self.unknown_abstains
 
     @property
-    def expects_strays(self) -> bool:
-        """Whether the user has said what to make of many different values."""
+    def expects_many_labels(self) -> bool:
+        """Whether an argument explains many distinct labels, so they are not taken for ids."""
         stated = self.declared, self.label_map, self.separator, self.is_loose
         return self.may_abstain or any(stated)
 
     @property
     def _classes(self) -> list[Label]:
-        """Those that the user has named."""
+        """The classes that the user has named, in `labels` or `pos_label`."""
         return [*(self.declared or ()), *([] if self.pos_label is None else [self.pos_label])]
 
     def read(self, columns: Sequence[Column], is_whole: bool) -> list[Column]:
-        """The actual classes and then each column of predictions, in the user's own terms."""
+        """Apply these arguments to the actual column, which is first, and the predicted ones."""
         named = [*self._classes, *self.label_map, *self.abstain]
         columns = unwrapped(with_value_labels(columns, named), named, self.separator)
         is_of_lists = has_lists(columns)
@@ -93,27 +93,29 @@ class Vocabulary:
                 f"{name} needs one predicted class for each row, as {argument('y_pred')}."
             )
         if self.is_loose:
-            format_threshold = {folded(x): x for x in self._classes if isinstance(x, str)}
-            columns = [_changed(x, lambda y: _loosely(y, format_threshold)) for x in columns]
+            class_of = {folded(x): x for x in self._classes if isinstance(x, str)}
+            columns = [_changed(x, lambda y: _loosely(y, class_of)) for x in columns]
         if self.label_map:
             columns = self._mapped(columns, is_whole)
         if is_of_lists:
             return as_indicators(columns, self.declared)
         if self.may_abstain:
             columns = [columns[0], *self._with_abstentions(columns[0], columns[1:], is_whole)]
-        return read_alike(columns, self.pos_label, self.declared, is_whole)
+        return unify_spellings(columns, self.pos_label, self.declared, is_whole)
 
     def _key(self, value: Any) -> str:
-        """What a value shares with its spellings in a file of text or on the command line."""
+        """Return a key that all spellings of a value share, such as 1, "1.0" and True."""
         text = str(value.decode(errors="replace") if isinstance(value, bytes) else value)
         text = as_whole(folded(text) if self.is_loose else text)
         return {"true": "1", "false": "0"}.get(text.casefold(), text)
 
     def _keys(self, column: Column) -> dict[str, Any]:
+        """Return the column's distinct labels, each under its `_key`."""
         cells = (x if isinstance(x, LabelList) else [x] for x in column.categories or ())
         return {self._key(value): value for cell in cells for value in cell}
 
     def _mapped(self, columns: Sequence[Column], is_whole: bool) -> list[Column]:
+        """Apply `label_map`."""
         if any(column.values.ndim > 1 for column in columns):
             raise InputError(f"{argument('label_map')} cannot apply to a column for each label.")
         columns = [*map(with_categories, columns)]
@@ -138,14 +140,16 @@ class Vocabulary:
     def _columns_to_map(
         self, columns: list[Column], targets: dict[str, Any], is_whole: bool
     ) -> list[Column]:
-        """All, unless a label means one thing before the map and another after it.
+        """Return the columns that `label_map` applies to.
 
-        So it is with -1 to 1 and 1 to 0, which must leave a column of 0 and 1 alone.
+        That is all of them, unless a label means one thing before the map and another after it. For
+        example, {-1: 1, 1: 0} must leave a column of 0 and 1 alone.
         """
         results = {self._key(target) for target in targets.values() if target is not None}
         moved = {x for x, y in targets.items() if y is None or self._key(y) != x}
         if len(columns) == 1 or not moved & results:
             return columns
+        # Labels that occur only before the map, or only after it, show a column's coding.
         before, after = targets.keys() - results, results - targets.keys()
         actual, *predicted = columns
         chosen = [
@@ -168,6 +172,7 @@ class Vocabulary:
     def _with_abstentions(
         self, actual: Column, predicted: Sequence[Column], is_whole: bool
     ) -> Iterable[Column]:
+        """Yield each column of predictions with its abstentions marked in `no_answer`."""
         refusals = {*map(self._key, self.abstain)}
         classes = {self._key(label): label for label in self._classes}
         if self.declared is None:
@@ -177,9 +182,9 @@ class Vocabulary:
                     f"{argument('labels')} here."
                 )
             classes |= self._keys(with_categories(actual))
-        for key in refusals & classes.keys():
+        if clashing := [label for key, label in classes.items() if key in refusals]:
             raise InputError(
-                f"{quoted(classes[key])} is an actual class, so it cannot be in "
+                f"{quoted(clashing[0])} is an actual class, so it cannot be in "
                 f"{argument('abstain')}. If the truth of such rows is not known, leave it empty."
             )
         is_conventional = convention_of([*classes.values()]) is not None
@@ -199,15 +204,18 @@ class Vocabulary:
             _say_unknown(column, [x for x in taken if self._key(x) not in refusals], classes)
             column = recoded(column, answers)
             if "" in refusals and column.missing is not None:
-                unanswered = column.missing | (
-                    False if column.no_answer is None else column.no_answer
-                )
-                column = replace(column, missing=None, no_answer=np.asarray(unanswered))
+                unanswered = column.missing
+                if column.no_answer is not None:
+                    unanswered = unanswered | column.no_answer
+                column = replace(column, missing=None, no_answer=unanswered)
             yield column
 
 
 def _changed(column: Column, change: Callable[[Any], Any]) -> Column:
-    """With this change to each label, in a list or not. None makes it missing."""
+    """Apply `change` to each label, also within lists.
+
+    A result of None makes the row missing or, in a list, removes the label.
+    """
     if column.values.ndim > 1:
         return column
     column = with_categories(column)
@@ -220,15 +228,16 @@ def _changed(column: Column, change: Callable[[Any], Any]) -> Column:
     return recoded(column, [*map(of_cell, column.categories or ())])
 
 
-def _loosely(value: Any, format_threshold: Mapping[str, str]) -> Any:
-    return (
-        format_threshold.get(folded(value), folded(value) or value)
-        if isinstance(value, str)
-        else value
-    )
+def _loosely(value: Any, class_of: Mapping[str, str]) -> Any:
+    """Return the named class that a text loosely matches, or else the text normalized."""
+    if not isinstance(value, str):
+        return value
+    key = folded(value)
+    return class_of.get(key, key or value)
 
 
 def _say_unknown(column: Column, values: list[Any], classes: Mapping[str, Label]) -> None:
+    """Log the unknown predictions that became abstentions, and warn of near misses."""
     if values:
         log.info(f"In {column.given.name}, taking {listed(values, most=3)} as no answer.")
     known = {folded(label) for label in classes.values()}
