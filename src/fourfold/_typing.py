@@ -3,6 +3,7 @@
 They are structural, so that no frame library has to be imported to describe its objects.
 """
 
+import enum
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
@@ -23,12 +24,19 @@ class HasColumns(Protocol):
     def columns(self) -> Any: ...
 
 
+class Classifier(Protocol):
+    """An estimator in scikit-learn's style."""
+
+    def predict(self, X: Any, /) -> Any: ...
+
+
 class DataSource:
     """What `join` returns, and a `File`: data that are read when they are first needed."""
 
 
 IntoPath: TypeAlias = str | os.PathLike[str]
-IntoLabel: TypeAlias = str | int | float | bool | np.generic
+IntoLabel: TypeAlias = str | int | float | bool | bytes | enum.Enum | np.generic
+"""The name of one class."""
 IntoArray: TypeAlias = Iterable[Any] | SupportsArray
 """The values themselves: a list, an array, a tensor, or any library's column or frame."""
 IntoColumn: TypeAlias = IntoArray | str | int
@@ -37,6 +45,8 @@ IntoData: TypeAlias = (
     HasColumns | Mapping[Any, Any] | DataSource | IntoPath | Sequence[IntoPath] | SupportsArray
 )
 """A frame, a dict of columns, a `join`, or a file: its path, several paths, or a `File`."""
+IntoBins: TypeAlias = int | np.integer[Any] | IntoArray
+"""A number of equal bins, or their edges."""
 IntoPrevalence: TypeAlias = float | Mapping[Any, float]
 """The share of positives or, for many classes, each class's share by its label."""
 Frame: TypeAlias = Any

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._problem import Problem
 from fourfold.display._entries import ESTIMATE_FIELDS
@@ -16,6 +16,8 @@ from fourfold.uncertainty._estimate import Estimate
 
 
 class BaseEvaluation(MeasuredResult):
+    """The members that two-class, many-class and many-label evaluations share."""
+
     _problem: Problem
     __iter__ = None  # or Python would iterate by asking for the measures 0, 1, 2...
 
@@ -37,7 +39,20 @@ class BaseEvaluation(MeasuredResult):
         return self._problem.findings()
 
     def __getitem__(self, measure: str) -> Estimate:
-        """A measure by any of its names, such as `"sensitivity"` or `"fbeta(beta=2)"`."""
+        """A measure with its default interval.
+
+        Args:
+            measure: Any of its names, with any parameters: `"sensitivity"` or `"fbeta(beta=2)"`.
+
+        Returns:
+            The estimate. A measure that is undefined here is NaN, with the reason in its `note`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))
+            >>> ev["sensitivity"].value
+            0.6
+        """
         return self.estimate(measure)
 
     def estimate(
@@ -50,22 +65,47 @@ class BaseEvaluation(MeasuredResult):
     ) -> Estimate:
         """A measure with its parameters, and its interval by a method of your choice.
 
-        Every measure allows `method="bootstrap"`, with 2,000 `resamples` unless you say otherwise.
+        Args:
+            measure: Any of the measure's names.
+            method: How to make the interval, such as "exact" for a proportion. Every measure
+                allows "bootstrap". `docs/measures.md` lists each one's methods.
+            resamples: How many resamples the bootstrap draws, 2,000 by default.
+            **parameters: The measure's own parameters, such as `beta` for "fbeta".
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))
-        >>> print(ev.estimate("recall", method="exact"))
-        0.600 (95% interval 0.262 to 0.878)
-        >>> ev.estimate("fbeta", beta=2).value
-        0.625
+        Returns:
+            The estimate. A measure that is undefined here is NaN, with the reason in its `note`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))
+            >>> print(ev.estimate("recall", method="exact"))
+            0.600 (95% interval 0.262 to 0.878)
+            >>> ev.estimate("fbeta", beta=2).value
+            0.625
         """
         return self._estimate(parse_measure(measure, parameters), method, resamples)
 
     def to_frame(
         self, *, measures: Sequence[str] | None = None, backend: Backend = "polars"
-    ) -> Any:
-        """One row per measure, with its `value`, `low`, `high`, `method` and `note`."""
-        spec = self._applicable() if measures is None else map(parse_measure, flattened([measures]))
-        found = {one.key: self._estimate(one) for one in spec}
+    ) -> Frame:
+        """The estimates as a data frame.
+
+        Args:
+            measures: The measures to give. By default, all that apply and need no parameter.
+            backend: The library of the frame: "polars", "pandas" or "pyarrow".
+
+        Returns:
+            One row per `measure`, with its `value`, `low`, `high`, `method` and `note`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))
+            >>> ev.to_frame(measures=["recall", "precision"])["value"].to_list()
+            [0.6, 0.75]
+        """
+        specs = (
+            self._applicable() if measures is None else map(parse_measure, flattened([measures]))
+        )
+        found = {spec.key: self._estimate(spec) for spec in specs}
         columns = {name: [getattr(one, name) for one in found.values()] for name in ESTIMATE_FIELDS}
         return frame_of({"measure": list(found), **columns}, backend)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
+from fourfold._typing import IntoArray
 from fourfold.analysis._binary_estimates import bounds
 from fourfold.analysis._binary_problem import BinaryProblem, as_rank
 from fourfold.analysis._reliability import reliability
@@ -35,22 +36,22 @@ from fourfold.evaluation.views._binary_summary import reliability_entry, summari
 from fourfold.evaluation.views._binary_text import evaluation_lines
 from fourfold.evaluation.views._slider_stops import LIVE, explorer, starting_view
 from fourfold.evaluation.views._sliders import with_sliders
-from fourfold.evaluation.views._types import (
-    BinarySummary,
-    BinarySummaryWithCurve,
-)
+from fourfold.evaluation.views._types import BinarySummary, BinarySummaryWithCurve
 from fourfold.inputs._settings import flattened
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._registry import MeasureSpec, parse_measure
+
+_USUAL_COLUMNS = (*ConfusionCounts._fields, "precision", "recall", "specificity")
 
 
 class Evaluation(BaseEvaluation):
     """What `evaluate` returns for two classes. It never changes, and computes only what is asked.
 
-    >>> import fourfold as ff
-    >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.6, 0.1])
-    >>> ev["roc_auc"].value, ev["recall"].value, ev.at_threshold(0.3)["recall"].value
-    (0.75, 0.5, 1.0)
+    Examples:
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.6, 0.1])
+        >>> ev["roc_auc"].value, ev["recall"].value, ev.at_threshold(0.3)["recall"].value
+        (0.75, 0.5, 1.0)
     """
 
     _problem: BinaryProblem
@@ -66,7 +67,18 @@ class Evaluation(BaseEvaluation):
     def at_threshold(self, threshold: float | str) -> "Evaluation":
         """The same scores, flagged when `score >= threshold` (`<=` if lower means positive).
 
-        It takes the place of any predicted classes. For a `score_order`, it is a grade's name.
+        Args:
+            threshold: The cut-off, in the scores' own units. It takes the place of any predicted
+                classes. For a `score_order`, it is a grade's name.
+
+        Returns:
+            A new evaluation.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
+            >>> ev.at_threshold(2).confusion
+            Confusion(tp=2, fn=0, fp=1, tn=1)
         """
         ranking = self._problem.evidence.ranking
         grades = ranking.scale.grades if ranking else None
@@ -78,10 +90,11 @@ class Evaluation(BaseEvaluation):
 
         It flatters a model that declines the hard cases, so report it beside `answer_rate`.
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unclear", "no"], abstain=["unclear"])
-        >>> ev["recall"].value, ev.answered["recall"].value
-        (0.5, 1.0)
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unclear", "no"], abstain=["unclear"])
+            >>> ev["recall"].value, ev.answered["recall"].value
+            (0.5, 1.0)
         """
         return Evaluation(self._problem.answered)
 
@@ -89,26 +102,41 @@ class Evaluation(BaseEvaluation):
         """The same model where this share of the cases is positive, by Bayes' rule.
 
         Each class is assumed to score as it did in the sample. The intervals keep the sample's
-        uncertainty, thresholds stay in the model's units, and the matrix holds the counts
-        expected among `population` cases, 10,000 by default.
+        uncertainty, and thresholds stay in the model's units.
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate(ff.Confusion(tp=90, fn=10, fp=2, tn=98))
-        >>> print(ev.at_prevalence(0.01)["precision"])
-        0.312 (95% interval 0.115 to 0.623)
+        Args:
+            prevalence: The share of positives, above 0 and below 1.
+            population: How many cases the expected confusion matrix holds, 10,000 by default.
+
+        Returns:
+            A new evaluation.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate(ff.Confusion(tp=90, fn=10, fp=2, tn=98))
+            >>> print(ev.at_prevalence(0.01)["precision"])
+            0.312 (95% interval 0.115 to 0.623)
         """
         return Evaluation(self._problem.at_prevalence(prevalence, population))
 
     def bounds(self, measure: str) -> tuple[float, float]:
         """Two numbers that are certain to hold what this sample would give without `score_bins`.
 
-        They come from the best and the worst order of the rows within each bin. This is no
-        confidence interval: the estimate's own is widened by as much.
+        They come from the best and the worst order of the rows within each bin. They are not a
+        confidence interval; the estimate's interval is already widened to allow for them.
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate([1, 0, 1, 0], y_proba=[0.9, 0.6, 0.7, 0.2], score_bins=2)
-        >>> ev["roc_auc"].value, [round(bound, 9) for bound in ev.bounds("roc_auc")]
-        (0.75, [0.5, 1.0])
+        Args:
+            measure: A measure of the ranking, such as "roc_auc" or "average_precision".
+
+        Returns:
+            The lower and the upper bound. For any other measure, or if the scores were not binned,
+                both are the estimate's value.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 0, 1, 0], y_proba=[0.9, 0.6, 0.7, 0.2], score_bins=2)
+            >>> ev["roc_auc"].value, [round(bound, 9) for bound in ev.bounds("roc_auc")]
+            (0.75, [0.5, 1.0])
         """
         return bounds(self._problem, parse_measure(measure))
 
@@ -145,40 +173,87 @@ class Evaluation(BaseEvaluation):
     def reliability_curve(
         self, bins: int = 10, *, binning: Literal["equal_width", "equal_count"] = "equal_width"
     ) -> ReliabilityCurve:
-        """How often the event happens at each stated probability, with a band.
+        """How often the event happens at each stated probability.
 
-        Bins of equal width have the edges k / `bins`. Bins of equal count hold equal weights, as
-        far as ties allow, so there may be fewer of them.
+        Args:
+            bins: How many bins the probabilities are put in, at most 1,000.
+            binning: "equal_width" puts the edges at k / `bins`. "equal_count" gives the bins equal
+                weights, as far as ties allow, so there may be fewer of them.
+
+        Returns:
+            The curve, with an interval for each bin. It needs probabilities.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([0, 0, 0, 1], y_proba=[0.1, 0.2, 0.6, 0.9])
+            >>> ev.reliability_curve(bins=2).observed
+            array([0. , 0.5])
         """
         return ReliabilityCurve(reliability(self._problem, bins, binning))
 
-    def threshold_table(self, *measures: str, thresholds: Any = None) -> ThresholdTable:
-        """Count measures and cells at every threshold, or at the `thresholds` given.
+    def threshold_table(
+        self, *measures: str | Sequence[str], thresholds: IntoArray | None = None
+    ) -> ThresholdTable:
+        """Measures and cells of the confusion matrix, at many thresholds.
 
-        With no names, it has the four cells, precision, recall and specificity.
+        Args:
+            *measures: Count measures, or any of the cells "tp", "fn", "fp" and "tn". By default,
+                the four cells, precision, recall and specificity.
+            thresholds: The thresholds to use. By default, one that flags nothing and then every
+                distinct score.
+
+        Returns:
+            A table with a column for each name.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
+            >>> ev.threshold_table("recall", thresholds=[4, 2])["recall"]
+            array([0.5, 1. ])
         """
-        names = flattened(measures) or (
-            *ConfusionCounts._fields,
-            "precision",
-            "recall",
-            "specificity",
-        )
+        names = flattened(measures) or _USUAL_COLUMNS
         return ThresholdTable(self._problem, {str(name): name for name in names}, thresholds)
 
-    def cost_curve(self, costs: Mapping[str, float], *, thresholds: Any = None) -> ThresholdTable:
-        """The `"expected_cost"` per case at every threshold, from the cost of a case in each cell.
+    def cost_curve(
+        self, costs: Mapping[str, float], *, thresholds: IntoArray | None = None
+    ) -> ThresholdTable:
+        """The expected cost per case, at many thresholds.
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
-        >>> ev.cost_curve({"fp": 1, "fn": 4})["expected_cost"]
-        array([2.  , 1.  , 1.25, 0.25, 0.5 ])
+        It is the sum over the four cells of the cell's cost times its share of the cases.
+
+        Args:
+            costs: The cost of one case in any of "tp", "fn", "fp" and "tn". The rest cost nothing.
+            thresholds: The thresholds to use. By default, one that flags nothing and then every
+                distinct score.
+
+        Returns:
+            A table with the column `"expected_cost"`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
+            >>> ev.cost_curve({"fp": 1, "fn": 4})["expected_cost"]
+            array([2.  , 1.  , 1.25, 0.25, 0.5 ])
         """
         return ThresholdTable(self._problem, {"expected_cost": cost_measure(costs).key}, thresholds)
 
-    def decision_curve(self, risks: Any = None) -> DecisionCurve:
-        """Net benefit at each of these risks, 1% to 99% by default (Vickers and Elkin 2006).
+    def decision_curve(self, risks: IntoArray | None = None) -> DecisionCurve:
+        """Net benefit against the risk at which one would act (Vickers and Elkin 2006).
 
-        Probabilities are flagged at each risk. Labels, and scores at a threshold, keep their table.
+        Net benefit is (tp - fp risk / (1 - risk)) / n. Probabilities are cut at each risk in turn.
+        Predicted classes, and other scores at a threshold, keep one confusion matrix throughout.
+
+        Args:
+            risks: The threshold probabilities, from 0 to 1. By default, 1% to 99% in steps of 1%.
+
+        Returns:
+            The net benefit of the model, of treating all and of treating none.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.3, 0.1])
+            >>> ev.decision_curve([0.2, 0.5]).net_benefit
+            array([0.4375, 0.25  ])
         """
         return DecisionCurve(self._problem, risks)
 
@@ -198,18 +273,22 @@ class Evaluation(BaseEvaluation):
             maximize: The count measure to make highest. Give this, `minimize` or `costs`.
             minimize: The count measure to make lowest.
             costs: The cost of one case in any of "tp", "fn", "fp" and "tn", to minimise the mean.
-            at_least: Lower limits on count measures.
-            at_most: Upper limits on count measures.
+            at_least: Lower limits on count measures, as in `{"precision": 0.9}`.
+            at_most: Upper limits on count measures, as in `{"flag_rate": 0.05}`.
             guarantee: The confidence with which the limits must hold in the population, allowing
                 for the search. Without it, they hold in this sample only.
+
+        Returns:
+            The threshold, with how well it does on these rows and out of bag.
 
         Raises:
             NoThresholdError: If no threshold qualifies. It gives the best that can be had.
 
-        >>> import fourfold as ff
-        >>> ev = ff.evaluate([1, 1, 0, 1, 0, 0, 1], y_score=[7, 6, 5, 4, 3, 2, 1])
-        >>> ev.choose_threshold(maximize="recall", at_least={"precision": 0.7}).threshold
-        4
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 1, 0, 1, 0, 0, 1], y_score=[7, 6, 5, 4, 3, 2, 1])
+            >>> ev.choose_threshold(maximize="recall", at_least={"precision": 0.7}).threshold
+            4
         """
         goal = read_goal(maximize, minimize, costs, at_least, at_most, guarantee)
         choice = choose(self._problem, goal)
@@ -247,12 +326,12 @@ class Evaluation(BaseEvaluation):
         page, kinds, _ = super()._report(extras)
         if not self._problem.has_both_classes:
             return Report(page, kinds)
-        view, whole = starting_view(self._problem), self._page_summary(extras, True)
-        start, said = (
-            summarize_binary(view, [*map(parse_measure, LIVE)]),
-            meanings([*LIVE, *whole["measures"]]),
-        )
-        page, sliders = with_sliders(page, whole, start, strict_json(explorer(view)), said)
+        summary = self._page_summary(extras, True)
+        start = starting_view(self._problem)
+        start_summary = summarize_binary(start, [*map(parse_measure, LIVE)])
+        glossary = meanings([*LIVE, *summary["measures"]])
+        stops = strict_json(explorer(start))
+        page, sliders = with_sliders(page, summary, start_summary, stops, glossary)
         return Report(page, kinds, sliders)
 
     def _plots(self) -> Plots:

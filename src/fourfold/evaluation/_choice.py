@@ -16,9 +16,7 @@ from fourfold.display._text import Line
 from fourfold.evaluation.views._choice_page import choice_page
 from fourfold.evaluation.views._choice_summary import summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
-from fourfold.evaluation.views._types import (
-    ChoiceSummary,
-)
+from fourfold.evaluation.views._types import ChoiceSummary
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
 
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class _ByMeasure(dict[str, float]):
-    """Keyed by main names, and answers to aliases too."""
+    """A dict keyed by the measures' main names, in which their aliases can be looked up too."""
 
     def __missing__(self, name: str) -> float:
         if (key := parse_measure(name).key) not in self:
@@ -36,16 +34,17 @@ class _ByMeasure(dict[str, float]):
 
 
 class OutOfBag:
-    """How a way of choosing a threshold does on rows that had no say in the choice.
+    """How well a way of choosing a threshold does on rows that were not used to choose it.
 
     The threshold is chosen again in each of 500 resamples, and judged on the rows, or clusters,
     that the resample left out. `out_of_bag["recall"]` gives any count measure.
 
-    >>> import fourfold as ff
-    >>> ev = ff.evaluate([1, 1, 0, 1, 0, 1, 0, 0] * 2, y_score=range(16, 0, -1))
-    >>> choice = ev.choose_threshold(maximize="youden_j")
-    >>> choice.out_of_bag["youden_j"].value < choice.apparent["youden_j"].value
-    True
+    Examples:
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 1, 0, 1, 0, 1, 0, 0] * 2, y_score=range(16, 0, -1))
+        >>> choice = ev.choose_threshold(maximize="youden_j")
+        >>> choice.out_of_bag["youden_j"].value < choice.apparent["youden_j"].value
+        True
     """
 
     __iter__ = None
@@ -54,6 +53,21 @@ class OutOfBag:
         self._trials = trials
 
     def __getitem__(self, measure: str) -> Estimate:
+        """A measure on the rows that the resamples left out.
+
+        Args:
+            measure: Any count measure, such as "recall" or "precision".
+
+        Returns:
+            The out-of-bag estimate.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 1, 0, 1, 0, 1, 0, 0] * 2, y_score=range(16, 0, -1))
+            >>> choice = ev.choose_threshold(maximize="youden_j")
+            >>> 0 < choice.out_of_bag["recall"].value < 1
+            True
+        """
         return self._trials.estimate(parse_count_measure(measure))
 
     @property
@@ -66,18 +80,20 @@ class OutOfBag:
 
 
 class ThresholdChoice(Result):
-    """What `Evaluation.choose_threshold` returns.
+    """A chosen threshold and how well it does, as `Evaluation.choose_threshold` returns it.
 
-    >>> import fourfold as ff
-    >>> ev = ff.evaluate([1, 0, 1, 0, 1, 0], y_score=[6, 5, 4, 3, 2, 1])
-    >>> choice = ev.choose_threshold(maximize="youden_j")
-    >>> choice.rule, choice.ties
-    ('flag when score >= 6', array([6., 4., 2.]))
+    Examples:
+        >>> import fourfold as ff
+        >>> ev = ff.evaluate([1, 0, 1, 0, 1, 0], y_score=[6, 5, 4, 3, 2, 1])
+        >>> choice = ev.choose_threshold(maximize="youden_j")
+        >>> choice.rule, choice.ties
+        ('flag when score >= 6', array([6., 4., 2.]))
     """
 
     def __init__(self, choice: Choice, apparent: "Evaluation") -> None:
         self._choice, self._apparent = choice, apparent
-        self._resamples: bool | None = None  # whether its views judge it out of bag, if not by size
+        # Whether text and reports show the out-of-bag figures. None decides by the number of rows.
+        self._resamples: bool | None = None
 
     @property
     def threshold(self) -> float:
@@ -100,16 +116,17 @@ class ThresholdChoice(Result):
 
     @property
     def apparent(self) -> "Evaluation":
-        """The evaluation at this threshold. It flatters, as the same rows chose the threshold."""
+        """The evaluation at this threshold. It is optimistic, as the same rows chose it."""
         return self._apparent
 
     @property
     def guaranteed(self) -> dict[str, float]:
-        """What each limited measure is at worst, with the confidence of `guarantee`, if any.
+        """The one-sided confidence bound of each limited measure, at the level of `guarantee`.
 
-        A measure that is limited on both sides has its lower bound here.
+        It is empty without a `guarantee`. A measure limited on both sides has its lower bound here.
         """
         pairs = zip(self._choice.goal.limits, self._choice.bounds or (), strict=False)
+        # Lower limits come first, so in reverse they overwrite upper limits on the same measure.
         return _ByMeasure({limit.spec.key: bound for limit, bound in reversed(list(pairs))})
 
     @cached_property
@@ -120,23 +137,35 @@ class ThresholdChoice(Result):
     def to_dict(self, *, out_of_bag: bool | None = None) -> dict[str, Any]:
         """The choice as strict JSON data, as `fourfold threshold --json` prints it.
 
-        Unless `out_of_bag` says otherwise, those figures are included for up to 100,000 rows.
+        Args:
+            out_of_bag: Whether to include the out-of-bag figures, which take 500 resamples. By
+                default they are included for up to 100,000 rows.
+
+        Returns:
+            A dict in which an undefined figure is None.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ev = ff.evaluate([1, 0, 1, 0], y_score=[4, 3, 2, 1])
+            >>> ev.choose_threshold(maximize="f1").to_dict(out_of_bag=False)["rule"]
+            'flag when score >= 2'
         """
         return strict_json(summarize_choice(self._choice, out_of_bag, everything=True))
 
     def _summary(self, extras: Sequence[MeasureSpec] = ()) -> ChoiceSummary:
         return summarize_choice(self._choice, self._resamples, everything=False)
 
-    def _around(self, page: Page) -> Page:
+    def _with_choice(self, page: Page) -> Page:
+        """Add the account of the choice to the page of the evaluation at the chosen threshold."""
         summary = self._summary()
         return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
-        return self._around(self._apparent._page([*self._choice.goal.specs, *extras], is_full))
+        return self._with_choice(self._apparent._page([*self._choice.goal.specs, *extras], is_full))
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         page, _, sliders = self._apparent._report([*self._choice.goal.specs, *extras])
-        return Report(self._around(page), self._report_plots(), sliders)
+        return Report(self._with_choice(page), self._report_plots(), sliders)
 
     def _plots(self) -> Plots:
         plots = self._apparent._plots()

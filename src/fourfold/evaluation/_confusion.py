@@ -2,12 +2,12 @@
 
 import os
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from fourfold._arrays import Array, Floats, Ints
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame, IntoArray, IntoLabel, IntoPath
 from fourfold._wording import amount, counted, listed
 from fourfold.display._frames import frame_of
 from fourfold.display._html import notebook_html
@@ -35,11 +35,16 @@ from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._weight_sums import WeightSums
 
-_AXES = {"row": 1, "column": 0, "total": None}
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SUM_AXIS = {"row": 1, "column": 0, "total": None}
 _LARGEST_MATRIX = 10_000  # classes, whose dense matrix takes 800 MB
 
 
 class _Square(NamedTuple):
+    """The matrix in sparse form: the row, the column and the count or weight of each cell."""
+
     labels: tuple[Label | None, ...]
     actual: Ints
     predicted: Ints
@@ -52,17 +57,26 @@ class Confusion(Tally):
     Of two classes the positive comes first, and the counts go by keyword, because books disagree
     on their order. For more classes, use `from_matrix`.
 
-    >>> import fourfold as ff
-    >>> table = ff.Confusion(tp=6, fn=4, fp=2, tn=8)
-    >>> print(table)
-                     predicted positive  predicted negative  total
-    actual positive                6 tp                4 fn     10
-    actual negative                2 fp                8 tn     10
-    total                          8                  12        20
-    >>> table.normalized("row")
-    array([[0.6, 0.4],
-           [0.2, 0.8]])
+    Args:
+        tp: The count of true positives: actually positive, and flagged.
+        fn: The count of false negatives: actually positive, but not flagged.
+        fp: The count of false positives: actually negative, but flagged.
+        tn: The count of true negatives: actually negative, and not flagged.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> table = ff.Confusion(tp=6, fn=4, fp=2, tn=8)
+        >>> print(table)
+                         predicted positive  predicted negative  total
+        actual positive                6 tp                4 fn     10
+        actual negative                2 fp                8 tn     10
+        total                          8                  12        20
+        >>> table.normalized("row")
+        array([[0.6, 0.4],
+               [0.2, 0.8]])
     """
+
+    _data: PairTally
 
     def __init__(self, *, tp: int, fn: int, fp: int, tn: int) -> None:
         self._data = tally_cells({"tp": tp, "fn": fn, "fp": fp, "tn": tn})
@@ -70,21 +84,29 @@ class Confusion(Tally):
     @classmethod
     def from_matrix(
         cls,
-        matrix: Any,
+        matrix: IntoArray | IntoPath | File,
         *,
         rows: Literal["actual", "predicted"],
-        labels: Any = None,
-        pos_label: Any = None,
+        labels: IntoArray | None = None,
+        pos_label: IntoLabel | None = None,
     ) -> "Confusion":
-        """Read a matrix made elsewhere: say what its `rows` are, and its `labels` in their order.
+        """Read a confusion matrix that was made elsewhere.
 
-        The `matrix` may be a path or a `File`. A file that names its rows and columns needs no
-        `labels`, and may have totals.
+        Args:
+            matrix: A square matrix of counts, or the path or `File` of one. A file may have totals.
+            rows: Whether its rows are the "actual" or the "predicted" classes.
+            labels: The classes, in the order of its rows and columns. Only a file that names its
+                rows and columns needs none.
+            pos_label: The positive one of two classes. Labels such as 0/1 and yes/no need none.
 
-        scikit-learn's has the actual classes in its rows, in sorted order:
+        Returns:
+            The matrix, with the actual classes in its rows.
 
-        >>> Confusion.from_matrix([[8, 2], [4, 6]], rows="actual", labels=[0, 1])
-        Confusion(tp=6, fn=4, fp=2, tn=8)
+        Examples:
+            scikit-learn's has the actual classes in its rows, in sorted order:
+
+            >>> Confusion.from_matrix([[8, 2], [4, 6]], rows="actual", labels=[0, 1])
+            Confusion(tp=6, fn=4, fp=2, tn=8)
         """
         if isinstance(matrix, str | os.PathLike | File):
             source = open_source(matrix)
@@ -96,8 +118,6 @@ class Confusion(Tally):
         if labels is None:
             raise InputError("A matrix needs its labels, in the order of its rows and columns.")
         return cls._holding(tally_matrix(matrix, labels, rows, pos_label))
-
-    _data: PairTally
 
     @property
     def _is_two_class(self) -> bool:
@@ -143,7 +163,7 @@ class Confusion(Tally):
 
     @property
     def labels(self) -> tuple[Label | None, ...]:
-        """The classes in the matrix's order. One that no row has, and nothing names, is None."""
+        """The classes in the matrix's order. A class that was never seen or named is None."""
         return self._square.labels
 
     @property
@@ -171,11 +191,12 @@ class Confusion(Tally):
 
     @property
     def _columns(self) -> int:
-        return len(self.labels) + (self._data.classes.may_abstain and not self._is_two_class)
+        has_no_answer_column = self._data.classes.may_abstain and not self._is_two_class
+        return len(self.labels) + 1 if has_no_answer_column else len(self.labels)
 
     @cached_property
     def _no_answer(self) -> dict[str, float] | None:
-        """Of two classes, how much of fn and of fp is rows without an answer."""
+        """How much of fn and of fp is unanswered rows, for two classes that allow abstention."""
         answers = BinaryData.of(self._data).answers if self._is_two_class else None
         if answers is None:
             return None
@@ -193,16 +214,14 @@ class Confusion(Tally):
     @property
     def actual_totals(self) -> Array:
         """The sum of each row."""
-        return (
-            WeightSums(self._square.amounts).gather(self._square.actual, len(self.labels)).amounts
-        )
+        cells = WeightSums(self._square.amounts)
+        return cells.gather(self._square.actual, len(self.labels)).amounts
 
     @property
     def predicted_totals(self) -> Array:
         """The sum of each column."""
-        return (
-            WeightSums(self._square.amounts).gather(self._square.predicted, self._columns).amounts
-        )
+        cells = WeightSums(self._square.amounts)
+        return cells.gather(self._square.predicted, self._columns).amounts
 
     @property
     def total(self) -> float:
@@ -210,29 +229,65 @@ class Confusion(Tally):
         return self._square.amounts.sum().item()  # type: ignore[no-any-return]
 
     def normalized(self, by: Literal["row", "column", "total"]) -> Floats:
-        """The matrix as shares of each row, of each column or of the total; NaN where that is 0.
+        """The matrix as shares of each row, of each column or of the total.
 
-        By row, its diagonal is each class's recall. By column, it is each class's precision.
+        Args:
+            by: What to divide by. By "row", the diagonal is each class's recall. By "column", it is
+                each class's precision. By "total", it adds up to the accuracy.
+
+        Returns:
+            An array of the shape of `matrix`, with NaN where the divisor is 0.
+
+        Examples:
+            >>> Confusion(tp=6, fn=4, fp=2, tn=8).normalized("total")
+            array([[0.3, 0.2],
+                   [0.1, 0.4]])
         """
-        axis = _AXES[one_of(by, "by", _AXES)]
+        axis = _SUM_AXIS[one_of(by, "by", _SUM_AXIS)]
         with np.errstate(invalid="ignore"):
             return np.asarray(self.matrix / self.matrix.sum(axis=axis, keepdims=True))
 
-    def to_frame(self, backend: Backend = "polars") -> Any:
-        """A row per cell, with `actual`, `predicted` and `count`.
+    def to_frame(self, backend: Backend = "polars") -> Frame:
+        """The cells as a data frame.
 
-        Many classes omit empty cells, and have a `predicted` of null for no answer.
+        Args:
+            backend: The library of the frame: "polars", "pandas" or "pyarrow".
+
+        Returns:
+            A row per cell, with `actual`, `predicted` and `count`. Many classes omit empty cells,
+                and have a `predicted` of null for no answer.
+
+        Examples:
+            >>> Confusion(tp=6, fn=4, fp=2, tn=8).to_frame().row(1)
+            ('positive', 'negative', 4)
         """
         labels, actual, predicted, amounts = self._square
-        labels = (*labels, None)
-        names = [[labels[code] for code in codes.tolist()] for codes in (actual, predicted)]
-        return frame_of(
-            {"actual": names[0], "predicted": names[1], "count": amounts.copy()}, backend
-        )
+        labels = (*labels, None)  # the code after the last class is no answer
+        columns = {
+            "actual": [labels[code] for code in actual.tolist()],
+            "predicted": [labels[code] for code in predicted.tolist()],
+            "count": amounts.copy(),
+        }
+        return frame_of(columns, backend)
 
-    def plot(self, ax: Any = None, *, rows: Literal["actual", "predicted"] = "actual") -> Any:
-        """Draw it with its totals, and with these classes in its `rows`. Returns the axes."""
-        return matrix_drawing(self, rows).on(ax)
+    def plot(
+        self, ax: "Axes | None" = None, *, rows: Literal["actual", "predicted"] = "actual"
+    ) -> "Axes":
+        """Draw the matrix with its totals.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default, those of a new figure.
+            rows: Whether to put the "actual" or the "predicted" classes in the rows.
+
+        Returns:
+            The axes.
+
+        Examples:
+            >>> from matplotlib.figure import Figure
+            >>> ax = Confusion(tp=6, fn=4, fp=2, tn=8).plot(Figure().add_subplot())
+        """
+        axes: Axes = matrix_drawing(self, rows).on(ax)
+        return axes
 
     def _repr_html_(self) -> str | None:
         if len(self.labels) > WIDEST_MATRIX:
@@ -244,9 +299,12 @@ class Confusion(Tally):
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:
+        """What `==` and `hash` compare."""
         labels, *columns = self._square
         names = () if self._is_two_class else labels
-        unanswered = tuple(x for x in (self._no_answer or {}).items() if x[1])
+        unanswered = tuple(
+            (cell, count) for cell, count in (self._no_answer or {}).items() if count
+        )
         return self.kind, names, unanswered, *(tuple(column.tolist()) for column in columns)
 
     def __eq__(self, other: object) -> bool:
@@ -269,8 +327,6 @@ class Confusion(Tally):
             size = f"{amount(self.total)} in {counted(len(self.labels), 'class')}"
             return f"<{self.kind} Confusion of {size}: {listed(self.labels)}>"
         cells = ", ".join(f"{name}={value!r}" for name, value in self._cells._asdict().items())
-        return (
-            f"Confusion({cells})"
-            if self.kind == "observed"
-            else f"<{self.kind} Confusion: {cells}>"
-        )
+        if self.kind == "observed":
+            return f"Confusion({cells})"
+        return f"<{self.kind} Confusion: {cells}>"

@@ -13,10 +13,10 @@ from fourfold.uncertainty._estimate import Estimate
 
 
 class DeviceEvaluation(Evaluation):
-    """AUC is worked out on the device. Anything else first fetches the sorted scores."""
+    """Computes AUC on the device. Any other measure first copies the sorted scores to the host."""
 
     def __init__(self, scores: DeviceScores, settings: EvaluationSettings) -> None:
-        settings.of(scores.example)  # a mistaken argument is refused at once
+        settings.of(scores.example)  # checks the arguments now, without copying the scores
         self._scores, self._settings = scores, settings
 
     @cached_property
@@ -32,8 +32,11 @@ class DeviceEvaluation(Evaluation):
     def _estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
-        is_usual = spec.key == "roc_auc" and method is None and resamples is None
-        return (is_usual and self._auc) or super()._estimate(spec, method, resamples)
+        is_default_auc = spec.key == "roc_auc" and method is None and resamples is None
+        if is_default_auc and self._auc is not None:
+            return self._auc
+        return super()._estimate(spec, method, resamples)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle is a plain Evaluation, so that it loads on a machine without the device.
         return Evaluation, (self._problem,)

@@ -1,4 +1,4 @@
-"""Asks a fitted scikit-learn-style estimator for its predictions, under the labels of the whole."""
+"""Reads a fitted scikit-learn-style estimator's predictions, and matches them to the classes."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,34 +21,41 @@ from fourfold.tallies._scores import Scale
 
 
 def score_role(estimator: Any) -> str | None:
-    """The argument of `evaluate` that its scores are, if it has any."""
+    """Return "y_proba" or "y_score" for the kind of scores it gives, or None if it has none."""
     if hasattr(estimator, "predict_proba"):
         return "y_proba"
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     shapes = [value for name, value in settings.items() if name.endswith("decision_function_shape")]
-    # One-against-one scores have a column per pair, and three classes have three of those too.
-    is_of_pairs = "ovo" in shapes and len(getattr(estimator, "classes_", ())) > 2
-    return "y_score" if hasattr(estimator, "decision_function") and not is_of_pairs else None
+    # One-against-one scores have a column per pair of classes. Their shape cannot show this, as
+    # three classes make three pairs.
+    is_pairwise = "ovo" in shapes and len(getattr(estimator, "classes_", ())) > 2
+    return "y_score" if hasattr(estimator, "decision_function") and not is_pairwise else None
 
 
 @dataclass(frozen=True)
 class EstimatorReader:
+    """Reads an estimator's output in terms of all the classes, though it may have seen fewer."""
+
     classes: Classes
 
     def scores(self, estimator: Any, features: Any) -> Floats:
-        """The positive class's, or a column per class. One that it never met scores least."""
+        """Return the positive class's scores or, for many classes, a column per class.
+
+        A class that the estimator never saw gets probability 0, or a score of minus infinity.
+        """
         is_probability = score_role(estimator) == "y_proba"
         method = estimator.predict_proba if is_probability else estimator.decision_function
-        own, labels = np.asarray(method(features), float), self.classes.labels
-        own = np.c_[-own, own] if own.ndim == 1 else own
+        output, labels = np.asarray(method(features), float), self.classes.labels
+        if output.ndim == 1:  # a two-class decision function scores the second class
+            output = np.c_[-output, output]
         known = [as_label(label, "classes_") for label in getattr(estimator, "classes_", labels)]
-        if own.shape[1:] != (len(known),) or not set(known) <= set(labels):
+        if output.shape[1:] != (len(known),) or not set(known) <= set(labels):
             raise InputError(
-                f"The estimator's scores, of shape {own.shape}, for {listed(known)}, cannot be "
+                f"The estimator's scores, of shape {output.shape}, for {listed(known)}, cannot be "
                 f"matched to the classes {listed(labels)}."
             )
-        matrix = np.full((len(own), len(labels)), 0 if is_probability else -np.inf, float)
-        matrix[:, self.classes.codes_of(known)] = own
+        matrix = np.full((len(output), len(labels)), 0 if is_probability else -np.inf, float)
+        matrix[:, self.classes.codes_of(known)] = output
         if not self.classes.is_two_class:
             return matrix
         positive = matrix[:, self.classes.sides().is_positive]
@@ -57,6 +64,7 @@ class EstimatorReader:
         return np.asarray(positive.max(axis=1, initial=-np.inf))
 
     def scored(self, rows: CheckedRows, scores: Floats, role: str) -> CheckedRows:
+        """Check the scores, and return the rows with them as their output."""
         column = read_numbers(RawColumn("The estimator's output", scores))
         if column.missing is not None:
             column.refuse(np.isnan(scores), "a score cannot be missing.")
@@ -65,21 +73,23 @@ class EstimatorReader:
         return replace(rows, scale=Scale("float64", False, role == "y_proba"), output=scores)
 
     def codes(self, predicted: Any) -> Ints:
+        """Return each predicted label's index among the classes."""
         column = read_column(RawColumn("The estimator's prediction", predicted))
         if column.missing is not None:
             raise InputError("The estimator's predictions have a missing value.")
         coded = as_categories(column)
         labels = [as_label(value, column.given.name) for value in coded.categories or ()]
-        if strays := set(labels) - set(self.classes.labels):
+        if unknown := set(labels) - set(self.classes.labels):
             raise InputError(
-                f"The estimator predicts {listed(sorted_labels(strays))}, but the classes are "
+                f"The estimator predicts {listed(sorted_labels(unknown))}, but the classes are "
                 f"{listed(self.classes.labels)}. It must be a classifier."
             )
         return self.classes.codes_of(labels)[coded.values]
 
 
 def actual_classes(**arguments: Any) -> CheckedRows:
-    """`y_true` through the gate, with itself standing in for the predictions."""
+    """Check `y_true` and the arguments beside it, before there are any predictions."""
+    # The input checks need an output, so y_true stands in for the predictions.
     outputs = [Output("y_pred", arguments["y_true"], None)]
     [truth], _ = check_rows(DataArguments.among(arguments), outputs, is_literal=True)
     if truth.is_sets:

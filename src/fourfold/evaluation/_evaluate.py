@@ -1,14 +1,14 @@
 """Evaluating one model or test."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+from fourfold._typing import Direction, IntoArray, IntoBins, IntoColumn, IntoData, IntoLabel
 from fourfold._wording import counted, joined
 from fourfold.analysis._predictions import EvaluationSettings
 from fourfold.errors import InputError
-from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._device import DeviceEvaluation
-from fourfold.evaluation._multi import MulticlassEvaluation, MultilabelEvaluation, evaluation_of
+from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation._rates import Rates
 from fourfold.evaluation._tally import Tally
 from fourfold.inputs._arguments import DataArguments
@@ -22,31 +22,31 @@ from fourfold.tallies._pairs import PairTally
 
 
 def evaluate(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: IntoColumn | Tally,
+    y_pred: IntoColumn | None = None,
     *,
-    y_score: Any = None,
-    y_proba: Any = None,
-    y_confidence: Any = None,
-    data: Any = None,
-    pos_label: Any = None,
-    labels: Any = None,
+    y_score: IntoColumn | None = None,
+    y_proba: IntoColumn | None = None,
+    y_confidence: IntoColumn | None = None,
+    data: IntoData | None = None,
+    pos_label: IntoLabel | None = None,
+    labels: IntoArray | None = None,
     label_map: Mapping[Any, Any] | None = None,
     loose_labels: bool | None = False,
     label_separator: str | None = None,
-    abstain: Any = None,
+    abstain: IntoLabel | IntoArray | None = None,
     unknown: Literal["error", "abstain"] | None = "error",
-    score_order: Any = None,
+    score_order: IntoArray | None = None,
     threshold: float | str | None = None,
-    positive_when: Literal["higher", "lower"] | None = "higher",
-    count: Any = None,
-    sample_weight: Any = None,
-    cluster: Any = None,
-    score_bins: Any = None,
+    positive_when: Direction | None = "higher",
+    count: IntoColumn | None = None,
+    sample_weight: IntoColumn | None = None,
+    cluster: IntoColumn | None = None,
+    score_bins: IntoBins | None = None,
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,
-) -> Evaluation | MulticlassEvaluation | MultilabelEvaluation:
+) -> AnyEvaluation:
     """Judge a model or a test against the actual classes.
 
     Give `y_pred`, or one of `y_score` and `y_proba`, or both: the counts then come from the
@@ -59,8 +59,9 @@ def evaluate(
 
     Args:
         y_true: The actual class of each row. For many labels, a list of them in each row, or a
-            matrix of 0 and 1 with a column per label.
-        y_pred: The predicted class of each row, or such lists or such a matrix.
+            matrix of 0 and 1 with a column per label. Or a `Tally` or a `Confusion`, which holds
+            the predictions too.
+        y_pred: The predicted class of each row, or its labels in the same form as `y_true`.
         y_score: Any real numbers that rank the rows, with a column per class or label if there
             are many. One column has no default threshold. Two, such as logits, give their
             difference, whose default threshold is 0.
@@ -75,7 +76,8 @@ def evaluate(
             positive/negative need none.
         labels: The classes, in their own order and that of any unnamed columns. Any other label
             is an error.
-        label_map: The label that each of these stands for, or None if it means missing.
+        label_map: A dict from a label as written to the one it stands for, or None for missing,
+            as in `{"LABEL_1": 1, "LABEL_0": 0}`.
         loose_labels: Whether to ignore case, spacing and a closing full stop in labels.
         label_separator: What joins the labels of a row that has several, as "|" does in "a|b".
         abstain: The predictions that mean no answer; None among them is a missing prediction.
@@ -92,22 +94,46 @@ def evaluate(
         score_bins: A number of equal bins for probabilities, or the edges for any scores. Memory is
             then constant, and the result has bounds on what the binning can have changed.
         missing: "drop" leaves out the rows with a missing value, and reports how many.
-        confidence_level: Of every interval.
-        seed: For whatever is resampled.
+        confidence_level: The confidence level of every interval, between 0 and 1.
+        seed: The random seed for the bootstrap and any other resampling.
 
     Returns:
-        An `Evaluation`, a `MulticlassEvaluation` or a `MultilabelEvaluation`.
+        An `Evaluation` for two classes, a `MulticlassEvaluation` for more, or a
+            `MultilabelEvaluation` for many labels. A type checker allows the members of all three.
 
     Raises:
-        InputError: At once, with the cause and the place.
+        InputError: If the data or the arguments cannot be used. It gives the cause and the place.
 
-    >>> ev = evaluate(["sick", "well", "sick", "well"], y_score=[8, 3, 5, 6], pos_label="sick")
-    >>> ev["roc_auc"].value
-    0.75
+    Examples:
+        >>> ev = evaluate(["sick", "well", "sick", "well"], y_score=[8, 3, 5, 6], pos_label="sick")
+        >>> ev["roc_auc"].value
+        0.75
     """
     if isinstance(y_true, Rates):
         raise InputError("Rates need a population. Use Rates(...).at_prevalence(p), not evaluate.")
-    rows = DataArguments.among(locals())
+    rows = DataArguments(
+        y_true=y_true,
+        y_pred=y_pred,
+        y_score=y_score,
+        y_proba=y_proba,
+        y_confidence=y_confidence,
+        data=data,
+        pos_label=pos_label,
+        labels=labels,
+        label_map=label_map,
+        loose_labels=loose_labels,
+        label_separator=label_separator,
+        abstain=abstain,
+        unknown=unknown,
+        score_order=score_order,
+        threshold=threshold,
+        positive_when=positive_when,
+        count=count,
+        sample_weight=sample_weight,
+        cluster=cluster,
+        score_bins=score_bins,
+        missing=missing,
+    )
     settings = settings_of(
         confidence_level, seed, threshold, y_score if y_proba is None else y_proba
     )
@@ -116,7 +142,7 @@ def evaluate(
     else:
         reduced, positive = reduce_on_device(rows, is_whole=True), None
         if isinstance(reduced, DeviceScores):
-            return DeviceEvaluation(reduced, settings)
+            return cast(AnyEvaluation, DeviceEvaluation(reduced, settings))
         tally = reduced or tally_rows(rows, is_whole=True)
     if not (isinstance(tally, PairTally) and tally.origin == "expected"):
         require_rows(tally.rows, tally.dropped)
@@ -126,23 +152,29 @@ def evaluate(
 def settings_of(
     confidence_level: Any, seed: Any, threshold: Any, output: Any
 ) -> EvaluationSettings:
-    """`output` names the scores, if it is a column's name."""
+    """Check the settings and fill in their defaults.
+
+    `output` is the argument that holds the scores. If it is a column's name, displays show it.
+    """
     level = 0.95 if confidence_level is None else share(confidence_level, "confidence_level")
     seed = 0 if seed is None else whole(seed, "seed", least=0)
     return EvaluationSettings(level, seed, threshold, output if isinstance(output, str) else None)
 
 
 def require_rows(rows: int, dropped: int) -> None:
+    """Raise `InputError` if no rows are left to evaluate."""
     if not rows:
-        went = f" once {counted(dropped, 'row')} with missing values went" * bool(dropped)
+        after_dropping = (
+            f" once {counted(dropped, 'row')} with missing values went" if dropped else ""
+        )
         raise InputError(
-            f"There are no rows to evaluate{went}. Check that the data are not empty, "
+            f"There are no rows to evaluate{after_dropping}. Check that the data are not empty, "
             "and that not every count or weight is 0."
         )
 
 
 def _positive_for(tally: AnyTally, rows: DataArguments) -> Label | None:
-    """`pos_label`, the only data argument that a tally still takes."""
+    """Return the checked `pos_label`, and refuse every other data argument beside a tally."""
     if extra := rows.given_besides("y_true", "pos_label"):
         raise InputError(
             f"A tally already holds its rows, so {joined(extra)} cannot apply. "

@@ -1,4 +1,4 @@
-"""What the verbs share that keep rows whole."""
+"""Checked, untallied rows for the functions that pair or split them, such as `compare`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,7 +18,11 @@ def models_of(
     keys: Mapping[str, Any] | None = None,
     keeps_order: bool = True,
 ) -> tuple[dict[Any, Predictions], dict[str, list[Column]]]:
-    """Each output's model by its name, and the columns of any `keys`."""
+    """Check the rows once, and return each model's predictions by name, and the key columns.
+
+    `settings` has "threshold", "confidence_level" and "seed". `keys` are the arguments that group
+    the rows, such as `by`. Without `keeps_order`, identical rows may be combined and reordered.
+    """
     names = [output.model for output in outputs]
     scored = [output.model for output in outputs if output.role != "y_pred"]
     thresholds = per_model(settings["threshold"], "threshold", names, scored)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
 
 import numpy as np
 
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame, IntoLabel, IntoPrevalence
 from fourfold._wording import listed
 from fourfold.analysis._multi_problem import MultiProblem
 from fourfold.analysis._per_class import per_class, usual_per_class
@@ -43,15 +43,15 @@ from fourfold.evaluation.views._multi_summary import (
     weakest_classes,
 )
 from fourfold.evaluation.views._multi_text import multi_lines
-from fourfold.evaluation.views._types import (
-    MultiSummary,
-)
+from fourfold.evaluation.views._types import MultiSummary
 from fourfold.inputs._settings import flattened, whole
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._classes import Label
 
 
 class MultiEvaluation(BaseEvaluation):
+    """The members that many-class and many-label evaluations share."""
+
     _problem: MultiProblem
 
     def __init__(self, problem: MultiProblem) -> None:
@@ -59,35 +59,53 @@ class MultiEvaluation(BaseEvaluation):
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        """In the order of `labels=` or of a categorical, and else sorted or as the columns are."""
+        """The classes or labels, in the order of the rows of `per_class`.
+
+        That is the order of `labels=` or of a categorical, and else sorted or as the columns are.
+        """
         return self._problem.evidence.labels
 
-    def for_class(self, label: Label) -> Evaluation:
-        """This class or label against all the rest, as a two-class result.
+    def for_class(self, label: IntoLabel) -> Evaluation:
+        """One class or label against all the rest.
 
         With scores, it has that column's curves and calibration. Among classes, a row is flagged
         when this is its top class, until `at_threshold` says otherwise.
 
-        >>> import fourfold as ff
-        >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).for_class("c").confusion
-        Confusion(tp=2, fn=0, fp=1, tn=1)
+        Args:
+            label: The class or label to take as positive.
+
+        Returns:
+            A two-class evaluation.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).for_class("c").confusion
+            Confusion(tp=2, fn=0, fp=1, tn=1)
         """
         return Evaluation(self._problem.for_class_with_answers(self._problem.code_of(label)))
 
-    def per_class(self, *measures: str, backend: Backend = "polars") -> Any:
-        """A frame of `label`, `support` and, for each two-class measure, its value and limits.
+    def per_class(self, *measures: str | Sequence[str], backend: Backend = "polars") -> Frame:
+        """Two-class measures for each class or label against the rest.
 
-        With no names, it has recall, precision and F1. Support is the amount of actual rows.
+        Args:
+            *measures: The measures to give. By default, recall, precision and F1 or, for scores
+                that predict no labels, ROC AUC and average precision.
+            backend: The library of the frame: "polars", "pandas" or "pyarrow".
 
-        >>> import fourfold as ff
-        >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).per_class("recall").columns
-        ['label', 'support', 'recall', 'recall_low', 'recall_high']
+        Returns:
+            A row per `label`, with its `support` (the count or weight of its actual rows), and
+                each measure's value and limits.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ff.evaluate(["a", "b", "c", "c"], ["a", "c", "c", "c"]).per_class("recall").columns
+            ['label', 'support', 'recall', 'recall_low', 'recall_high']
         """
         problem = self._problem
         columns = {"label": list(self.labels), "support": problem.support.copy()}
         for spec in [*map(parse_measure, flattened(measures))] or usual_per_class(problem):
-            found = per_class(problem, spec, np.arange(len(self.labels)))
-            columns |= {spec.key + x: y for x, y in zip(("", "_low", "_high"), found, strict=True)}
+            value, low, high = per_class(problem, spec, np.arange(len(self.labels)))
+            columns |= {spec.key: value, f"{spec.key}_low": low, f"{spec.key}_high": high}
         return frame_of(columns, backend)
 
     def _summary(self, extras: Sequence[MeasureSpec] = ()) -> MultiSummary:
@@ -115,18 +133,19 @@ class MultiEvaluation(BaseEvaluation):
             title = f"Each {problem.noun}, weakest first"
             return forest(rows, title, title_of(spec.key), problem.confidence_level)
 
-        codes = np.argsort(-problem.support, kind="stable")
-        names = self.labels if len(codes) <= MOST_CURVES else [self.labels[x] for x in codes]
+        names: Sequence[Label] = self.labels
+        if len(names) > MOST_CURVES:  # only the commonest are drawn by default
+            names = [self.labels[code] for code in np.argsort(-problem.support, kind="stable")]
         curves = overlays(names, lambda label: self.for_class(label)._problem, problem.noun)
         if problem.has_confidence:
             curves["reliability"] = partial(top_class_reliability, problem.top_class)
-        square = {"confusion": lambda rows="actual": matrix_drawing(self.confusion, rows)}
-        return ({} if problem.is_of_sets else square) | {"classes": classes} | curves
+        return {"classes": classes} | curves
 
     def _report_plots(self) -> Sequence[str]:
         problem, evidence = self._problem, self._problem.evidence
         cells = problem.tables.amounts
-        has_curves = evidence.scale and (cells[:, :2].any(axis=1) & cells[:, 2:].any(axis=1)).any()
+        has_positives, has_negatives = cells[:, :2].any(axis=1), cells[:, 2:].any(axis=1)
+        has_curves = evidence.scale and (has_positives & has_negatives).any()
         offers = {
             "confusion": not problem.is_of_sets and evidence.size <= LARGEST_MATRIX,
             "classes": True,
@@ -136,25 +155,28 @@ class MultiEvaluation(BaseEvaluation):
         }
         return [kind for kind, applies in offers.items() if applies]
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "answered" or not hasattr(Evaluation, name):
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        raise _NotForThisResultError(
-            f"{name} is for two classes, and this result has {listed(self.labels)}. "
-            f"Use for_class(label).{name}."
-        )
+    if not TYPE_CHECKING:  # or type checkers would accept any name
+
+        def __getattr__(self, name):
+            if name.startswith("_") or name == "answered" or not hasattr(Evaluation, name):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            raise _NotForThisResultError(
+                f"{name} is for two classes, and this result has {listed(self.labels)}. "
+                f"Use for_class(label).{name}."
+            )
 
 
 class MulticlassEvaluation(MultiEvaluation):
     """What `evaluate` returns when each row is of one class among many.
 
-    It answers the many-class measures, and any two-class one with `_macro`, `_weighted` or
-    `_micro`.
+    It has the many-class measures, and the average of any two-class one: add `_macro`, `_weighted`
+    or `_micro` to its name.
 
-    >>> import fourfold as ff
-    >>> many = ff.evaluate(["cat", "cat", "dog", "emu"], ["cat", "dog", "dog", "emu"])
-    >>> many["accuracy"].value, round(many["f1_macro"].value, 3)
-    (0.75, 0.778)
+    Examples:
+        >>> import fourfold as ff
+        >>> many = ff.evaluate(["cat", "cat", "dog", "emu"], ["cat", "dog", "dog", "emu"])
+        >>> many["accuracy"].value, round(many["f1_macro"].value, 3)
+        (0.75, 0.778)
     """
 
     @cached_property
@@ -168,10 +190,11 @@ class MulticlassEvaluation(MultiEvaluation):
 
         It flatters a model that declines the hard cases, so report it beside `answer_rate`.
 
-        >>> import fourfold as ff
-        >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "pass"], abstain=["pass"])
-        >>> many["accuracy"].value, many.answered["accuracy"].value
-        (0.75, 1.0)
+        Examples:
+            >>> import fourfold as ff
+            >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "pass"], abstain=["pass"])
+            >>> many["accuracy"].value, many.answered["accuracy"].value
+            (0.75, 1.0)
         """
         return MulticlassEvaluation(self._problem.answered)
 
@@ -181,27 +204,36 @@ class MulticlassEvaluation(MultiEvaluation):
         """How often the likeliest class is right, at each probability that it was given.
 
         Args:
-            bins: How many bins the probabilities are put in.
-            binning: Whether the bins are of equal width, or hold equal weights.
+            bins: How many bins the probabilities are put in, at most 1,000.
+            binning: "equal_width" puts the edges at k / `bins`. "equal_count" gives the bins equal
+                weights, as far as ties allow, so there may be fewer of them.
 
         Returns:
             The curve with its band. It needs `y_confidence`, or `y_proba` for every class.
 
-        >>> import fourfold as ff
-        >>> many = ff.evaluate(["a", "b", "c"], ["a", "b", "a"], y_confidence=[0.9, 0.8, 0.4])
-        >>> many.reliability_curve(bins=2).observed
-        array([0., 1.])
+        Examples:
+            >>> import fourfold as ff
+            >>> many = ff.evaluate(["a", "b", "c"], ["a", "b", "a"], y_confidence=[0.9, 0.8, 0.4])
+            >>> many.reliability_curve(bins=2).observed
+            array([0., 1.])
         """
         return ReliabilityCurve(reliability(self._problem.top_class, bins, binning), True)
 
-    def most_confused(self, pairs: int = 10, *, backend: Backend = "polars") -> Any:
-        """A frame of the commonest errors: `actual`, `predicted` and `count`.
+    def most_confused(self, pairs: int = 10, *, backend: Backend = "polars") -> Frame:
+        """The commonest errors, as pairs of an actual and a predicted class.
 
-        `share` is the count's share of the actual class, and `low` and `high` are its limits.
+        Args:
+            pairs: The most pairs to give.
+            backend: The library of the frame: "polars", "pandas" or "pyarrow".
 
-        >>> import fourfold as ff
-        >>> ff.evaluate(["a", "b", "b", "c"], ["a", "c", "b", "c"]).most_confused().row(0)[:4]
-        ('b', 'c', 1, 0.5)
+        Returns:
+            A row per pair, with `actual`, `predicted` and `count`. `share` is the count's share of
+                the actual class, and `low` and `high` are its limits.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> ff.evaluate(["a", "b", "b", "c"], ["a", "c", "b", "c"]).most_confused().row(0)[:4]
+            ('b', 'c', 1, 0.5)
         """
         found = confused_entries(self._problem, whole(pairs, "pairs", least=1))
         names = "actual", "predicted", "count", "share", "low", "high"
@@ -210,30 +242,44 @@ class MulticlassEvaluation(MultiEvaluation):
     def at_prevalence(
         self, shares: Mapping[Any, float], *, population: float | None = None
     ) -> "MulticlassEvaluation":
-        """The same model where the classes have these shares, which add up to 1.
+        """The same model where the classes have other shares.
 
         Each class is assumed to be predicted as it was in the sample. The intervals keep the
-        sample's uncertainty, and the matrix holds the counts expected among `population` cases,
-        10,000 by default.
+        sample's uncertainty.
 
-        >>> import fourfold as ff
-        >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "a"])
-        >>> round(many.at_prevalence({"a": 0.1, "b": 0.1, "c": 0.8})["accuracy"].value, 3)
-        0.6
+        Args:
+            shares: Each class's share of the cases, by its label. They add up to 1.
+            population: How many cases the expected confusion matrix holds, 10,000 by default.
+
+        Returns:
+            A new evaluation.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> many = ff.evaluate(["a", "b", "c", "c"], ["a", "b", "c", "a"])
+            >>> round(many.at_prevalence({"a": 0.1, "b": 0.1, "c": 0.8})["accuracy"].value, 3)
+            0.6
         """
         return MulticlassEvaluation(self._problem.at_prevalence(shares, population))
+
+    def _plots(self) -> Plots:
+        def confusion(rows: str = "actual") -> Drawing:
+            return matrix_drawing(self.confusion, rows)
+
+        return {"confusion": confusion, **super()._plots()}
 
 
 class MultilabelEvaluation(MultiEvaluation):
     """What `evaluate` returns when each row has any number of labels, given as a column for each.
 
-    It answers `hamming_loss`, `subset_accuracy`, and any two-class measure with `_macro`,
-    `_weighted` or `_micro`.
+    It has `hamming_loss`, `subset_accuracy`, and the average of any two-class measure: add
+    `_macro`, `_weighted` or `_micro` to its name.
 
-    >>> import fourfold as ff
-    >>> tags = ff.evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], labels=["sport", "news"])
-    >>> tags["hamming_loss"].value, tags.for_class("sport")["recall"].value
-    (0.25, 0.5)
+    Examples:
+        >>> import fourfold as ff
+        >>> tags = ff.evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], labels=["sport", "news"])
+        >>> tags["hamming_loss"].value, tags.for_class("sport")["recall"].value
+        (0.25, 0.5)
     """
 
     @property
@@ -242,14 +288,56 @@ class MultilabelEvaluation(MultiEvaluation):
         return self._problem.threshold
 
     def at_threshold(self, threshold: float) -> "MultilabelEvaluation":
-        """The same scores, with every label flagged at this threshold."""
+        """The same scores, with every label flagged when `score >= threshold`.
+
+        Args:
+            threshold: The cut-off for all the labels, in the scores' own units.
+
+        Returns:
+            A new evaluation.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> tags = ff.evaluate([[1, 0], [1, 1]], y_proba=[[0.9, 0.2], [0.4, 0.8]])
+            >>> tags["hamming_loss"].value, tags.at_threshold(0.3)["hamming_loss"].value
+            (0.25, 0.0)
+        """
         return MultilabelEvaluation(self._problem.at_threshold(threshold))
 
 
-AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation
+if TYPE_CHECKING:
+
+    class AnyEvaluation(Evaluation, MulticlassEvaluation, MultilabelEvaluation):  # type: ignore[misc]
+        """An `Evaluation`, a `MulticlassEvaluation` or a `MultilabelEvaluation`.
+
+        Which one depends on the data, which a type checker cannot see. A union would make users
+        narrow it before every `.roc` or `.for_class`, so to the checker it is all three at once.
+        """
+
+        _problem: Any
+
+        @cached_property
+        def answered(self) -> Self: ...
+
+        def at_threshold(self, threshold: float | str) -> Self: ...
+
+        @overload
+        def at_prevalence(self, prevalence: float, *, population: float | None = None) -> Self: ...
+        @overload
+        def at_prevalence(
+            self, shares: Mapping[Any, float], *, population: float | None = None
+        ) -> Self: ...
+        @overload
+        def at_prevalence(
+            self, either: IntoPrevalence, /, *, population: float | None = None
+        ) -> Self: ...
+        def at_prevalence(self, *args: Any, **kwargs: Any) -> Self: ...
+
+else:  # isinstance needs the real classes
+    AnyEvaluation = Evaluation | MulticlassEvaluation | MultilabelEvaluation
 
 
-_BY_KIND: Mapping[ProblemKind, Callable[[Any], AnyEvaluation]] = {
+_BY_KIND: Mapping[ProblemKind, Callable[[Any], BaseEvaluation]] = {
     "two_class": Evaluation,
     "multiclass": MulticlassEvaluation,
     "multilabel": MultilabelEvaluation,
@@ -257,4 +345,5 @@ _BY_KIND: Mapping[ProblemKind, Callable[[Any], AnyEvaluation]] = {
 
 
 def evaluation_of(problem: Problem) -> AnyEvaluation:
-    return _BY_KIND[problem.kind](problem)
+    """Wrap a problem in the public class for its kind."""
+    return cast(AnyEvaluation, _BY_KIND[problem.kind](problem))

@@ -18,13 +18,18 @@ class Rates:
     They carry no sample size, so what follows from them has no interval. If you have the counts
     of the study, evaluate a `Confusion` instead.
 
-    >>> import fourfold as ff
-    >>> town = ff.Rates(sensitivity=0.99, specificity=0.98).at_prevalence(0.01)
-    >>> print(town.confusion)
-                     predicted positive  predicted negative   total
-    actual positive               99 tp                1 fn     100
-    actual negative              198 fp            9,702 tn   9,900
-    total                        297               9,703     10,000
+    Args:
+        sensitivity: The share of actual positives that the test flags, from 0 to 1.
+        specificity: The share of actual negatives that it does not flag, from 0 to 1.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> town = ff.Rates(sensitivity=0.99, specificity=0.98).at_prevalence(0.01)
+        >>> print(town.confusion)
+                         predicted positive  predicted negative   total
+        actual positive               99 tp                1 fn     100
+        actual negative              198 fp            9,702 tn   9,900
+        total                        297               9,703     10,000
     """
 
     sensitivity: float
@@ -35,7 +40,20 @@ class Rates:
             object.__setattr__(self, name, share(getattr(self, name), name, ends=True))
 
     def at_prevalence(self, prevalence: float, *, population: float | None = None) -> Evaluation:
-        """What to expect among `population` cases, 10,000 by default, by Bayes' rule."""
+        """What to expect of the test where this share of the cases is positive, by Bayes' rule.
+
+        Args:
+            prevalence: The share of positives, above 0 and below 1.
+            population: How many cases the expected confusion matrix holds, 10,000 by default.
+
+        Returns:
+            An evaluation of the expected counts. Its estimates have no intervals.
+
+        Examples:
+            >>> test = Rates(sensitivity=0.99, specificity=0.98)
+            >>> round(test.at_prevalence(0.01)["precision"].value, 3)
+            0.333
+        """
         rates = [self.sensitivity, 1 - self.sensitivity, 1 - self.specificity, self.specificity]
         problem = BinaryProblem(BinaryData.of(expected_tally(UNNAMED, np.array(rates))))
         return Evaluation(problem.at_prevalence(prevalence, population))

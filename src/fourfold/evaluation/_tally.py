@@ -1,9 +1,9 @@
-"""A tally in a user's hands."""
+"""The public wrapper of tallied rows."""
 
-import os
 from pathlib import Path
 from typing import Self
 
+from fourfold._typing import IntoPath
 from fourfold._wording import counted, listed
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._store import save_tally
@@ -14,9 +14,10 @@ class Tally:
 
     It comes from `tally`, `merge` or `load`, and goes to `evaluate`, `merge` or a file.
 
-    >>> import fourfold as ff
-    >>> ff.tally([0, 1, 1], y_score=[0.2, 0.9, 0.4])
-    <Tally of 3 rows with the labels 0 and 1>
+    Examples:
+        >>> import fourfold as ff
+        >>> ff.tally([0, 1, 1], y_score=[0.2, 0.9, 0.4])
+        <Tally of 3 rows with the labels 0 and 1>
     """
 
     _data: AnyTally
@@ -26,6 +27,7 @@ class Tally:
 
     @classmethod
     def _holding(cls, data: AnyTally) -> Self:
+        """Wrap data that are already tallied, without calling the constructor."""
         tally = cls.__new__(cls)
         tally._data = data
         return tally
@@ -35,8 +37,20 @@ class Tally:
         """How many rows it stands for, not counting dropped ones."""
         return self._data.rows
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it for `load`. An earlier file is replaced only once the new one is whole."""
+    def save(self, path: IntoPath) -> None:
+        """Write the tally to a file that `load` reads.
+
+        Args:
+            path: Where to write it. An earlier file is replaced only once the new one is whole.
+
+        Examples:
+            >>> import tempfile
+            >>> import fourfold as ff
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     ff.tally([0, 1, 1], y_score=[0.2, 0.9, 0.4]).save(f"{folder}/monday.tally")
+            ...     ff.load(f"{folder}/monday.tally").rows
+            3
+        """
         save_tally(self._data, Path(path).expanduser())
 
     def __repr__(self) -> str:
