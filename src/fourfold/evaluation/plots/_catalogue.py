@@ -1,4 +1,4 @@
-"""Which pictures the evidence gives. Each is made only when it is asked for."""
+"""Which plots each kind of result offers. A plot's data are computed only when it is drawn."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -27,24 +27,29 @@ from fourfold.inputs._settings import boolean, flattened, one_of
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._registry import parse_measure
 
-Named = Sequence[tuple[Any, BinaryProblem]]
-MOST_CURVES = 8  # that are drawn together unasked
-_MOST_BANDS = 3
+NamedProblems = Sequence[tuple[Any, BinaryProblem]]
+MOST_CURVES = 8  # on one plot, unless `only` names more
+_MOST_BANDS = 3  # with more curves than this, bands are off by default
 LARGEST_MATRIX = 2000  # classes
 
 
-def curves(kind: str, problems: Named, band: object = None) -> Drawing:
+def curves(kind: str, problems: NamedProblems, band: object = None) -> Drawing:
+    """Return one kind of curve, such as ROC, with a line for each problem."""
     with_band = len(problems) <= _MOST_BANDS if band is None else boolean(band, "band")
-    return _curves.curves(kind, [curve_series(x, kind, name, with_band) for name, x in problems])
+    series = [curve_series(problem, kind, name, with_band) for name, problem in problems]
+    return _curves.curves(kind, series)
 
 
 def overlays(
     names: Sequence[Any], problem_of: Callable[[Any], BinaryProblem], noun: str
 ) -> dict[str, Callable[..., Drawing]]:
-    """The plots in which several models, classes, folds or segments share the axes."""
+    """Return the plots in which several models, classes, folds or segments share the axes.
 
-    def drawn(
-        draw: Callable[[Named], Drawing], only: Iterable[Any] | None, needs_both: bool
+    `noun` says which of those the `names` are, for titles and errors.
+    """
+
+    def overlay(
+        draw: Callable[[NamedProblems], Drawing], only: Iterable[Any] | None, needs_both: bool
     ) -> Drawing:
         chosen = names if only is None else flattened([only])
         if not chosen:
@@ -59,40 +64,40 @@ def overlays(
         if not problems:
             raise InputError(f"No {noun} here has both positives and negatives to draw.")
         drawing = draw(problems)
-        part = f" ({len(problems)} of {counted(len(names), noun)})" * (len(problems) < len(names))
-        return drawing._replace(title=drawing.title + part)
+        if len(problems) >= len(names):
+            return drawing
+        title = f"{drawing.title} ({len(problems)} of {counted(len(names), noun)})"
+        return drawing._replace(title=title)
 
     def curve(kind: str, only: Iterable[Any] | None = None, band: bool | None = None) -> Drawing:
-        return drawn(partial(curves, kind, band=band), only, True)
+        return overlay(partial(curves, kind, band=band), only, needs_both=True)
 
-    def reliable(
+    def calibration(
         only: Iterable[Any] | None = None, bins: int = 10, binning: str = "equal_width"
     ) -> Drawing:
-        return drawn(partial(_reliability, bins=bins, binning=binning), only, False)
+        return overlay(partial(_reliability, bins=bins, binning=binning), only, needs_both=False)
 
     def decision(only: Iterable[Any] | None = None, risks: Any = None) -> Drawing:
-        return drawn(partial(_decision, risks=risks), only, False)
+        return overlay(partial(_decision, risks=risks), only, needs_both=False)
 
     return {kind: partial(curve, kind) for kind in CURVES} | {
-        "reliability": reliable,
+        "reliability": calibration,
         "decision": decision,
     }
 
 
 def two_class(problem: Problem) -> BinaryProblem:
+    """Return the problem, or raise `InputError` if it is not of two classes."""
     if not isinstance(problem, BinaryProblem):
         raise InputError("These curves are for two classes. Of many, use for_class on each result.")
     return problem
 
 
 def curve_kinds(problems: Iterable[Problem]) -> list[str]:
-    """The usual curves, as far as they can be drawn for all of these."""
-    each = [
-        usual_kinds(problem) if isinstance(problem, BinaryProblem) else [] for problem in problems
-    ]
-    return [
-        x for x in ("roc", "precision_recall", "reliability") if all(x in some for some in each)
-    ]
+    """Return those of the report's usual curves that can be drawn for every problem."""
+    offered = [usual_kinds(one) if isinstance(one, BinaryProblem) else [] for one in problems]
+    curve_names = "roc", "precision_recall", "reliability"
+    return [kind for kind in curve_names if all(kind in kinds for kinds in offered)]
 
 
 def top_class_reliability(
@@ -101,20 +106,21 @@ def top_class_reliability(
     return _curves.reliability([(None, reliability(problem, bins, binning))], of_top_class=True)
 
 
-def _reliability(problems: Named, bins: int, binning: str) -> Drawing:
+def _reliability(problems: NamedProblems, bins: int, binning: str) -> Drawing:
     return _curves.reliability([(name, reliability(x, bins, binning)) for name, x in problems])
 
 
-def _decision(problems: Named, risks: Any) -> Drawing:
+def _decision(problems: NamedProblems, risks: Any) -> Drawing:
     prevalence = max(problem.cells.positives / problem.cells.total for _, problem in problems)
-    if (
-        risks is None and 0 < prevalence < 0.02 and problems[0][1].edges is None
-    ):  # the usual risks would all be far above it
+    is_binned = problems[0][1].edges is not None  # binned scores can be cut only at their edges
+    if risks is None and 0 < prevalence < 0.02 and not is_binned:
+        # Most of the default risks, 1% to 99%, would be far above so low a prevalence.
         risks = np.linspace(0, 30 * prevalence, 151)[1:]
     return _curves.decision([(name, decision_curve(x, risks)) for name, x in problems])
 
 
 def matrix_drawing(confusion: Any, rows: str = "actual") -> Drawing:
+    """Return the plot of a `Confusion`, with the actual or the predicted classes in its rows."""
     if len(confusion.labels) > LARGEST_MATRIX:
         raise InputError(f"A matrix of over {LARGEST_MATRIX:,} classes cannot be drawn.")
     down = one_of(rows, "rows", ("actual", "predicted"))
@@ -126,7 +132,10 @@ def matrix_drawing(confusion: Any, rows: str = "actual") -> Drawing:
 def binary_plots(
     problem: BinaryProblem, confusion: Callable[[], Any]
 ) -> dict[str, Callable[..., Drawing]]:
+    """Return a function for each plot of a two-class result. Its parameters are the options."""
+
     def cells(population: float | None) -> dict[str, float]:
+        """The four cells as they are or, for weights or a given population, rescaled to it."""
         problem.require_table("This plot")
         is_counted = population is None and (problem.population or not problem.evidence.weighted)
         scale = 1 if is_counted else population_size(population) / problem.cells.total
@@ -166,6 +175,7 @@ def binary_plots(
 
 
 def usual_kinds(problem: BinaryProblem) -> list[str]:
+    """Return the kinds of plot that a report of this problem shows, in their order."""
     has_both = problem.has_both_classes
     has_scores, has_table = problem.evidence.ranking is not None, problem.has_table
     offers = {

@@ -31,63 +31,87 @@ from fourfold.display._text import figure, told_apart
 Data = Mapping[str, Any]
 
 
-class _Words(NamedTuple):
+class _CurveText(NamedTuple):
     title: str
-    across: str
-    up: str
-    overall: str
-    corner: str  # that a curve leaves empty
+    x_label: str
+    y_label: str
+    area_name: str  # in the legend, if the curve has a summary measure
+    legend_place: str  # a corner that the curve leaves empty
     caption: str
 
 
 _FPR, _RECALL = "False positive rate (1 - specificity)", "Recall (sensitivity)"
 _FLAGGED = "Share of all cases flagged"
-_WORDS = {
-    "roc": _Words(
-        *("ROC curve", _FPR, _RECALL, "AUC", "lower right"),
-        "Each point is one threshold. The nearer the top left, the better the classes are told "
-        "apart. Prevalence does not change it.",
+_TEXT = {
+    "roc": _CurveText(
+        title="ROC curve",
+        x_label=_FPR,
+        y_label=_RECALL,
+        area_name="AUC",
+        legend_place="lower right",
+        caption="Each point is one threshold. The nearer the top left, the better the classes "
+        "are told apart. Prevalence does not change it.",
     ),
-    "precision_recall": _Words(
-        *("Precision-recall curve", _RECALL, "Precision (PPV)", "AP", "best"),
-        "How often a flag is right, against how many of the positives are found. The nearer the "
-        "top right, the better. It sinks as positives get rarer.",
+    "precision_recall": _CurveText(
+        title="Precision-recall curve",
+        x_label=_RECALL,
+        y_label="Precision (PPV)",
+        area_name="AP",
+        legend_place="best",
+        caption="How often a flag is right, against how many of the positives are found. The "
+        "nearer the top right, the better. It sinks as positives get rarer.",
     ),
-    "det": _Words(
-        *("Detection error trade-off", "False positive rate", "False negative rate", "", "best"),
-        "The two error rates, on axes that spread out small ones. Lower left is better.",
+    "det": _CurveText(
+        title="Detection error trade-off",
+        x_label="False positive rate",
+        y_label="False negative rate",
+        area_name="",
+        legend_place="best",
+        caption="The two error rates, on axes that spread out small ones. Lower left is better.",
     ),
-    "gain": _Words(
-        *("Cumulative gain", _FLAGGED, "Share of positives found", "", "lower right"),
-        "How many of the positives are found by checking the top of the list.",
+    "gain": _CurveText(
+        title="Cumulative gain",
+        x_label=_FLAGGED,
+        y_label="Share of positives found",
+        area_name="",
+        legend_place="lower right",
+        caption="How many of the positives are found by checking the top of the list.",
     ),
-    "lift": _Words(
-        *("Lift", _FLAGGED, "Times better than guessing", "", "upper right"),
-        "How much richer in positives the top of the list is than the whole.",
+    "lift": _CurveText(
+        title="Lift",
+        x_label=_FLAGGED,
+        y_label="Times better than guessing",
+        area_name="",
+        legend_place="upper right",
+        caption="How much richer in positives the top of the list is than the whole.",
     ),
 }
 _DET_TICKS = (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 
 
 def _names(labels: Sequence[object], unnamed: str = "") -> list[str]:
+    """Return the labels shortened for a legend, and still distinct."""
     return told_apart([unnamed if label is None else label for label in labels], 22)
 
 
 def curves(kind: str, series: Sequence[Data]) -> Drawing:
-    words = _WORDS[kind]
+    """Return the drawing of curves that `curve_series` computed."""
+    text = _TEXT[kind]
     levels = [one["level"] for one in series if one["band"]]
     shading = f" The shading is a {percent(levels[0])} interval at each point." if levels else ""
-    size = SQUARE[0], SQUARE[1] + 0.11 * len(series) * (len(series) > 3)
-    return Drawing(partial(_curves, kind, series), size, words.title, words.caption + shading)
+    legend_height = 0.11 * len(series) if len(series) > 3 else 0  # a long legend goes below
+    size = SQUARE[0], SQUARE[1] + legend_height
+    return Drawing(partial(_curves, kind, series), size, text.title, text.caption + shading)
 
 
 def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
-    words = _WORDS[kind]
+    text = _TEXT[kind]
+    # The chance line of precision differs between series whose prevalences differ.
     has_own_chance = np.ptp([one["chance"][1][0] for one in series]) > 1e-3
     for one, name in zip(series, _names([one["label"] for one in series]), strict=True):
         style, x, y = next_style(ax), one["x"], one["y"].copy()
-        score = f"{words.overall} {figure(one['overall'])}" if words.overall else ""
-        if np.isnan(y[0]):  # flagging nothing has no precision, so the first step starts there
+        score = f"{text.area_name} {figure(one['overall'])}" if text.area_name else ""
+        if np.isnan(y[0]):  # precision is undefined when nothing is flagged; extend the first step
             y[0] = y[1]
         steps = "steps-pre" if kind == "precision_recall" else "default"
         label = f"{name} ({score})" if name and score else name or score
@@ -98,9 +122,9 @@ def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
             ring = dict(marker="o", linestyle="", markeredgecolor="white", markersize=8)
             ax.plot(*one["point"], color=style["color"], zorder=4, **ring)
             ax.plot([], [], **guide(ax, "operating point") | ring | {"color": INK})
-        own = {"color": style["color"]} if has_own_chance else {}
-        ax.plot(*one["chance"], **guide(ax, "chance") | own)
-    label_axes(ax, words.across, words.up)
+        own_colour = {"color": style["color"]} if has_own_chance else {}
+        ax.plot(*one["chance"], **guide(ax, "chance") | own_colour)
+    label_axes(ax, text.x_label, text.y_label)
     if kind == "det":
         _probit_axes(ax, series)
     elif kind == "lift":
@@ -108,10 +132,12 @@ def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
         ax.set(xlim=(-0.02, 1.02), ylim=(0, 1.15 * tallest))
     else:
         unit_square(ax)
-    legend(ax, place=words.corner if len(series) <= 3 else "below")
+    legend(ax, place=text.legend_place if len(series) <= 3 else "below")
 
 
 def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
+    """Put both axes on the normal quantile scale, as is usual for a DET curve."""
+
     def probit(shares: Floats) -> Any:
         inside = np.clip(np.nan_to_num(shares), 1e-9, 1 - 1e-9)
         return np.vectorize(NormalDist().inv_cdf, otypes=[float])(inside)
@@ -127,6 +153,8 @@ def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
 
 
 def reliability(series: Sequence[tuple[object, Data]], of_top_class: bool = False) -> Drawing:
+    """Return the reliability diagram of each labelled set of bins."""
+
     def paint(ax: Axes) -> None:
         for name, (_, bins) in zip(_names([label for label, _ in series]), series, strict=True):
             style, filled = next_style(ax), bins["share"] > 0
@@ -154,6 +182,8 @@ def reliability(series: Sequence[tuple[object, Data]], of_top_class: bool = Fals
 
 
 def predictive_values(data: Data) -> Drawing:
+    """Return the drawing of PPV and NPV against prevalence, from `prevalence_curves`."""
+
     def paint(ax: Axes) -> None:
         x = data["prevalences"]
         ax.set_xscale("logit")
@@ -183,16 +213,19 @@ def predictive_values(data: Data) -> Drawing:
 
 
 def decision(series: Sequence[tuple[object, Data]]) -> Drawing:
+    """Return the drawing of each labelled decision curve, beside treating all and none."""
+
     def paint(ax: Axes) -> None:
         names = _names([label for label, _ in series], "model")
-        has_own_rival = np.ptp([curve["treat_all"][0] for _, curve in series]) > 1e-6
+        has_own_treat_all = np.ptp([curve["treat_all"][0] for _, curve in series]) > 1e-6
         for name, (_, curve) in zip(names, series, strict=True):
             order = np.argsort(curve["threshold"])
-            x, own, everyone = (curve[x][order] for x in ("threshold", "net_benefit", "treat_all"))
+            x = curve["threshold"][order]
+            benefit, treat_all = curve["net_benefit"][order], curve["treat_all"][order]
             style = next_style(ax)
-            ax.plot(x, own, label=name, marker="o" if len(x) < 12 else "", **style)
-            colour = style["color"] if has_own_rival else QUIET
-            ax.plot(x, everyone, **guide(ax, "treat all") | {"color": colour})
+            ax.plot(x, benefit, label=name, marker="o" if len(x) < 12 else "", **style)
+            colour = style["color"] if has_own_treat_all else QUIET
+            ax.plot(x, treat_all, **guide(ax, "treat all") | {"color": colour})
         ax.axhline(0, **guide(ax, "treat none") | {"linestyle": "-", "color": QUIET})
         top = max(np.nanmax(line.get_ydata(), initial=1e-9) for line in ax.lines)
         ax.set_ylim(-0.2 * top, 1.1 * top)

@@ -26,6 +26,8 @@ _MARKERS = {"tn": "o", "tp": "^", "fp": "P", "fn": "X"}
 
 
 def f1_surface(data: Data, point: Sequence[float] | None) -> Drawing:
+    """Return the contours of F1. `point` is a result's recall, precision and F1, to mark."""
+
     def paint(ax: Axes) -> None:
         grid, levels = (data["rates"], data["rates"], data["f1"]), np.arange(11) / 10
         ax.contourf(*grid, levels, cmap="Blues", alpha=0.6)
@@ -43,6 +45,8 @@ def f1_surface(data: Data, point: Sequence[float] | None) -> Drawing:
 
 
 def boundary(data: Data) -> Drawing:
+    """Return the region that a model flags, with each row marked by its cell of the matrix."""
+
     def paint(ax: Axes) -> None:
         x, y, flagged = data["grid"]
         if flagged.any():
@@ -52,7 +56,7 @@ def boundary(data: Data) -> Drawing:
         for cell, marker in _MARKERS.items():
             colour = "#9aa5b1" if cell == "tn" else CELL_COLOURS[cell]
             label = cell_count(cell, data["counts"][cell])
-            size = 18 if cell[0] == "t" else 48
+            size = 18 if cell in ("tp", "tn") else 48  # errors are larger
             look = dict(marker=marker, edgecolors="white", linewidths=0.4, label=label)
             ax.scatter(*data["points"][cell].T, size, colour, **look)
         swatch(ax, BLUE, f"predicted {shortened(data['positive'], 16)}", alpha=0.12)
@@ -60,5 +64,5 @@ def boundary(data: Data) -> Drawing:
         label_axes(ax, *(shortened(name, 40) for name in data["names"]), grid=False)
         legend(ax, place="below")
 
-    thinned = f", with 1 row in {data['stride']:,} drawn" * (data["stride"] > 1)
+    thinned = f", with 1 row in {data['stride']:,} drawn" if data["stride"] > 1 else ""
     return Drawing(paint, (5.4, 5.4), f"Decision boundary{thinned}")

@@ -1,5 +1,6 @@
 """The confusion matrix, and which of its cells a measure uses."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -27,14 +28,15 @@ from fourfold.display._names import title_of
 from fourfold.display._text import told_apart
 
 _MOST_WRITTEN = 16  # classes whose cells have room for their counts
-_MOST_NAMED = 120
+_MOST_NAMED = 120  # classes named along an axis; of more, some names are skipped
 _PALE = "#b9dcf2"
 
 
 def confusion(labels: Sequence[Any], matrix: Array, is_two_class: bool, rows: str) -> Drawing:
-    """`matrix` has the actual classes in its rows, and `rows` is what to draw there.
+    """Return the drawing of a confusion matrix as a heat map with totals.
 
-    Any column after the classes' own is of no answer.
+    `matrix` has the actual classes in its rows, and any extra column holds the unanswered rows.
+    `rows` says whether to draw the "actual" or the "predicted" classes in the rows.
     """
     size = matrix.shape[1]
     side = 3.2 + 0.42 * size if size <= _MOST_WRITTEN else min(5.5 + 0.075 * size, 13)
@@ -47,55 +49,55 @@ def confusion(labels: Sequence[Any], matrix: Array, is_two_class: bool, rows: st
 
 
 def _confusion(
-    labels: Sequence[Any], matrix: Array, is_two_class: bool, is_turned: bool, ax: Axes
+    labels: Sequence[Any], matrix: Array, is_two_class: bool, is_transposed: bool, ax: Axes
 ) -> None:
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
     size = matrix.shape[1]
     with np.errstate(invalid="ignore"):
         shares = np.nan_to_num(matrix / matrix.sum(axis=1, keepdims=True))
-    cells = np.reshape([name[:-1] for name in CELL_NAMES.values()], (2, 2))
-    cells = np.c_[cells, [cells[0, 1], cells[1, 0]]]
-    if is_turned:
+    cells = np.reshape([name.removesuffix("s") for name in CELL_NAMES.values()], (2, 2))
+    cells = np.c_[cells, [cells[0, 1], cells[1, 0]]]  # no answer counts as an error
+    if is_transposed:
         matrix, shares, cells = matrix.T, shares.T, cells.T
     height, width = matrix.shape
     blues = LinearSegmentedColormap.from_list("blues", ["white", _PALE, BLUE, "#003f66"])
-    is_written = size <= _MOST_WRITTEN
-    norm = PowerNorm(0.7 if is_written else 0.4, 0, 1)  # or rare errors would be white
+    has_counts = size <= _MOST_WRITTEN
+    norm = PowerNorm(0.7 if has_counts else 0.4, 0, 1)  # or rare errors would be white
     image = ax.imshow(shares, blues, norm, aspect="auto", interpolation="none")
     names = told_apart(["other" if x is None else x for x in labels], 18)
     names = [*names, "no answer"][:size]
     totals = [[amount(x) for x in matrix.sum(axis=axis).tolist()] for axis in (1, 0)]
-    across, down = ("Actual", "Predicted") if is_turned else ("Predicted", "Actual")
+    across, down = ("Actual", "Predicted") if is_transposed else ("Predicted", "Actual")
     label_axes(ax, across, down, grid=False)
     ax.grid(False)
     ax.tick_params(length=0)
-    if not is_written:
-        _crowded(ax, names[:height], names[:width], totals)
+    if not has_counts:
+        _label_large_matrix(ax, names[:height], names[:width], totals)
         bar = ax.figure.colorbar(image, ax=ax, shrink=0.4, ticks=[0, 0.01, 0.1, 0.5, 1], pad=0.02)
         bar.ax.yaxis.set_major_formatter(lambda share, _: percent(share))
         bar.set_label("Share of the actual class")
         return
 
-    grand = amount(matrix.sum().item())
-    font = min(13 if size < 4 else 9.5, (62 + 110 / size) / len(grand))
+    grand_total = amount(matrix.sum().item())
+    font = min(13 if size < 4 else 9.5, (62 + 110 / size) / len(grand_total))
     write = partial(ax.text, ha="center", va="center", size=font)
     for (row, column), count in np.ndenumerate(matrix):
-        colour = "white" if norm(shares[row, column]) > 0.55 else INK if count else "#9aa5b1"
-        write(
-            column, row - 0.08 * is_two_class, amount(count.item()), color=colour, gid="on a cell"
-        )
-        if is_two_class:
-            name = cells[row, column] if size == 2 else cells[row, column].replace(" ", "\n")
-            write(
-                column, row + 0.14 + 0.04 * (size > 2), name, color=colour, size=9, gid="on a cell"
-            )
-    right, bottom = (x - 0.15 * (size < 4) for x in (width, height))
+        is_dark = norm(shares[row, column]) > 0.55
+        colour = "white" if is_dark else INK if count else "#9aa5b1"
+        in_cell = partial(write, color=colour, gid="on a cell")
+        in_cell(column, row - 0.08 if is_two_class else row, amount(count.item()))
+        if is_two_class and size == 2:
+            in_cell(column, row + 0.14, cells[row, column], size=9)
+        elif is_two_class:  # a third column leaves less room for the cell's name
+            in_cell(column, row + 0.18, cells[row, column].replace(" ", "\n"), size=9)
+    inset = 0.15 if size < 4 else 0
+    right, bottom = width - inset, height - inset  # where the totals go
     for place, total in enumerate(totals[0]):
         write(right, place, total, color=QUIET)
     for place, total in enumerate(totals[1]):
         write(place, bottom, total, color=QUIET)
-    write(right, bottom, grand, color=QUIET)
+    write(right, bottom, grand_total, color=QUIET)
     ax.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, "#cbd2d9", linewidth=0.6)
     ax.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, "#cbd2d9", linewidth=0.6)
     is_slanted = max(map(len, names)) > (13 if size == 2 else 8 if size < 5 else 5)
@@ -108,11 +110,11 @@ def _confusion(
     ax.spines[:].set_visible(False)
 
 
-def _crowded(
+def _label_large_matrix(
     ax: Axes, down: Sequence[str], across: Sequence[str], totals: Sequence[Sequence[str]]
 ) -> None:
-    """Names on two sides, and totals on the other two."""
-    step, font = -(-len(down) // _MOST_NAMED), 8 if len(down) <= 50 else 6.5
+    """Put the classes' names on the left and the bottom, and the totals on the other sides."""
+    step, font = math.ceil(len(down) / _MOST_NAMED), 8 if len(down) <= 50 else 6.5
     rows, columns = range(0, len(down), step), range(0, len(across), step)
     name_ticks(ax.xaxis, columns, across[::step], rotation=90, size=font)
     name_ticks(ax.yaxis, rows, down[::step], size=font)
@@ -126,8 +128,9 @@ def _crowded(
 
 
 def cells_used(entries: Sequence[Mapping[str, Any]]) -> Drawing:
+    """Return a small 2 by 2 table for each measure, with the cells that it uses shaded."""
     columns = min(len(entries), 3)
-    rows = -(-len(entries) // columns)
+    rows = math.ceil(len(entries) / columns)
 
     def paint(ax: Axes) -> None:
         from matplotlib.patches import Rectangle
@@ -148,11 +151,13 @@ def cells_used(entries: Sequence[Mapping[str, Any]]) -> Drawing:
                     ha="right",
                 )
             for place, cell in enumerate(CELL_NAMES):
-                is_above = cell in (entry["numerator"] or ())
-                fill = BLUE if is_above else _PALE if cell in entry["used"] else "white"
+                in_numerator = cell in (entry["numerator"] or ())
+                fill = BLUE if in_numerator else _PALE if cell in entry["used"] else "white"
                 x, y = left + place % 2, top + place // 2
                 ax.add_patch(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor=QUIET, lw=0.6))
-                write(x + 0.5, y + 0.5, cell, color="white" if is_above else INK, gid="on a cell")
+                write(
+                    x + 0.5, y + 0.5, cell, color="white" if in_numerator else INK, gid="on a cell"
+                )
             write(left + 1, top + 2.15, textwrap.fill(entry["formula"], 26), size=8.5, va="top")
         swatch(ax, _PALE, "used")
         swatch(ax, BLUE, "used, and counted on top")

@@ -1,5 +1,6 @@
 """A population split by the truth and by the test."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -23,6 +24,8 @@ from fourfold.display._text import shortened
 
 
 def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
+    """Return the natural frequency tree: all cases, then their classes, then their results."""
+
     def paint(ax: Axes) -> None:
         bare(ax, 4, 3)
 
@@ -38,9 +41,7 @@ def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
             name = shortened(side if labels[side] is None else labels[side], 18)
             line([2, x], [0.35, 1.3])
             node(x, 1.3, sum(cells[cell] for cell in pair), f"actually {name}")
-            for shift, cell, result in zip(
-                (-0.5, 0.5), pair, ("flagged", "not flagged"), strict=True
-            ):
+            for shift, cell, result in ((-0.5, pair[0], "flagged"), (0.5, pair[1], "not flagged")):
                 line([x, x + shift], [1.3, 2.3])
                 node(x + shift, 2.3, cells[cell], result, CELL_COLOURS[cell])
                 words = CELL_NAMES[cell].replace(" ", "\n")
@@ -54,46 +55,54 @@ def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
 
 
 def icons(cells: Mapping[str, float]) -> Drawing:
+    """Return an icon array: a grid of squares coloured by the four cells."""
     order = "tp", "fn", "fp", "tn"
     counts = np.array([cells[cell] for cell in order], float)
-    # Where the positives would be lost among them, the true negatives are left out.
+    # If positives are too rare to see among the true negatives, those are left out.
     is_zoomed = bool(0 < counts[:2].sum() < counts.sum() / 2000)
-    counts[3] *= not is_zoomed
+    if is_zoomed:
+        counts[3] = 0
     total = counts.sum()
     is_whole = total <= 10_000 and all(isinstance(count, int) for count in cells.values())
     rarest = counts[counts > 0].min() / total
-    number = int(total) if is_whole else 1000 if rarest >= 0.001 else 10_000
-    number = round(total) if is_zoomed and 10 < total <= 10_000 else number
-    exact = counts * number / total
+    if is_zoomed and 10 < total <= 10_000:
+        n_squares = round(total)
+    elif is_whole:
+        n_squares = int(total)
+    else:
+        n_squares = 1000 if rarest >= 0.001 else 10_000
+    # Share out the squares by the largest remainder method.
+    exact = counts * n_squares / total
     squares = np.floor(exact + 1e-9).astype(int)
-    squares[np.argsort(squares - exact, kind="stable")[: number - squares.sum()]] += 1
-    across = {1000: 40, 10_000: 100}.get(number, int(np.ceil(np.sqrt(number))))
-    down = -(-number // across)
+    squares[np.argsort(squares - exact, kind="stable")[: n_squares - squares.sum()]] += 1
+    across = {1000: 40, 10_000: 100}.get(n_squares, int(np.ceil(np.sqrt(n_squares))))
+    down = math.ceil(n_squares / across)
+    # If tp, fn and fp are few, they form a block in the corner, as a thin strip is hard to see.
     marked = squares[:3].sum()
-    corner = across if marked > number / 4 else int(np.ceil(np.sqrt(marked * across / down)))
+    block_width = across if marked > n_squares / 4 else math.ceil(math.sqrt(marked * across / down))
 
     def paint(ax: Axes) -> None:
         from matplotlib.patches import Rectangle
 
         bare(ax, across, down)
         ax.set_aspect("equal")
-        rest = np.arange(across * down).reshape(down, across)
-        block = rest[:, :corner].ravel()[: squares[:3].sum()]  # a strip would be hard to see
-        places = np.r_[block, np.setdiff1d(rest, block)][:number]
+        grid = np.arange(across * down).reshape(down, across)
+        block = grid[:, :block_width].ravel()[:marked]
+        places = np.r_[block, np.setdiff1d(grid, block)][:n_squares]
         for cell, own in zip(order, np.split(places, squares.cumsum()[:-1]), strict=True):
+            # One rectangle for each unbroken run within a row is faster than one per square.
             runs = np.split(own, np.flatnonzero((np.diff(own) != 1) | (own[1:] % across == 0)) + 1)
             for run in filter(len, runs):
                 row, left = divmod(run[0], across)
                 ax.add_patch(Rectangle((left, row), len(run), 1, color=CELL_COLOURS[cell], lw=0))
-            unseen = ", not drawn" * bool(cells[cell] and not len(own))
+            unseen = ", not drawn" if cells[cell] and not len(own) else ""
             swatch(ax, CELL_COLOURS[cell], cell_count(cell, cells[cell]) + unseen)
         gap = dict(color="white", linewidth=min(50 / across, 2.5), zorder=2)
         ax.vlines(range(across + 1), 0, down, **gap)
         ax.hlines(range(down + 1), 0, across, **gap)
-        legend(ax, place="under", columns=2 - is_zoomed)
+        legend(ax, place="under", columns=1 if is_zoomed else 2)
 
-    each = "one case" if abs(total / number - 1) < 0.05 else counted(total / number, "case")
+    each = "one case" if abs(total / n_squares - 1) < 0.05 else counted(total / n_squares, "case")
     caption = "Blue and orange squares are flagged, but only the blue ones rightly."
-    return Drawing(
-        paint, (4.8, 1.1 + 0.4 * is_zoomed + 4.3 * down / across), f"Each square is {each}", caption
-    )
+    height = (1.5 if is_zoomed else 1.1) + 4.3 * down / across
+    return Drawing(paint, (4.8, height), f"Each square is {each}", caption)

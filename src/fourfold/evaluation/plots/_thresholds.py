@@ -29,10 +29,12 @@ from fourfold.display._text import shortened
 Data = Mapping[str, Any]
 
 
-def _mark(ax: Axes, axis: Data, low: float, high: float, at: float | None) -> None:
+def _finish_score_axis(ax: Axes, axis: Data, low: float, high: float, at: float | None) -> None:
+    """Draw any threshold as a line at `at`, and set the x axis's scale and limits."""
     if at is not None:
         side = "at or below" if axis["lower_is_positive"] else "at or above"
-        cut = axis["spelt"] if len(axis["spelt"]) < 10 else f"about {axis['threshold']:.6g}"
+        text = axis["threshold_text"]
+        cut = text if len(text) < 10 else f"about {axis['threshold']:.6g}"
         style = guide(ax, f"flagged {side} {cut}")
         ax.axvline(at, **style | {"color": INK, "linewidth": 1.3, "zorder": 3})
     if axis["scale"] == "log":
@@ -44,12 +46,16 @@ def _mark(ax: Axes, axis: Data, low: float, high: float, at: float | None) -> No
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
 
 
-def _named(axis: Data, most: int) -> str:
+def _axis_label(axis: Data, most: int) -> str:
     return shortened(axis["name"], most) + (" (log scale)" if axis["scale"] == "log" else "")
 
 
 def against_threshold(columns: Mapping[str, Array], axis: Data, is_complete: bool) -> Drawing:
-    """A complete sweep holds between its thresholds, and so is drawn in steps."""
+    """Return the drawing of measures and cells against the threshold.
+
+    A sweep that `is_complete` covers all thresholds, and is drawn in steps. Otherwise the
+    thresholds are the user's own, and each gets a marker.
+    """
     names = [name for name in columns if name != "threshold"]
     counts = [name for name in names if name in CELL_NAMES]
     rates = [name for name in names if name not in counts]
@@ -59,39 +65,48 @@ def against_threshold(columns: Mapping[str, Array], axis: Data, is_complete: boo
         if not is_complete and len(finite := x[abs(x) < 1e300]) > 1 and np.ptp(finite):
             low, high = finite.min(), finite.max()
         order = np.arange(len(x)) if is_complete else np.argsort(x)
-        ends = low / 1e3 if axis["scale"] == "log" else 2 * low - high, 2 * high - low
-        x = np.clip(x[order], *ends)
+        # Infinite and far thresholds are moved to finite points outside the view.
+        left = low / 1e3 if axis["scale"] == "log" else 2 * low - high
+        right = 2 * high - low
+        x = np.clip(x[order], left, right)
         if is_complete:  # beyond the last score, everything stays flagged
-            order, x = np.r_[order, order[-1]], np.r_[x, ends[axis["lower_is_positive"]]]
+            order, x = (
+                np.r_[order, order[-1]],
+                np.r_[x, right if axis["lower_is_positive"] else left],
+            )
         style: dict[str, Any] = dict(drawstyle="steps-post") if is_complete else dict(marker=".")
         for name in rates:
             ax.plot(x, columns[name][order], label=title_of(name), **next_style(ax), **style)
-        tallies = ax.twinx() if rates and counts else ax
+        count_axes = ax.twinx() if rates and counts else ax
         for name, dash in zip(counts, DASHES, strict=False):
             colour = QUIET if name == "tn" else CELL_COLOURS[name]
             look = dict(color=colour, linestyle=dash, linewidth=1 if rates else 1.8)
-            tallies.plot(x, columns[name][order], label=CELL_NAMES[name], **look, **style)
+            count_axes.plot(x, columns[name][order], label=CELL_NAMES[name], **look, **style)
         up = "Cases" if not rates else title_of(rates[0]) if len(rates) == 1 else "Value"
-        label_axes(ax, f"Threshold on {_named(axis, 24)}", up)
-        if tallies is not ax:
-            tallies.set_ylabel("Cases")
-            tallies.spines[["top", "left", "bottom"]].set_visible(False)
+        label_axes(ax, f"Threshold on {_axis_label(axis, 24)}", up)
+        if count_axes is not ax:
+            count_axes.set_ylabel("Cases")
+            count_axes.spines[["top", "left", "bottom"]].set_visible(False)
         if counts:
-            tallies.yaxis.set_major_formatter("{x:,.10g}")
+            count_axes.yaxis.set_major_formatter("{x:,.10g}")
         if len(rates) > 1 and not any(((columns[x] < 0) | (columns[x] > 1)).any() for x in rates):
             ax.set_ylim(-0.02, 1.02)
-        _mark(ax, axis, low, high, axis["threshold"])
-        legend(ax, *[tallies] * (tallies is not ax), place="below")
+        _finish_score_axis(ax, axis, low, high, axis["threshold"])
+        twins = [] if count_axes is ax else [count_axes]
+        legend(ax, *twins, place="below")
 
-    title = "The four counts" if not rates else "The trade-off"
-    title = title_of(names[0]) if len(names) == 1 and rates else title
-    caption = "What moving the threshold costs and gains."
-    if not rates:
+    if rates:
+        title = title_of(rates[0]) if len(names) == 1 else "The trade-off"
+        caption = "What moving the threshold costs and gains."
+    else:
+        title = "The four counts"
         caption = "Moving the threshold trades false positives for false negatives."
     return Drawing(paint, SQUARE, title, caption)
 
 
 def distributions(data: Data) -> Drawing:
+    """Return the overlaid histograms of the two classes' scores."""
+
     def paint(ax: Axes) -> None:
         for side, colour in (("negative", ORANGE), ("positive", BLUE)):
             shares, label = data["shares"][side], data["labels"][side]
@@ -99,10 +114,10 @@ def distributions(data: Data) -> Drawing:
                 name = f"actual {shortened(side if label is None else label, 20)}"
                 ax.stairs(shares, data["edges"], fill=True, color=colour, alpha=0.45, label=name)
                 ax.stairs(shares, data["edges"], color=colour, linewidth=1.2)
-        beyond = "; outliers in the end bars" * any(data["overflows"])
-        label_axes(ax, _named(data, 14 if beyond else 30) + beyond, "Share of its class")
+        beyond = "; outliers in the end bars" if any(data["overflows"]) else ""
+        label_axes(ax, _axis_label(data, 14 if beyond else 30) + beyond, "Share of its class")
         in_percent(ax.yaxis)
-        _mark(ax, data, data["edges"][0], data["edges"][-1], data["divide"])
+        _finish_score_axis(ax, data, data["edges"][0], data["edges"][-1], data["line_at"])
         legend(ax, place="below")
 
     caption = "Where the two classes overlap, every threshold makes errors."
