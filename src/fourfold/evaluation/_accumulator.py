@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from fourfold._typing import Direction, IntoArray, IntoBins, IntoColumn, IntoData, IntoLabel
 from fourfold.errors import InputError
 from fourfold.evaluation._evaluate import evaluate
-from fourfold.evaluation._multi import AnyEvaluation
+from fourfold.evaluation._multi import EvaluationResult
 from fourfold.evaluation._tallies import public_tally, tally
 from fourfold.evaluation._tally import Tally
 from fourfold.tallies._running import RunningTally
@@ -183,7 +183,7 @@ class Accumulator:
         threshold: float | str | None = None,
         confidence_level: float | None = 0.95,
         seed: int | None = 0,
-    ) -> AnyEvaluation:
+    ) -> EvaluationResult:
         """Evaluate the batches so far.
 
         Args:

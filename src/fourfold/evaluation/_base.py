@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from fourfold._typing import Backend, Frame
 from fourfold.analysis._finding import Finding
@@ -61,7 +60,7 @@ class BaseEvaluation(MeasuredResult):
         *,
         method: str | None = None,
         resamples: int | None = None,
-        **parameters: Any,
+        **parameters: object,
     ) -> Estimate:
         """A measure with its parameters, and its interval by a method of your choice.
 

@@ -92,7 +92,7 @@ class Evaluation(BaseEvaluation):
 
         Examples:
             >>> import fourfold as ff
-            >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unclear", "no"], abstain=["unclear"])
+            >>> ev = ff.evaluate(["yes", "yes", "no"], ["yes", "unsure", "no"], abstain=["unsure"])
             >>> ev["recall"].value, ev.answered["recall"].value
             (0.5, 1.0)
         """

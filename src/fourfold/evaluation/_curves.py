@@ -261,7 +261,7 @@ class GainCurve(_Curve):
 
 
 class LiftCurve(_Curve):
-    """Precision over prevalence, against the share flagged. It is NaN where nothing is flagged.
+    """Precision over prevalence, against the share flagged. It is NaN if nothing is flagged.
 
     Examples:
         >>> import fourfold as ff
@@ -290,7 +290,8 @@ class DecisionCurve(ThresholdTable):
 
     Examples:
         >>> import fourfold as ff
-        >>> curve = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.3, 0.1]).decision_curve([0.2, 0.5])
+        >>> ev = ff.evaluate([1, 1, 0, 0], y_proba=[0.9, 0.4, 0.3, 0.1])
+        >>> curve = ev.decision_curve([0.2, 0.5])
         >>> curve.net_benefit, curve.treat_all, curve.treat_none
         (array([0.4375, 0.25  ]), array([0.375, 0.   ]), array([0., 0.]))
     """

@@ -8,7 +8,7 @@ from fourfold._wording import counted, joined
 from fourfold.analysis._predictions import EvaluationSettings
 from fourfold.errors import InputError
 from fourfold.evaluation._device import DeviceEvaluation
-from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
+from fourfold.evaluation._multi import EvaluationResult, evaluation_of
 from fourfold.evaluation._rates import Rates
 from fourfold.evaluation._tally import Tally
 from fourfold.inputs._arguments import DataArguments
@@ -46,7 +46,7 @@ def evaluate(
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,
-) -> AnyEvaluation:
+) -> EvaluationResult:
     """Judge a model or a test against the actual classes.
 
     Give `y_pred`, or one of `y_score` and `y_proba`, or both: the counts then come from the
@@ -142,7 +142,7 @@ def evaluate(
     else:
         reduced, positive = reduce_on_device(rows, is_whole=True), None
         if isinstance(reduced, DeviceScores):
-            return cast(AnyEvaluation, DeviceEvaluation(reduced, settings))
+            return cast(EvaluationResult, DeviceEvaluation(reduced, settings))
         tally = reduced or tally_rows(rows, is_whole=True)
     if not (isinstance(tally, PairTally) and tally.origin == "expected"):
         require_rows(tally.rows, tally.dropped)

@@ -21,7 +21,7 @@ def models_of(
     """Check the rows once, and return each model's predictions by name, and the key columns.
 
     `settings` has "threshold", "confidence_level" and "seed". `keys` are the arguments that group
-    the rows, such as `by`. Without `keeps_order`, identical rows may be combined and reordered.
+    the rows, such as `by`. Without `keeps_order`, identical rows may be combined into one.
     """
     names = [output.model for output in outputs]
     scored = [output.model for output in outputs if output.role != "y_pred"]

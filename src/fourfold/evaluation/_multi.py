@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast, overload
 
 import numpy as np
 
@@ -305,9 +305,12 @@ class MultilabelEvaluation(MultiEvaluation):
         return MultilabelEvaluation(self._problem.at_threshold(threshold))
 
 
+# For parameters and for isinstance. A function that returns one declares EvaluationResult.
+AnyEvaluation: TypeAlias = Evaluation | MulticlassEvaluation | MultilabelEvaluation
+
 if TYPE_CHECKING:
 
-    class AnyEvaluation(Evaluation, MulticlassEvaluation, MultilabelEvaluation):  # type: ignore[misc]
+    class EvaluationResult(Evaluation, MulticlassEvaluation, MultilabelEvaluation):  # type: ignore[misc]
         """An `Evaluation`, a `MulticlassEvaluation` or a `MultilabelEvaluation`.
 
         Which one depends on the data, which a type checker cannot see. A union would make users
@@ -333,17 +336,17 @@ if TYPE_CHECKING:
         ) -> Self: ...
         def at_prevalence(self, *args: Any, **kwargs: Any) -> Self: ...
 
-else:  # isinstance needs the real classes
-    AnyEvaluation = Evaluation | MulticlassEvaluation | MultilabelEvaluation
+else:
+    EvaluationResult = AnyEvaluation
 
 
-_BY_KIND: Mapping[ProblemKind, Callable[[Any], BaseEvaluation]] = {
+_BY_KIND: Mapping[ProblemKind, Callable[[Any], AnyEvaluation]] = {
     "two_class": Evaluation,
     "multiclass": MulticlassEvaluation,
     "multilabel": MultilabelEvaluation,
 }
 
 
-def evaluation_of(problem: Problem) -> AnyEvaluation:
+def evaluation_of(problem: Problem) -> EvaluationResult:
     """Wrap a problem in the public class for its kind."""
-    return cast(AnyEvaluation, _BY_KIND[problem.kind](problem))
+    return cast(EvaluationResult, _BY_KIND[problem.kind](problem))
