@@ -1,20 +1,16 @@
-"""Models set beside each other."""
+"""The result of a comparison, and what it shares with that of a cross-validation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
 
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame, IntoPrevalence
+from fourfold.analysis._verdicts import differences_of
 from fourfold.comparison._model_sets import ModelSet, PairedModels, UnpairedModels
-from fourfold.comparison._page import comparison_page
-from fourfold.comparison._summary import summarize_comparison
+from fourfold.comparison._page import FoldColumns, comparison_page
+from fourfold.comparison._summary import pair_entries, summarize_comparison
 from fourfold.comparison._text import comparison_lines
 from fourfold.display._canvas import Drawing
-from fourfold.display._entries import (
-    DIFFERENCE_FIELDS,
-    ESTIMATE_FIELDS,
-    difference_entry,
-    estimate_entry,
-)
+from fourfold.display._entries import DIFFERENCE_FIELDS, ESTIMATE_FIELDS, estimate_entry
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import frame_of_rows
 from fourfold.display._glossary import meanings
@@ -27,60 +23,138 @@ from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
 from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec, parse_measure
-from fourfold.uncertainty._difference import Difference, holm_adjust
+from fourfold.uncertainty._difference import Difference
 
 Kind = TypeVar("Kind", bound=ModelSet)
 
 
 class ModelSetResult(MeasuredResult, Generic[Kind]):
-    __iter__ = None
+    """The base of `Comparison` and `CrossValidation`."""
+
+    __iter__ = None  # or Python would iterate by calling __getitem__ with 0, 1, 2 and so on
 
     def __init__(self, model_set: Kind) -> None:
         self._model_set = model_set
 
     @property
     def models(self) -> tuple[Any, ...]:
-        """Their names, in the order given."""
+        """The models' names, in the order given."""
         return tuple(self._model_set.names)
 
     def difference(
-        self, measure: str, a: Any, b: Any, *, method: str | None = None, **parameters: Any
+        self,
+        measure: str,
+        a: Hashable,
+        b: Hashable,
+        *,
+        method: str | None = None,
+        **parameters: object,
     ) -> Difference:
-        """The measure of model `a` less that of model `b`, with its interval and test."""
-        return holm_adjust(
-            [self._model_set.contrast(parse_measure(measure, parameters), a, b, method)]
-        )[0]
+        """Estimate and test the difference between two models.
 
-    def differences(self, *measures: str, backend: Backend = "polars") -> Any:
-        """A frame with a row for each measure and pair: each model less each earlier one.
+        On the same rows, AUC gets the test of DeLong, DeLong and Clarke-Pearson (1988), a share
+        such as recall gets McNemar's mid-p test, and any other measure a test from each row's
+        influence. Separate samples get MOVER (Newcombe 1998), and folds the corrected t of Nadeau
+        and Bengio (2003). `docs/comparing-models.md` says when each applies.
 
-        Within a measure, `adjusted_p_value` and `outcome` allow for the number of pairs (Holm).
+        Args:
+            measure: The name of the measure, such as "roc_auc" or "fbeta(beta=2)".
+            a: The name of one model.
+            b: The name of the model to subtract from it.
+            method: A test in place of the default, such as "mcnemar_exact". One that does not
+                apply gets an error that lists those that do.
+            **parameters: The measure's parameters, such as `beta=2`.
+
+        Returns:
+            The measure of `a` minus that of `b`, with its interval, p-value and verdict.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> comparison = ff.compare([1, 1, 0, 0], {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]})
+            >>> gain = comparison.difference("recall", "new", "old")
+            >>> gain.value, gain.method
+            (0.5, 'mcnemar')
         """
-        rows = [
-            {"measure": spec.key, "first": first, "second": second} | difference_entry(found)
-            for spec in self._specs(measures)
-            for (first, second), found in self._model_set.pairs(spec).items()
-        ]
+        contrast = self._model_set.contrast(parse_measure(measure, parameters), a, b, method)
+        return differences_of([contrast])[0]
+
+    def differences(self, *measures: str, backend: Backend = "polars") -> Frame:
+        """Tabulate each model minus each earlier one.
+
+        Within a measure, `adjusted_p_value` and `outcome` allow for the number of pairs, by Holm's
+        (1979) method. The intervals do not.
+
+        Args:
+            *measures: The measures to compare. By default, those that `print` shows.
+            backend: The library of the frame.
+
+        Returns:
+            A row per measure and pair. The columns are `measure`, `first`, `second`, and the
+            fields of a `Difference` other than its `confidence_level`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> comparison = ff.compare([1, 1, 0, 0], {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]})
+            >>> comparison.differences("recall").select("first", "second", "value").rows()
+            [('new', 'old', 0.5)]
+        """
+        rows = pair_entries(self._model_set, self._specs(measures))
         return frame_of_rows(rows, ("measure", "first", "second", *DIFFERENCE_FIELDS), backend)
 
-    def at_prevalence(self, prevalence: Any, *, population: float | None = None) -> Self:
-        """The same models in another population. Many classes take a share for each."""
+    def at_prevalence(self, prevalence: IntoPrevalence, *, population: float | None = None) -> Self:
+        """Evaluate the same models in another population.
+
+        Args:
+            prevalence: The share of positives or, for many classes, each class's share by label.
+            population: How many cases the expected counts are for. By default, 10,000.
+
+        Returns:
+            A result of the same kind, whose intervals keep the uncertainty of the sample.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> comparison = ff.compare([1, 1, 0, 0], {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]})
+            >>> round(comparison.at_prevalence(0.1).difference("accuracy", "new", "old").value, 3)
+            0.05
+        """
         return type(self)(self._model_set.at_prevalence(prevalence, population))
 
     def to_frame(
         self, *, measures: Sequence[str] | None = None, backend: Backend = "polars"
-    ) -> Any:
-        """A row per model and measure, with its `value`, `low`, `high`, `method` and `note`."""
+    ) -> Frame:
+        """Tabulate each model's estimates.
+
+        Args:
+            measures: The measures to give. By default, those that `print` shows.
+            backend: The library of the frame.
+
+        Returns:
+            A row per model and measure. The columns are `model`, `measure`, `value`, `low`,
+            `high`, `method` and `note`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> comparison = ff.compare([1, 1, 0, 0], {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]})
+            >>> comparison.to_frame(measures=["recall"]).select("model", "value").rows()
+            [('old', 0.5), ('new', 1.0)]
+        """
         rows = [
-            {"model": name, "measure": spec.key}
-            | estimate_entry(self._model_set.estimate(name, spec))
+            {
+                "model": name,
+                "measure": spec.key,
+                **estimate_entry(self._model_set.estimate(name, spec)),
+            }
             for name in self.models
             for spec in self._specs([] if measures is None else [measures])
         ]
         return frame_of_rows(rows, ("model", "measure", *ESTIMATE_FIELDS), backend)
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
-        return summarize_comparison(self._model_set, [*self._specs(()), *extras])
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> Mapping[str, object]:
+        summary = summarize_comparison(self._model_set, [*self._specs(()), *extras])
+        if len(self.models) > 1:
+            return summary
+        # A lone model's keys are repeated at the top level, where an evaluation has them.
+        return {**summary["models"][0], **summary}
 
     def _estimates(self, specs: Sequence[MeasureSpec]) -> Iterator[NamedEstimate]:
         for name in self.models:
@@ -88,7 +162,8 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
             for spec in specs or self._specs(()):
                 yield NamedEstimate(owner, spec.key, self._model_set.estimate(name, spec))
 
-    def _specs(self, measures: Sequence[Any]) -> list[MeasureSpec]:
+    def _specs(self, measures: Sequence[str | Sequence[str]]) -> list[MeasureSpec]:
+        """Parse these measures, or return the default ones if there are none."""
         return [*map(parse_measure, flattened(measures))] or self._model_set.headline()
 
     def _applicable(self) -> list[MeasureSpec]:
@@ -97,59 +172,63 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
     def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
         return comparison_lines(summarize_comparison(self._model_set, specs or self._specs(())))
 
-    def _per_fold(self, specs: Sequence[MeasureSpec]) -> dict[str, list[Any]] | None:
+    def _per_fold(self, specs: Sequence[MeasureSpec]) -> FoldColumns | None:
+        """Return the table of folds for the report, if it is to have one."""
         return None
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         specs = [*self._specs(()), *extras]
         summary = summarize_comparison(self._model_set, specs)
         first = summary["models"][0]
-        said = meanings(first["measures"], of_many=first["kind"] != "two_class")
-        return comparison_page(summary, said, self._per_fold(specs) if is_full else None)
+        glossary = meanings(first["measures"], of_many=first["kind"] != "two_class")
+        return comparison_page(summary, glossary, self._per_fold(specs) if is_full else None)
 
     def _forests(self) -> Plots:
-        model_set, level = self._model_set, self._model_set.problem(self.models[0]).confidence_level
+        """Return the forest plots of the differences and of the models, if there are several."""
+        model_set = self._model_set
+        level = model_set.problem(self.models[0]).confidence_level
 
         def differences(measure: str | None = None) -> Drawing:
-            spec = self._specs(() if measure is None else [measure])
-            is_pair = len(self.models) == 2
-            spec = spec if is_pair else spec[:1]
-            short = dict(zip(self.models, told_apart(self.models, 10), strict=True))
-            rows = [
-                Row(
-                    title_of(one.key) if is_pair else f"{short[a]} less {short[b]}",
-                    vars(found),
-                    found.outcome,
-                )
-                for one in spec
-                for (a, b), found in model_set.pairs(one).items()
-            ]
-            pair = " less ".join(told_apart(self.models[::-1], 18))
-            title = pair if is_pair else f"Differences in {title_of(spec[0].key)}"
+            specs = self._specs(() if measure is None else [measure])
+            if len(self.models) == 2:  # a row for each measure
+                title = " less ".join(told_apart(self.models[::-1], 18))
+                rows = [
+                    Row(title_of(spec.key), estimate_entry(found), found.outcome)
+                    for spec in specs
+                    for found in model_set.pairs(spec).values()
+                ]
+            else:  # a row for each pair, on the first measure
+                title = f"Differences in {title_of(specs[0].key)}"
+                short = dict(zip(self.models, told_apart(self.models, 10), strict=True))
+                rows = [
+                    Row(f"{short[a]} less {short[b]}", estimate_entry(found), found.outcome)
+                    for (a, b), found in model_set.pairs(specs[0]).items()
+                ]
             return forest(rows, title, "Difference", level, (0, "no difference"))
 
         def models(measure: str | None = None) -> Drawing:
             spec = self._specs(() if measure is None else [measure])[0]
-            rows = [Row(name, vars(model_set.estimate(name, spec))) for name in self.models]
+            rows = [Row(x, estimate_entry(model_set.estimate(x, spec))) for x in self.models]
             return forest(rows, "Each model", title_of(spec.key), level)
 
-        return {"differences": differences, "models": models} if self.models[1:] else {}
+        return {"differences": differences, "models": models} if len(self.models) > 1 else {}
 
 
 class Comparison(ModelSetResult[PairedModels | UnpairedModels]):
     """What `compare` returns. `comparison[name]` is one model's own evaluation.
 
-    >>> import fourfold as ff
-    >>> models = {"old": [3, 2, 4, 1], "new": [4, 3, 2, 1]}
-    >>> comparison = ff.compare([1, 1, 0, 0], y_score=models)
-    >>> comparison["old"]["roc_auc"].value
-    0.5
-    >>> gain = comparison.difference("roc_auc", "new", "old")
-    >>> gain.value, gain.outcome
-    (0.5, 'unclear')
+    Examples:
+        >>> import fourfold as ff
+        >>> models = {"old": [3, 2, 4, 1], "new": [4, 3, 2, 1]}
+        >>> comparison = ff.compare([1, 1, 0, 0], y_score=models)
+        >>> comparison["old"]["roc_auc"].value
+        0.5
+        >>> gain = comparison.difference("roc_auc", "new", "old")
+        >>> gain.value, gain.outcome
+        (0.5, 'unclear')
     """
 
-    def __getitem__(self, model: Any) -> AnyEvaluation:
+    def __getitem__(self, model: Hashable) -> AnyEvaluation:
         return evaluation_of(self._model_set.problem(self._model_set.known(model)))
 
     def _plots(self) -> Plots:

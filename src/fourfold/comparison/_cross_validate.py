@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from fourfold._typing import IntoArray, IntoLabel, IntoPrevalence
 from fourfold._wording import listed, quoted
 from fourfold.analysis._binary_problem import checked_threshold
 from fourfold.analysis._predictions import Predictions
@@ -25,53 +26,76 @@ from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._fetching import require_one_index
 from fourfold.tallies._checked import CheckedRows
 
-_RULE = ("maximize", "minimize", "costs", "at_least", "at_most", "guarantee")
+_RULE_KEYS = ("maximize", "minimize", "costs", "at_least", "at_most", "guarantee")
+
+
+class Estimator(Protocol):
+    """A classifier in scikit-learn's style, fitted or not."""
+
+    def fit(self, X: Any, y: Any, /) -> object: ...
+
+    def predict(self, X: Any, /) -> Any: ...
+
+
+class Splitter(Protocol):
+    """A cross-validation splitter in scikit-learn's style."""
+
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[Any]: ...
 
 
 def cross_validate(
-    estimators: Any,
-    X: Any,
-    y: Any,
+    estimators: Estimator | Mapping[Any, Estimator],
+    X: IntoArray,
+    y: IntoArray,
     *,
-    cv: Any = 5,
-    groups: Any = None,
-    pos_label: Any = None,
-    labels: Any = None,
-    threshold: float | Mapping[str, Any] | None = None,
-    prevalence: Any = None,
-    sample_weight: Any = None,
+    cv: int | np.integer[Any] | Splitter | Iterable[Iterable[IntoArray]] | None = 5,
+    groups: IntoArray | None = None,
+    pos_label: IntoLabel | None = None,
+    labels: IntoArray | None = None,
+    threshold: float | Mapping[str, object] | None = None,
+    prevalence: IntoPrevalence | None = None,
+    sample_weight: IntoArray | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
     confidence_level: float | None = 0.95,
 ) -> CrossValidation:
     """Fit and test scikit-learn-style classifiers on the same folds. It needs scikit-learn.
 
+    For J folds in all, the variance is (1/J + test rows / training rows) times the variance of the
+    folds' values, with J - 1 degrees of freedom (Nadeau and Bengio 2003).
+
     Args:
-        estimators: One, or a dict of them by name. Each fold fits a fresh clone.
-        X: The features.
+        estimators: One classifier, or a dict of them by name. Each fold fits a fresh clone.
+        X: The features, with a row for each case.
         y: The actual class of each row.
         cv: A number of stratified folds, not shuffled; a scikit-learn splitter; or pairs of
             training and test rows.
         groups: Each row's patient, customer or the like. A number of folds keeps them together.
-        pos_label: As for `evaluate`.
-        labels: As for `evaluate`.
+        pos_label: The positive one of two classes. Labels such as 0/1 and yes/no need none.
+        labels: The classes, in their order. Any other label is an error.
         threshold: A number to flag at, in place of the estimator's own `predict`. Or a rule, as a
             dict of `choose_threshold`'s arguments: each fold then chooses its own, on out-of-fold
             scores of its training rows alone.
-        prevalence: Of the population that the rule and the results are for.
+        prevalence: The share of positives in the population that the rule and the results are
+            for or, for many classes, each class's share by label.
         sample_weight: Sampling weights, for judging and not for fitting.
         n_jobs: How many fits to run at once, as in scikit-learn.
         progress: Whether to show a bar on standard error. By default, if that is a terminal.
-        confidence_level: Of every interval.
+        confidence_level: The confidence level of every interval, between 0 and 1.
+
+    Returns:
+        A `CrossValidation`, with each model's estimates and the differences between the models.
 
     Raises:
-        InputError: If a fit fails, with its model and fold.
+        InputError: If the arguments cannot be used, or a fit fails. It names the model and fold.
+        NoThresholdError: If no threshold meets the rule in some fold.
 
-    >>> from sklearn.datasets import load_iris
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> result = cross_validate(GaussianNB(), *load_iris(return_X_y=True))
-    >>> round(result["accuracy"].value, 3)
-    0.953
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> result = cross_validate(GaussianNB(), *load_iris(return_X_y=True))
+        >>> round(result["accuracy"].value, 3)
+        0.953
     """
     try:
         from sklearn.utils.parallel import Parallel, delayed
@@ -89,7 +113,9 @@ def cross_validate(
     )
     settings = replace(settings_of(confidence_level, 0, None, None), prevalence=prevalence)
     Predictions(truth, settings).checked()
-    rule, splits = _rule(threshold, named, truth), splits_of(cv, X, y, groups)
+    _check_estimators(named, needs_scores=threshold is not None)
+    rule = _threshold_rule(threshold, named, truth)
+    splits = splits_of(cv, X, y, groups)
     plan = plan_of(splits, np.ones(truth.size, bool) if truth.kept is None else truth.kept)
 
     job = FitJob(X, y, groups, truth, settings, rule, plan.scheme == "time_series")
@@ -100,29 +126,39 @@ def cross_validate(
     ]
     running = Parallel(n_jobs, return_as="generator")(delayed(job.run)(*task) for task in tasks)
     fits = iter(list(_with_progress(running, len(tasks), progress)))
-    learners = {name: job.learner(list(islice(fits, len(splits))), plan.origin) for name in named}
+    learners = {
+        name: job.out_of_fold(list(islice(fits, len(splits))), plan.origin) for name in named
+    }
     return CrossValidation(Folds(learners, plan))
 
 
-def _rule(threshold: Any, named: dict[Any, Any], truth: CheckedRows) -> Goal | float | None:
+def _check_estimators(named: Mapping[Any, Estimator], needs_scores: bool) -> None:
     for name, estimator in named.items():
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise InputError(
                 f"{quoted(name)} has no fit and predict, so it is not a classifier. "
                 "Give one, or a dict of them by name."
             )
-        if threshold is not None and not score_role(estimator):
+        if needs_scores and not score_role(estimator):
             raise InputError(f"{quoted(name)} gives no scores, so threshold cannot apply.")
     if not named:
         raise InputError("There are no estimators to cross-validate.")
-    if threshold is not None and not truth.classes.is_two_class:
+
+
+def _threshold_rule(
+    threshold: object, named: Mapping[Any, Estimator], truth: CheckedRows
+) -> Goal | float | None:
+    """Check `threshold`, and return it as a number or as the goal that each fold chooses by."""
+    if threshold is None:
+        return None
+    if not truth.classes.is_two_class:
         raise InputError(f"threshold is for two classes; these are {listed(truth.classes.labels)}.")
     if not isinstance(threshold, Mapping):
         is_probability = any(score_role(one) == "y_proba" for one in named.values())
-        return None if threshold is None else checked_threshold(threshold, is_probability)
-    if unknown := threshold.keys() - set(_RULE):
-        raise InputError(f"A rule for threshold takes {listed(_RULE)}, not {listed(unknown)}.")
-    return read_goal(*map(threshold.get, _RULE))
+        return checked_threshold(threshold, is_probability)
+    if unknown := threshold.keys() - set(_RULE_KEYS):
+        raise InputError(f"A rule for threshold takes {listed(_RULE_KEYS)}, not {listed(unknown)}.")
+    return read_goal(*map(threshold.get, _RULE_KEYS))
 
 
 def _with_progress(fits: Iterable[Fit], total: int, progress: bool | None) -> Iterable[Fit]:

@@ -21,6 +21,8 @@ _INNER_FOLDS = 5
 
 
 class Fit(NamedTuple):
+    """What one fitted estimator gave for its fold's test rows."""
+
     predicted: Ints
     scored: CheckedRows | None
     threshold: float | None
@@ -28,7 +30,7 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FitJob:
-    """All that a worker needs."""
+    """The data and settings that all the fits share, which are sent to each parallel worker."""
 
     features: Any
     y: Any
@@ -36,24 +38,25 @@ class FitJob:
     truth: CheckedRows
     settings: EvaluationSettings
     rule: Goal | float | None
-    is_in_time: bool
+    is_time_series: bool
 
     def run(self, estimator: Any, train: Ints, test: Ints, place: str) -> Fit:
+        """Fit on `train` and predict `test`. `place` names the model and the fold in an error."""
         try:
             fitted, reader = self._fitted(estimator, train), EstimatorReader(self.truth.classes)
             role = score_role(fitted)
             scored = self._scored(role, test, self._scores(fitted, test)) if role else None
             if self.rule is None:
-                predicted = reader.codes(fitted.predict(_some(self.features, test)))
+                predicted = reader.codes(fitted.predict(_take(self.features, test)))
                 return Fit(predicted, scored, None)
             assert scored is not None
             assert scored.scale is not None
-            threshold = self._chosen(estimator, train) if isinstance(self.rule, Goal) else self.rule
+            rule = self.rule
+            threshold = self._choose_threshold(estimator, train) if isinstance(rule, Goal) else rule
             is_positive = self.truth.classes.sides().is_positive
             flags = scored.scale.flags(scored.output, threshold)
-            return Fit(
-                np.where(flags, is_positive.argmax(), is_positive.argmin()), scored, threshold
-            )
+            predicted = np.where(flags, is_positive.argmax(), is_positive.argmin())
+            return Fit(predicted, scored, threshold)
         except NoThresholdError as error:
             raise NoThresholdError(f"For {place}: {error}") from None
         except Exception as error:  # an estimator may raise anything
@@ -64,27 +67,30 @@ class FitJob:
         from sklearn.base import clone
 
         fresh = clone(estimator, safe=False)
-        fresh.fit(_some(self.features, train), _some(self.y, train))
+        fresh.fit(_take(self.features, train), _take(self.y, train))
         return fresh
 
     def _scores(self, fitted: Any, test: Ints) -> Array:
-        return EstimatorReader(self.truth.classes).scores(fitted, _some(self.features, test))
+        return EstimatorReader(self.truth.classes).scores(fitted, _take(self.features, test))
 
-    def truth_of(self, tested: Ints) -> CheckedRows:
-        """For rows of the user's that count."""
+    def _truth_of(self, tested: Ints) -> CheckedRows:
+        """Return the actual classes at these places in the user's data. None may have weight 0."""
         return self.truth.take(self.truth.origin.searchsorted(tested))
 
     def _scored(self, role: str, tested: Ints, scores: Array) -> CheckedRows:
-        return EstimatorReader(self.truth.classes).scored(self.truth_of(tested), scores, role)
+        return EstimatorReader(self.truth.classes).scored(self._truth_of(tested), scores, role)
 
-    def _chosen(self, estimator: Any, train: Ints) -> float:
-        """On out-of-fold scores, as a model's scores on the rows that it learnt from flatter it."""
+    def _choose_threshold(self, estimator: Any, train: Ints) -> float:
+        """Choose a threshold by an inner cross-validation of the training rows.
+
+        A model's scores on the rows that it was fitted to would be too optimistic.
+        """
         from sklearn.model_selection import TimeSeriesSplit
 
-        cv = TimeSeriesSplit(_INNER_FOLDS) if self.is_in_time else _INNER_FOLDS
-        groups = None if self.groups is None or self.is_in_time else _some(self.groups, train)
+        cv = TimeSeriesSplit(_INNER_FOLDS) if self.is_time_series else _INNER_FOLDS
+        groups = None if self.groups is None or self.is_time_series else _take(self.groups, train)
         tests, scores = [], []
-        for learn, test in splits_of(cv, train, _some(self.y, train), groups):
+        for learn, test in splits_of(cv, train, _take(self.y, train), groups):
             fitted = self._fitted(estimator, train[learn])
             tests.append(train[test][np.isin(train[test], self.truth.origin)])
             scores.append(self._scores(fitted, tests[-1]))
@@ -98,8 +104,9 @@ class FitJob:
         assert threshold is not None
         return threshold
 
-    def learner(self, fits: list[Fit], tested: Ints) -> OutOfFold:
-        rows = self.truth_of(tested)
+    def out_of_fold(self, fits: list[Fit], tested: Ints) -> OutOfFold:
+        """Join one estimator's fits, whose test rows are `tested`, in the order of the folds."""
+        rows = self._truth_of(tested)
         decided = scored = replace(rows, output=np.concatenate([fit.predicted for fit in fits]))
         if parts := [fit.scored for fit in fits if fit.scored is not None]:
             scores = np.concatenate([part.output for part in parts])
@@ -115,7 +122,7 @@ class FitJob:
         )
 
 
-def _some(values: Any, rows: Ints) -> Any:
+def _take(values: Any, rows: Ints) -> Any:
     from sklearn.utils import _safe_indexing  # public and documented, despite its name
 
     return _safe_indexing(values, rows)

@@ -1,14 +1,15 @@
-"""Out-of-fold predictions, and what they say of the way of learning that made them."""
+"""Estimates, intervals and tests from out-of-fold predictions."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from fourfold._arrays import Floats, Ints
+from fourfold._typing import IntoPrevalence
 from fourfold._wording import amount, counted, listed, quoted
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._predictions import Predictions
@@ -27,7 +28,7 @@ from fourfold.uncertainty._proportions import Interval, normal_quantile
 
 Scheme: TypeAlias = Literal["k_fold", "leave_one_out", "holdout", "time_series"]
 
-_CORRECTED = "nadeau_bengio"
+_NADEAU_BENGIO = "nadeau_bengio"
 _CAUTIONS = {
     "leave_one_out": "With one row per fold, Nadeau and Bengio's correction does not apply. This "
     "treats the predictions as independent, which holds if one row hardly changes the model.",
@@ -38,10 +39,10 @@ _CAUTIONS = {
 
 
 class OutOfFold(NamedTuple):
-    """A model's out-of-fold rows: for the count measures, and for the others."""
+    """One model's out-of-fold predictions."""
 
-    decided: Predictions
-    scored: Predictions
+    decided: Predictions  # for count measures
+    scored: Predictions  # for ranking and probability measures
     thresholds: Sequence[float] | None = None  # per fold, if they were chosen
 
     def model(self, spec: MeasureSpec) -> Predictions:
@@ -50,38 +51,42 @@ class OutOfFold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FoldPlan:
-    """How the rows were split. A row that was tested again in a repeat is another entry."""
+    """How the rows were split. An entry is one test of one row, so repeats add entries."""
 
     folds: Grouping
     scheme: Scheme
-    ratio: float  # of a fold's test rows to its training rows
+    test_train_ratio: float  # a fold's test rows divided by its training rows
     origin: Ints  # each entry's row in the user's data
-    repeat: Ints  # per entry, which time its row is tested, from 0
+    repeat: Ints  # each entry's repeat, counted from 0
 
     @cached_property
-    def once(self) -> Ints | None:
-        """One entry for each row, if some were tested more often."""
+    def first_repeat(self) -> Ints | None:
+        """The entries of the first repeat, or None if no row was tested twice."""
         return np.flatnonzero(self.repeat == 0) if self.repeat.any() else None
 
     @cached_property
     def entries(self) -> list[Ints]:
+        """The entries of each fold."""
         order, starts = partition(self.folds.of_row, len(self.folds.keys))
         return np.split(order, starts[1:-1])
 
     @property
     def repeats(self) -> float:
-        return 1 if self.once is None else len(self.folds.of_row) / len(self.once)
+        """The mean number of times that a row was tested."""
+        return 1 if self.first_repeat is None else len(self.folds.of_row) / len(self.first_repeat)
 
 
 @dataclass(frozen=True, eq=False)
 class Folds(ModelSet):
-    learners: Mapping[Any, OutOfFold]
+    """Models that were cross-validated on the same folds. The private fields are caches."""
+
+    learners: Mapping[Hashable, OutOfFold]
     plan: FoldPlan
     _by_fold: dict[Predictions, list[Predictions]] = field(default_factory=dict)
-    _unrepeated: dict[Predictions, Predictions] = field(default_factory=dict)
+    _first_repeats: dict[Predictions, Predictions] = field(default_factory=dict)
 
     @property
-    def names(self) -> list[Any]:
+    def names(self) -> list[Hashable]:
         return list(self.learners)
 
     def _each_fold(self, model: Predictions) -> list[Predictions]:
@@ -89,27 +94,27 @@ class Folds(ModelSet):
             self._by_fold[model] = [model.take(entries) for entries in self.plan.entries]
         return self._by_fold[model]
 
-    def scored_folds(self, name: Any) -> list[Predictions]:
+    def scored_folds(self, name: Hashable) -> list[Predictions]:
         return self._each_fold(self.learners[name].scored)
 
-    def _once(self, model: Predictions) -> Predictions:
-        """With each row once, so that repeats do not pass for more data."""
-        if self.plan.once is None:
+    def _first_repeat(self, model: Predictions) -> Predictions:
+        """Return the predictions with each row once, so that repeats do not pass for more data."""
+        if self.plan.first_repeat is None:
             return model
-        if model not in self._unrepeated:
-            rows = replace(model.rows.take(self.plan.once), dropped=model.rows.dropped)
-            self._unrepeated[model] = Predictions(rows, model.settings)
-        return self._unrepeated[model]
+        if model not in self._first_repeats:
+            rows = replace(model.rows.take(self.plan.first_repeat), dropped=model.rows.dropped)
+            self._first_repeats[model] = Predictions(rows, model.settings)
+        return self._first_repeats[model]
 
-    def problem(self, name: Any) -> Problem:
-        return self._once(self.learners[name].decided).problem
+    def problem(self, name: Hashable) -> Problem:
+        return self._first_repeat(self.learners[name].decided).problem
 
-    def _applicable(self, name: Any) -> list[MeasureSpec]:
+    def _applicable(self, name: Hashable) -> list[MeasureSpec]:
         scored = self.learners[name].scored.problem.applicable()
-        counted = [one for one in super()._applicable(name) if one.measure.source == "counts"]
-        return counted + [one for one in scored if one.measure.source != "counts"]
+        of_counts = [spec for spec in super()._applicable(name) if spec.measure.source == "counts"]
+        return of_counts + [spec for spec in scored if spec.measure.source != "counts"]
 
-    def at_prevalence(self, prevalence: Any, population: Any) -> Self:
+    def at_prevalence(self, prevalence: IntoPrevalence, population: float | None) -> Self:
         def with_settings(model: Predictions) -> Predictions:
             return model.with_settings(prevalence=prevalence, population=population).checked()
 
@@ -119,7 +124,8 @@ class Folds(ModelSet):
         }
         return type(self)(learners, self.plan)
 
-    def _model(self, name: Any, spec: MeasureSpec) -> Predictions:
+    def _model(self, name: Hashable, spec: MeasureSpec) -> Predictions:
+        """Return the predictions that this measure is computed from, or raise `InputError`."""
         model, source = self.learners[name].model(spec), spec.measure.source
         scale = model.rows.scale
         if source != "counts" and not (scale and (scale.probabilities or source == "scores")):
@@ -128,14 +134,15 @@ class Folds(ModelSet):
             model.example.problem.estimate(spec)
         return model
 
-    def per_fold(self, name: Any, spec: MeasureSpec) -> list[Estimate]:
+    def per_fold(self, name: Hashable, spec: MeasureSpec) -> list[Estimate]:
         return [fold.estimate(spec) for fold in self._each_fold(self._model(name, spec))]
 
-    def _values(self, models: list[Predictions], spec: MeasureSpec) -> list[Floats]:
-        """Each model's value in each fold.
+    def _fold_values(self, models: list[Predictions], spec: MeasureSpec) -> list[Floats]:
+        """Return each model's value in each fold.
 
-        A fold counts in a pooled measure even if its own is undefined. The values are then the
-        jackknife's, from leaving each fold out.
+        A fold contributes to a pooled measure even if its own value is undefined. If there is such
+        a fold, all the values are jackknife pseudo-values: for J folds, J times the pooled value
+        minus (J - 1) times the value without that fold.
         """
 
         def values(parts: Iterable[Predictions]) -> Floats:
@@ -151,13 +158,18 @@ class Folds(ModelSet):
             for model in models
         ]
 
-    def estimate(self, name: Any, spec: MeasureSpec) -> Estimate:
+    def estimate(self, name: Hashable, spec: MeasureSpec) -> Estimate:
+        """Estimate a measure over the folds, with the interval that suits the scheme.
+
+        The rows' own interval comes first. For k folds, `_nadeau_bengio` then widens it.
+        """
         model, scheme = self._model(name, spec), self.plan.scheme
         level = model.settings.confidence_level
         if spec.measure.source == "scores":
             found = self._mean_of_folds(model, spec)
         else:
-            pooled, once = (x.estimate(spec) for x in (model, self._once(model)))
+            # The value pools all the repeats, and the margins are those of one.
+            pooled, once = (x.estimate(spec) for x in (model, self._first_repeat(model)))
             shift = pooled.value - once.value
             found = replace(pooled, low=once.low + shift, high=once.high + shift)
         if not math.isfinite(found.value):
@@ -167,7 +179,9 @@ class Folds(ModelSet):
         )
         if scheme == "k_fold":
             margins = found.value - found.low, found.high - found.value
-            tested = self._corrected(found.value, self._values([model], spec)[0], margins, level)
+            tested = self._nadeau_bengio(
+                found.value, self._fold_values([model], spec)[0], margins, level
+            )
         note = " ".join(filter(None, (found.note, tested.note))) or None
         if scheme == "time_series" or math.isnan(tested.low):
             return Estimate(found.value, confidence_level=level, note=note)
@@ -176,7 +190,10 @@ class Folds(ModelSet):
         return Estimate(found.value, low, high, level, tested.method, note)
 
     def _mean_of_folds(self, model: Predictions, spec: MeasureSpec) -> Estimate:
-        """Each fold has a model of its own, whose scores cannot be ranked among the others'."""
+        """Average a ranking measure over the folds in which it is defined.
+
+        The rows are not pooled, because each fold's scores come from a different fitted model.
+        """
         if self.plan.scheme == "leave_one_out":
             return Estimate(math.nan, note="Undefined: a ranking needs several rows in a fold.")
         found = [fold.estimate(spec) for fold in self._each_fold(model)]
@@ -184,58 +201,73 @@ class Folds(ModelSet):
         if not defined:
             return Estimate(math.nan, note=f"In every fold: {found[0].note}")
         lacking = [
-            x for x, y in zip(self.plan.folds.keys, found, strict=True) if math.isnan(y.value)
+            key
+            for key, one in zip(self.plan.folds.keys, found, strict=True)
+            if math.isnan(one.value)
         ]
         note = f"Folds left out, as undefined: {listed(lacking)}." if lacking else None
         value = float(np.mean([one.value for one in defined]))
-        below, above = self._shared([(x.value - x.low, x.high - x.value) for x in defined])
+        below, above = self._least_margins([(x.value - x.low, x.high - x.value) for x in defined])
         return Estimate(value, value - below, value + above, method=defined[0].method, note=note)
 
-    def _shared(self, margins: list[Interval]) -> Interval:
-        """Folds' margins, shared among them as if they had seen no error, which is the least."""
+    def _least_margins(self, margins: list[Interval]) -> Interval:
+        """Return a floor for the margins of a mean of folds: their mean margin divided by K.
+
+        K is the number of folds in a repeat. A margin shrinks as 1/n when no error is seen, and
+        as 1/sqrt(n) otherwise, so dividing by K gives the smaller.
+        """
         known = [pair for pair in margins if not math.isnan(pair[0])] or [(math.nan, math.nan)]
         below, above = np.mean(known, axis=0) / max(len(known) / self.plan.repeats, 1)
         return below, above
 
-    def _corrected(
-        self, value: float, by_fold: Floats, least: Interval, level: float
+    def _nadeau_bengio(
+        self, value: float, by_fold: Floats, row_margins: Interval, level: float
     ) -> HypothesisTest:
-        """Nadeau and Bengio (2003): the folds share training rows, so they vary too little.
+        """Return the corrected resampled t test of Nadeau and Bengio (2003), and its interval.
 
-        They can also agree by chance, so the margins are at `least` those of the rows themselves.
+        The variance is (1/J + test rows / training rows) s², where s² is the variance of the J
+        folds' values, with J - 1 degrees of freedom. The second term allows for the training rows
+        that the folds share. Folds can also agree by chance, so the margins are never below
+        `row_margins`, nor the p-value below that of a z test with those margins.
         """
         usable = by_fold[np.isfinite(by_fold)]
         if len(usable) < 2:
             return HypothesisTest(note="No interval: it is defined in fewer than two folds.")
-        variance = (1 / len(usable) + self.plan.ratio) * float(usable.var(ddof=1))
-        if variance < 1e-28 and math.isnan(least[0]):
+        variance = (1 / len(usable) + self.plan.test_train_ratio) * float(usable.var(ddof=1))
+        if variance < 1e-28 and math.isnan(row_margins[0]):
             return HypothesisTest(note="No interval: every fold gives the same figure.")
-        tested = wald(value, max(variance, 1e-300), level, _CORRECTED, len(usable) - 1)
-        below, above = np.fmax(least, 1e-150).tolist()
-        of_rows = two_sided(normal_quantile(level) * value / (below if value > 0 else above))
+        tested = wald(value, max(variance, 1e-300), level, _NADEAU_BENGIO, len(usable) - 1)
+        below, above = np.fmax(row_margins, 1e-150).tolist()  # fmax also replaces NaN
+        p_of_rows = two_sided(normal_quantile(level) * value / (below if value > 0 else above))
         low, high = min(tested.low, value - below), max(tested.high, value + above)
-        return HypothesisTest(low, high, max(tested.p_value, of_rows), _CORRECTED)
+        return HypothesisTest(low, high, max(tested.p_value, p_of_rows), _NADEAU_BENGIO)
 
     def _test(
-        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
+        """Test the folds' differences by `_nadeau_bengio`, unless the scheme rules that out."""
         models, scheme = [self._model(name, spec) for name in (first, second)], self.plan.scheme
         if scheme in ("leave_one_out", "holdout"):
             tested = paired_test(spec, models[0], models[1], value, method)
             return tested._replace(note=tested.note or _CAUTIONS[scheme])
-        pick_method(spec, method, (_CORRECTED,))
+        pick_method(spec, method, (_NADEAU_BENGIO,))
         if scheme == "time_series":
             return HypothesisTest(note=_CAUTIONS[scheme])
         if spec.measure.source == "scores":
-            least = self._within_folds(spec, models)
+            row_margins = self._within_folds(spec, models)
         else:
-            least = _paired_margins(spec, self._once(models[0]), self._once(models[1]))
+            row_margins = _paired_margins(
+                spec, self._first_repeat(models[0]), self._first_repeat(models[1])
+            )
         with np.errstate(invalid="ignore"):
-            by_fold = np.subtract(*self._values(models, spec))
-        return self._corrected(value, by_fold, least, models[0].settings.confidence_level)
+            by_fold = np.subtract(*self._fold_values(models, spec))
+        return self._nadeau_bengio(value, by_fold, row_margins, models[0].settings.confidence_level)
 
     def _within_folds(self, spec: MeasureSpec, models: list[Predictions]) -> Interval:
-        """The margins that the rows alone give a mean of the folds' differences."""
+        """Return the margins of the mean of the folds' differences, from sampling rows alone.
+
+        Each is z sqrt(R Σ v) / J, for J folds in R repeats whose paired variances are v.
+        """
         pairs = [
             (first, second)
             for first, second in zip(*map(self._each_fold, models), strict=True)
@@ -243,28 +275,31 @@ class Folds(ModelSet):
         ]
         variance = sum(paired_variance(spec, *pair) for pair in pairs) * self.plan.repeats
         if variance < 1e-28:
-            return self._shared([_paired_margins(spec, *pair) for pair in pairs])
+            return self._least_margins([_paired_margins(spec, *pair) for pair in pairs])
         margin = normal_quantile(models[0].settings.confidence_level) * variance**0.5 / len(pairs)
         return margin, margin
 
-    def findings(self, name: Any) -> tuple[Finding, ...]:
+    def findings(self, name: Hashable) -> tuple[Finding, ...]:
         cluster, plan = self.learners[name].decided.rows.cluster, self.plan
         if cluster is None or plan.scheme == "time_series":
             return super().findings(name)
+        # A unit is one cluster in one repeat.
         _, _, unit = distinct_pairs(plan.repeat, cluster, int(cluster.max()) + 1)
         folds_of_unit = np.bincount(distinct_pairs(unit, plan.folds.of_row, len(plan.entries))[0])
         split = len(np.unique(cluster[folds_of_unit[unit] > 1]))
+        if not split:
+            return super().findings(name)
         message = (
             f"{amount(split)} of {counted(int(cluster.max()) + 1, 'cluster')} have rows in more "
             "than one fold, so the models were tested on clusters that they had learnt from. "
             "Keep each cluster in one fold."
         )
-        return *[Finding("clusters_span_folds", message)] * bool(split), *super().findings(name)
+        return Finding("clusters_span_folds", message), *super().findings(name)
 
-    def confusion(self, name: Any) -> PairTally:
-        """The pooled cells. The folds share training rows, so these can support no interval."""
+    def confusion(self, name: Hashable) -> PairTally:
+        """Return the pooled cells, marked to give no interval, as the folds share training rows."""
         model = self.learners[name].decided
-        if self.plan.once is not None:
+        if self.plan.first_repeat is not None:
             sums = model.rows.row_sums.reweighed(1 / self.plan.repeats)
             model = Predictions(replace(model.rows, sums=sums), model.settings)
         pairs = model.problem.confusion()
@@ -272,8 +307,9 @@ class Folds(ModelSet):
 
 
 def _paired_margins(spec: MeasureSpec, first: Predictions, second: Predictions) -> Interval:
+    """Return how far the paired interval reaches below and above the difference."""
     value = first.estimate(spec).value - second.estimate(spec).value
-    tested = (
-        paired_test(spec, first, second, value, None) if math.isfinite(value) else HypothesisTest()
-    )
+    if not math.isfinite(value):
+        return math.nan, math.nan
+    tested = paired_test(spec, first, second, value, None)
     return value - tested.low, tested.high - value

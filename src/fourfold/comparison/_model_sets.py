@@ -1,40 +1,37 @@
-"""Models that are set beside each other."""
+"""Sets of models to compare, on the same rows or on separate samples."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
+from fourfold._typing import IntoPrevalence
 from fourfold._wording import argument, decimal, listed, naming, quoted, suggestion
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._gradients import cell_gradient
 from fourfold.analysis._predictions import Predictions
 from fourfold.analysis._problem import Problem
+from fourfold.analysis._verdicts import differences_of, untestable
 from fourfold.comparison._paired_tests import paired_test, pick_method
 from fourfold.errors import InputError
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._auc import delong_variance
-from fourfold.uncertainty._difference import (
-    Contrast,
-    Difference,
-    HypothesisTest,
-    holm_adjust,
-    untestable,
-)
+from fourfold.uncertainty._difference import Contrast, Difference, HypothesisTest
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._paired import wald
 from fourfold.uncertainty._unpaired import unpaired
 
-_OF_TWO = ("roc_auc", "average_precision", "accuracy", "recall", "specificity", "f1")
-_OF_MANY = ("accuracy", "hamming_loss", "f1_macro", "kappa", "roc_auc_macro")
+_BINARY_HEADLINE = ("roc_auc", "average_precision", "accuracy", "recall", "specificity", "f1")
+_MULTI_HEADLINE = ("accuracy", "hamming_loss", "f1_macro", "kappa", "roc_auc_macro")
 
 
 @contextmanager
-def about_model(name: Any) -> Iterator[None]:
+def about_model(name: Hashable) -> Iterator[None]:
+    """Put the name of the model before the message of any `InputError` in the block."""
     try:
         with naming("for_class", f"evaluate's {argument('for_class')}"):
             yield
@@ -43,45 +40,52 @@ def about_model(name: Any) -> Iterator[None]:
 
 
 class ModelSet(ABC):
+    """Named models. A subclass knows how their rows are related, and so which test applies."""
+
     @property
     @abstractmethod
     def names(self) -> list[Any]: ...
 
     @abstractmethod
-    def problem(self, name: Any) -> Problem:
-        """The one that describes this model's sample and rule."""
+    def problem(self, name: Hashable) -> Problem:
+        """Return the problem that describes this model's sample and decision rule."""
 
     @abstractmethod
-    def at_prevalence(self, prevalence: Any, population: Any) -> Self: ...
+    def at_prevalence(self, prevalence: IntoPrevalence, population: float | None) -> Self: ...
 
     @abstractmethod
     def _test(
-        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
-    ) -> HypothesisTest: ...
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
+    ) -> HypothesisTest:
+        """Test `value`, which is the measure of the first model minus that of the second."""
 
-    def estimate(self, name: Any, spec: MeasureSpec) -> Estimate:
+    def estimate(self, name: Hashable, spec: MeasureSpec) -> Estimate:
         with about_model(name):
             return self.problem(name).estimate(spec)
 
-    def _applicable(self, name: Any) -> list[MeasureSpec]:
+    def _applicable(self, name: Hashable) -> list[MeasureSpec]:
         return self.problem(name).applicable()
 
     def applicable(self) -> list[MeasureSpec]:
-        """The measures that all the models have, and that need no parameter."""
+        """Return the measures that all the models have, and that need no parameter."""
         first, *others = (
             [x for x in self._applicable(name) if x.is_complete] for name in self.names
         )
-        return [one for one in first if all(one in other for other in others)]
+        return [spec for spec in first if all(spec in other for other in others)]
 
     def headline(self) -> list[MeasureSpec]:
-        applicable = {one.key: one for one in self.applicable()}
-        names = _OF_TWO if self.problem(self.names[0]).kind == "two_class" else _OF_MANY
+        """Return the measures that are shown by default."""
+        applicable = {spec.key: spec for spec in self.applicable()}
+        names = (
+            _BINARY_HEADLINE if self.problem(self.names[0]).kind == "two_class" else _MULTI_HEADLINE
+        )
         return [applicable[name] for name in (*names, "answer_rate") if name in applicable]
 
-    def findings(self, name: Any) -> tuple[Finding, ...]:
+    def findings(self, name: Hashable) -> tuple[Finding, ...]:
         return self.problem(name).findings()
 
-    def known(self, name: Any) -> Any:
+    def known(self, name: Hashable) -> Hashable:
+        """Return the name, or raise `InputError` if no model has it."""
         if name not in self.names:
             raise InputError(
                 f"There is no model {quoted(name)}, only {listed(self.names)}."
@@ -90,72 +94,93 @@ class ModelSet(ABC):
         return name
 
     def contrast(
-        self, spec: MeasureSpec, first: Any, second: Any, method: object = None
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, method: object = None
     ) -> Contrast:
+        """Test the first model minus the second, with no adjustment for other tests."""
         names = str(self.known(first)), str(self.known(second))
         if first == second:
             raise InputError(f"A difference needs two models, and {quoted(first)} is named twice.")
         ours, theirs = (self.estimate(name, spec) for name in (first, second))
-        values, tested = (ours.value, theirs.value), untestable(names, (ours, theirs))
         spec = self.problem(first).resolve(spec)
-        contrast = Contrast(spec, names, values, ours.confidence_level, tested or HypothesisTest())
-        if tested:
-            return contrast
-        return contrast._replace(tested=self._test(spec, first, second, contrast.value, method))
+        values = ours.value, theirs.value
+        contrast = Contrast(spec, names, values, ours.confidence_level, HypothesisTest())
+        tested = untestable(names, (ours, theirs))
+        if tested is None:
+            tested = self._test(spec, first, second, contrast.value, method)
+        return contrast._replace(tested=tested)
 
-    def pairs(self, spec: MeasureSpec) -> dict[tuple[Any, Any], Difference]:
-        """Each model less each earlier one."""
+    def pairs(self, spec: MeasureSpec) -> dict[tuple[Hashable, Hashable], Difference]:
+        """Test each model minus each earlier one, with Holm's adjustment for the pairs."""
         pairs = [(later, earlier) for earlier, later in combinations(self.names, 2)]
-        found = holm_adjust([self.contrast(spec, *pair) for pair in pairs])
-        return dict(zip(pairs, found, strict=True))
+        differences = differences_of([self.contrast(spec, *pair) for pair in pairs])
+        return dict(zip(pairs, differences, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class PairedModels(ModelSet):
-    models: Mapping[Any, Predictions]
+    """Models that were tested on the same rows."""
+
+    models: Mapping[Hashable, Predictions]
 
     @property
-    def names(self) -> list[Any]:
+    def names(self) -> list[Hashable]:
         return list(self.models)
 
-    def problem(self, name: Any) -> Problem:
+    def problem(self, name: Hashable) -> Problem:
         return self.models[name].problem
 
-    def at_prevalence(self, prevalence: Any, population: Any) -> Self:
-        settings = dict(prevalence=prevalence, population=population)
-        return replace(
-            self, models={x: y.with_settings(**settings).checked() for x, y in self.models.items()}
-        )
+    def at_prevalence(self, prevalence: IntoPrevalence, population: float | None) -> Self:
+        models = {
+            name: model.with_settings(prevalence=prevalence, population=population).checked()
+            for name, model in self.models.items()
+        }
+        return replace(self, models=models)
 
     def _test(
-        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
         return paired_test(spec, self.models[first], self.models[second], value, method)
 
 
 @dataclass(frozen=True, eq=False)
 class UnpairedModels(ModelSet):
-    problems: Mapping[Any, Problem]
+    """Models that were each tested on a sample of their own."""
+
+    problems: Mapping[Hashable, Problem]
 
     @property
-    def names(self) -> list[Any]:
+    def names(self) -> list[Hashable]:
         return list(self.problems)
 
-    def problem(self, name: Any) -> Problem:
+    def problem(self, name: Hashable) -> Problem:
         return self.problems[name]
 
-    def at_prevalence(self, prevalence: Any, population: Any) -> Self:
-        problems = {x: y.at_prevalence(prevalence, population) for x, y in self.problems.items()}
+    def at_prevalence(self, prevalence: IntoPrevalence, population: float | None) -> Self:
+        problems = {
+            name: problem.at_prevalence(prevalence, population)
+            for name, problem in self.problems.items()
+        }
         return replace(self, problems=problems)
 
     def _test(
-        self, spec: MeasureSpec, first: Any, second: Any, value: float, method: object
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
+        """Test by MOVER, as `unpaired` describes, or an AUC by DeLong's method on request."""
         is_binned = any(getattr(self.problem(name), "edges", None) for name in (first, second))
         methods = ("mover", "delong") if spec.key == "roc_auc" and not is_binned else ("mover",)
-        if pick_method(spec, method, methods) == "mover":
-            tested = unpaired(self.estimate(first, spec), self.estimate(second, spec), spec.bounds)
-            return tested._replace(note=tested.note or self._caution(spec, first, second))
+        if pick_method(spec, method, methods) == "delong":
+            return self._delong(spec, first, second, value)
+        tested = unpaired(self.estimate(first, spec), self.estimate(second, spec), spec.bounds)
+        return tested._replace(note=tested.note or self._caution(spec, first, second))
+
+    def _delong(
+        self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float
+    ) -> HypothesisTest:
+        """Test two independent AUCs by t = value / sqrt(v1 + v2), as pROC does.
+
+        Each v is the variance of DeLong, DeLong and Clarke-Pearson (1988). The degrees of freedom
+        are Welch and Satterthwaite's, (v1 + v2)² / Σ v² / (n - 1), for n rows or clusters.
+        """
         variances, units = [], []
         for problem in map(self.problem, (first, second)):
             assert isinstance(problem, BinaryProblem)
@@ -169,13 +194,13 @@ class UnpairedModels(ModelSet):
             return HypothesisTest(
                 p_value=math.nan if value else 1.0, note="No test: DeLong's variance is 0."
             )
-        # Welch and Satterthwaite's degrees of freedom, as pROC takes them.
         df = sum(variances) ** 2 / sum(
             x**2 / (n - 1) for x, n in zip(variances, units, strict=True)
         )
         return wald(value, sum(variances), self.problem(first).confidence_level, "delong", df)
 
-    def _caution(self, spec: MeasureSpec, first: Any, second: Any) -> str | None:
+    def _caution(self, spec: MeasureSpec, first: Hashable, second: Hashable) -> str | None:
+        """Return a warning if the samples may be the same rows, or differ in prevalence."""
         ours, theirs = self.problem(first), self.problem(second)
         if not (isinstance(ours, BinaryProblem) and isinstance(theirs, BinaryProblem)):
             return None

@@ -1,15 +1,25 @@
-"""The pages of comparisons, cross-validations and segments."""
+"""The pages of comparisons and cross-validations."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from fourfold._wording import joined, printable
-from fourfold.comparison._text import comparison_facts, holm_note, merged_findings, verdicts
-from fourfold.display._differences import TEST_COLUMNS, outcome_cells, spelt_out
+from fourfold.comparison._summary import ComparisonSummary, ModelEntry, PairEntry
+from fourfold.comparison._text import (
+    comparison_facts,
+    holm_note,
+    leading_differences,
+    merged_findings,
+)
+from fourfold.display._differences import (
+    TEST_COLUMNS,
+    outcome_cells,
+    title_in_sentence,
+    titled_verdict,
+)
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Cell,
-    Entry,
     Page,
     Table,
     count_cell,
@@ -25,6 +35,7 @@ from fourfold.display._page_parts import (
     beneath,
     measure_cell,
     measure_table,
+    messages,
     methods_of,
     noted,
     reading_note,
@@ -32,76 +43,125 @@ from fourfold.display._page_parts import (
     titled,
 )
 from fourfold.display._text import figure
-from fourfold.display._text_parts import Summary, interval
+from fourfold.display._text_parts import interval
 from fourfold.evaluation.views._page_parts import rule_of, sample_record
+
+FoldColumns: TypeAlias = dict[str, list[Any]]  # the table of `per_fold`, by column name
 
 _MOST_OPEN_ROWS = 40
 
 
-def comparison_page(summary: Summary, meanings: Meanings, per_fold: Summary | None = None) -> Page:
+def comparison_page(
+    summary: ComparisonSummary, meanings: Meanings, per_fold: FoldColumns | None = None
+) -> Page:
     models, differences = summary["models"], summary["differences"]
     first, level = models[0], models[0]["confidence_level"]
     estimates = [pair for model in models for pair in titled(model["measures"])]
     tests = [(f"Difference in {title_of(x['measure'])}", x) for x in differences]
     if len(models) == 1:
+        title, answer = "How good is it, over the folds?", _one_model_answer(first)
         tables = [measure_table(first["measures"], level, meanings)]
-        figures = (
-            f"{title_of(key)} {figure(x['value'])}" + f" ({interval(x)})" * bool(interval(x))
-            for key, x in list(first["measures"].items())[:3]
-        )
-        answer = [f"On rows that it had not learnt from, it got {joined(figures)}."]
-        answer += reading_note(first["measures"], first["confidence_level"])
     else:
+        title, answer = "Which model is better?", _comparison_answer(summary)
         tables = [_models_table(models, meanings), _differences_table(summary, tests)]
-        answer = [*map(spelt_out, verdicts(differences) or _tallied(differences))]
-        if holm_note(differences):
-            answer.append("Each p allows for the number of pairs, and the intervals do not.")
-        if any(entry["outcome"] == "unclear" for entry in differences):
-            answer.append("Where the data cannot tell two models apart, they may still differ.")
     if per_fold:
         tables.append(_folds_table(per_fold))
-    record = [pair for pair in sample_record(first) if pair[0] != "Rule"]
-    if not summary["paired"]:
-        record = [(f"{x}, for {m['name']}", y) for m in models for x, y in sample_record(m)[:-1]]
-    record += [(f"Rule of {x['name']}" if models[1:] else "Rule", rule_of(x)) for x in models]
-    if per_fold and "threshold" in per_fold:
-        record = [pair for pair in record if not pair[0].startswith("Rule")]
-        record.append(("Rule", "a threshold was chosen in each fold, without its test rows"))
-    if folds := summary.get("folds"):
-        record.append(("Folds", f"{folds['count']} ({folds['scheme'].replace('_', ' ')})"))
+    record = _record(summary, has_fold_thresholds="threshold" in (per_fold or {}))
     return Page(
-        "Which model is better?" if models[1:] else "How good is it, over the folds?",
+        title,
         comparison_facts(summary)[:1],
         answer,
         tables,
-        [finding["message"] for finding in merged_findings(models)],
-        record + settings_record(first["confidence_level"], first["seed"]),
+        messages(merged_findings(models)),
+        record + settings_record(level, first["seed"]),
         methods_of([*estimates, *tests]),
         "differences" if differences else "measures",
     )
 
 
-def _tallied(differences: Sequence[Entry]) -> list[str]:
-    """For more pairs than can each have a sentence."""
-    pairs = [entry for entry in differences if entry["measure"] == differences[0]["measure"]]
+def _one_model_answer(model: ModelEntry) -> list[str]:
+    figures = []
+    for key, entry in list(model["measures"].items())[:3]:
+        text = f"{title_of(key)} {figure(entry['value'])}"
+        figures.append(f"{text} ({interval(entry)})" if interval(entry) else text)
+    return [
+        f"On rows that it had not learnt from, it got {joined(figures)}.",
+        *reading_note(model["measures"], model["confidence_level"]),
+    ]
+
+
+def _comparison_answer(summary: ComparisonSummary) -> list[str]:
+    differences = summary["differences"]
+    answer = [_verdict(summary, entry) for entry in leading_differences(differences)]
+    answer = answer or _many_pairs_answer(summary)
+    if holm_note(differences):
+        answer.append("Each p allows for the number of pairs, and the intervals do not.")
+    if any(entry["outcome"] == "unclear" for entry in differences):
+        answer.append("Where the data cannot tell two models apart, they may still differ.")
+    return answer
+
+
+def _many_pairs_answer(summary: ComparisonSummary) -> list[str]:
+    """Say how many pairs differ on the first measure, and state the three largest differences."""
+    key = summary["differences"][0]["measure"]
+    pairs = [entry for entry in summary["differences"] if entry["measure"] == key]
     clear = [entry for entry in pairs if entry["outcome"] != "unclear"]
-    widest = sorted(clear, key=lambda entry: -abs(entry["value"]))[:3]
-    lead = f"On {pairs[0]['measure']}, {len(clear)} of the {len(pairs)} pairs are shown to differ."
-    return [lead, *(entry["verdict"] for entry in widest)]
+    largest = sorted(clear, key=lambda entry: -abs(entry["value"]))[:3]
+    return [
+        f"On {title_in_sentence(key)}, {len(clear)} of the {len(pairs)} pairs are shown to differ.",
+        *(_verdict(summary, entry) for entry in largest),
+    ]
 
 
-def _models_table(models: Sequence[Summary], meanings: Meanings) -> Table:
+def _verdict(summary: ComparisonSummary, entry: PairEntry) -> str:
+    key, first, second = entry["measure"], entry["first"], entry["second"]
+    values = {model["name"]: model["measures"][key]["value"] for model in summary["models"]}
+    level = summary["models"][0]["confidence_level"]
+    return titled_verdict(key, (first, second), (values[first], values[second]), entry, level)
+
+
+def _record(summary: ComparisonSummary, has_fold_thresholds: bool) -> list[tuple[str, str]]:
+    """List what was evaluated: the samples, the decision rules and any folds."""
+    models = summary["models"]
+
+    def sample_of(model: ModelEntry) -> list[tuple[str, str]]:
+        return [(label, text) for label, text in sample_record(model) if label != "Rule"]
+
+    if summary["paired"]:
+        record = sample_of(models[0])
+    else:
+        record = [
+            (f"{label}, for {model['name']}", text)
+            for model in models
+            for label, text in sample_of(model)
+        ]
+    if has_fold_thresholds:
+        record.append(("Rule", "a threshold was chosen in each fold, without its test rows"))
+    elif len(models) == 1:
+        record.append(("Rule", rule_of(models[0])))
+    else:
+        record += [(f"Rule of {model['name']}", rule_of(model)) for model in models]
+    if folds := summary.get("folds"):
+        record.append(("Folds", f"{folds['count']} ({folds['scheme'].replace('_', ' ')})"))
+    return record
+
+
+def _models_table(models: Sequence[ModelEntry], meanings: Meanings) -> Table:
     columns = [estimate_column(str(model["name"]), str(model["name"])) for model in models]
     rows = [
         [measure_cell(key, meanings), *(estimate_cell(model["measures"][key]) for model in models)]
         for key in models[0]["measures"]
     ]
-    notes = noted((f"{x} of {m['name']}", y) for m in models for x, y in titled(m["measures"]))
+    notes = noted(
+        (f"{title} of {model['name']}", entry)
+        for model in models
+        for title, entry in titled(model["measures"])
+    )
     notes.insert(0, beneath(models[0]["confidence_level"]))
     return Table("measures", "Each model", [words("Measure"), *columns], rows, notes)
 
 
-def _differences_table(summary: Summary, tests: Sequence[tuple[str, Entry]]) -> Table:
+def _differences_table(summary: ComparisonSummary, tests: Sequence[tuple[str, PairEntry]]) -> Table:
     subject = words("Measure")._replace(names=("measure", "first", "second"))
     rows = [
         [
@@ -121,8 +181,16 @@ def _differences_table(summary: Summary, tests: Sequence[tuple[str, Entry]]) -> 
     return Table("differences", "Differences", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
 
 
-def _folds_table(columns: Summary) -> Table:
-    makers: dict[str, Any] = {"model": text_cell, "fold": text_cell, "rows": count_cell}
-    heads = [(words if makers.get(x) is text_cell else numbers)(title_of(x), x) for x in columns]
-    cells = [[*map(makers.get(name, figure_cell), column)] for name, column in columns.items()]
-    return Table("folds", "Each fold", heads, [*zip(*cells, strict=True)], is_folded=True)
+def _folds_table(per_fold: FoldColumns) -> Table:
+    cell_makers: dict[str, Callable[[Any], Cell]] = {
+        "model": text_cell,
+        "fold": text_cell,
+        "rows": count_cell,
+    }
+    columns, cells = [], []
+    for name, values in per_fold.items():
+        make_cell: Callable[[Any], Cell] = cell_makers.get(name, figure_cell)
+        title = title_of(name)
+        columns.append(words(title, name) if make_cell is text_cell else numbers(title, name))
+        cells.append([make_cell(value) for value in values])
+    return Table("folds", "Each fold", columns, [*zip(*cells, strict=True)], is_folded=True)

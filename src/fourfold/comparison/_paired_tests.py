@@ -37,17 +37,20 @@ from fourfold.uncertainty._proportions import Interval
 from fourfold.uncertainty._rowwise import RowMean
 from fourfold.uncertainty._sampling_design import SamplingDesign, two_class_design
 
-_ENOUGH_TO_RANK = 10  # rows in each class
+_FEWEST_TO_RANK = 10  # rows in each class; with fewer, the observed variance is not trusted alone
 
 
 class _RowInfluence(NamedTuple):
+    """One model's influence function, evaluated at each row."""
+
     side: Side
-    # Per row, for a share of fixed rows: 1 for a success, 0 for a failure, -1 if not among them.
+    # If the measure is a proportion whose denominator is the same rows for every model: per row,
+    # 1 for a success, 0 for a failure, and -1 outside the denominator.
     outcomes: Ints | None = None
 
 
 def pick_method(spec: MeasureSpec, method: object, methods: tuple[str, ...]) -> str:
-    """The first of `methods` unless another of them was asked for."""
+    """Return `method` if it is one of `methods`, or the first of those if it is None."""
     if method is None:
         return methods[0]
     if not isinstance(method, str) or method not in methods:
@@ -61,6 +64,12 @@ def pick_method(spec: MeasureSpec, method: object, methods: tuple[str, ...]) -> 
 def paired_test(
     spec: MeasureSpec, first: Predictions, second: Predictions, value: float, method: object
 ) -> HypothesisTest:
+    """Test `value`, the measure of `first` minus that of `second`, on the same rows.
+
+    A two-class AUC gets `_auc_test`. A proportion of independent rows of equal weight gets
+    McNemar's test, on the rows where the models disagree. Any other measure gets `linearized`,
+    which builds on the variance Σ (a - b)², where a and b are a row's influences on the two values.
+    """
     try:
         return _test(spec, first, second, value, method)
     except NoIntervalError as reason:
@@ -68,19 +77,19 @@ def paired_test(
 
 
 def paired_variance(spec: MeasureSpec, first: Predictions, second: Predictions) -> float:
-    """Of the difference, from the rows that were seen and as if they were independent."""
+    """Return the variance of the difference for independent rows, or 0 if it has none."""
     try:
-        ours, theirs = (_read(model, spec).side.influence for model in (first, second))
+        ours, theirs = (_row_influence(model, spec).side.influence for model in (first, second))
     except NoIntervalError:
         return 0.0
-    return replace(
-        ours, gradient=ours.gradient - theirs.gradient, jackknife_correction=None
-    ).variance
+    gradient = ours.gradient - theirs.gradient
+    return replace(ours, gradient=gradient, jackknife_correction=None).variance
 
 
-def _read(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
-    is_of_two = isinstance(model.problem, BinaryProblem) and not spec.is_multi
-    return _of_two(model, spec) if is_of_two else _of_many(model, spec)
+def _row_influence(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
+    if isinstance(model.problem, BinaryProblem) and not spec.is_multi:
+        return _binary_influence(model, spec)
+    return _multi_influence(model, spec)
 
 
 def _test(
@@ -88,30 +97,56 @@ def _test(
 ) -> HypothesisTest:
     level, problem = first.settings.confidence_level, first.problem
     threads = min(threads_for(len(first.rows.actual)), 2)
-    readings = run_all(lambda model: _read(model, spec), (first, second), threads)
-    (ours, our_outcomes), (theirs, their_outcomes) = readings
+    influences = run_all(lambda model: _row_influence(model, spec), (first, second), threads)
+    (ours, our_outcomes), (theirs, their_outcomes) = influences
     if isinstance(problem, BinaryProblem) and spec.key == "roc_auc":
-        sample, order = _sample_of_rows(problem, first)
-        gradient = ours.influence.gradient - theirs.influence.gradient
-        variance, methods = _delong_variance(sample, gradient[order]), ["linearized", "delong"]
-        if variance and not ours.is_cautious:
-            methods = ["delong_t", *methods] if problem.clusters else methods[::-1]
-        if (chosen := pick_method(spec, method, tuple(methods))) == "linearized":
-            return linearized(value, ours, theirs, level)
-        if not variance:
-            note = "No test: DeLong's variance is 0 here. The default method allows for that."
-            return HypothesisTest(p_value=math.nan if value else 1.0, note=note)
-        df = _cluster_df(sample) if chosen == "delong_t" else math.inf
-        return wald(value, variance, level, chosen, df)
-    cells = _agreement(ours.influence.design, our_outcomes, their_outcomes)
-    chosen = pick_method(spec, method, (*(() if cells is None else MCNEMAR), "linearized"))
+        return _auc_test(spec, first, ours, theirs, value, method)
+    cells = _mcnemar_cells(ours.influence.design, our_outcomes, their_outcomes)
+    methods = ("linearized",) if cells is None else (*MCNEMAR, "linearized")
+    chosen = pick_method(spec, method, methods)
     if cells is None or chosen == "linearized":
         return linearized(value, ours, theirs, level)
     return mcnemar(cells, chosen, level)
 
 
-def _agreement(design: SamplingDesign, first: Ints | None, second: Ints | None) -> Floats | None:
-    """McNemar's four cells, if the rows that count are independent and weigh the same."""
+def _auc_test(
+    spec: MeasureSpec, first: Predictions, ours: Side, theirs: Side, value: float, method: object
+) -> HypothesisTest:
+    """Test two AUCs by z = value / sqrt(v) (DeLong, DeLong and Clarke-Pearson 1988).
+
+    Here v = s²(P) / P + s²(N) / N, where s² is the variance, among the P positives or the N
+    negatives, of the difference between a row's two placement values. Clusters get Obuchowski's
+    (1997) variance and Student's t. With few rows, or if v is 0, the default is `linearized`.
+    """
+    level, problem = first.settings.confidence_level, first.problem
+    assert isinstance(problem, BinaryProblem)
+    sample, order = _sample_of_rows(problem, first)
+    gradient = ours.influence.gradient - theirs.influence.gradient
+    variance = _delong_variance(sample, gradient[order])
+    methods: tuple[str, ...]  # the default comes first
+    if not variance or ours.is_cautious:
+        methods = "linearized", "delong"
+    elif problem.clusters:
+        methods = "delong_t", "linearized", "delong"
+    else:
+        methods = "delong", "linearized"
+    chosen = pick_method(spec, method, methods)
+    if chosen == "linearized":
+        return linearized(value, ours, theirs, level)
+    if not variance:
+        note = "No test: DeLong's variance is 0 here. The default method allows for that."
+        return HypothesisTest(p_value=math.nan if value else 1.0, note=note)
+    df = _cluster_df(sample) if chosen == "delong_t" else math.inf
+    return wald(value, variance, level, chosen, df)
+
+
+def _mcnemar_cells(
+    design: SamplingDesign, first: Ints | None, second: Ints | None
+) -> Floats | None:
+    """Count the rows on which both, only the first, only the second and neither model succeed.
+
+    Return None unless the rows in the denominator are independent and of equal weight.
+    """
     if first is None or second is None or design.cluster is not None:
         return None
     inside = first >= 0
@@ -124,18 +159,20 @@ def _agreement(design: SamplingDesign, first: Ints | None, second: Ints | None) 
 
 def _is_positive(problem: BinaryProblem, model: Predictions) -> Bools:
     by_code, actual = problem.evidence.sides.is_positive, model.rows.actual
-    # Comparing spares the copy that widens every code to an index.
+    # Comparing is faster than indexing, which first copies the codes to a wider type.
     return actual == int(by_code.argmax()) if by_code.sum() == 1 else by_code[actual]
 
 
 def _row_cells(problem: BinaryProblem, model: Predictions, spec: MeasureSpec) -> Ints:
+    """Return the cell that each row falls in, among those that this measure is computed from."""
     rows, is_positive = model.rows, _is_positive(problem, model)
     if spec.measure.source == "counts" and problem.threshold is None and rows.decisions is not None:
         return table_cells(is_positive, problem.evidence.sides.flags(rows.actual, rows.decisions))
     return row_cells(problem, spec, is_positive, rows.output)
 
 
-def _of_two(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
+def _binary_influence(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
+    """Return each row's influence on a two-class measure, and how far unseen rows could move it."""
     problem = model.problem
     assert isinstance(problem, BinaryProblem)
     spec, is_positive = spec.completed(**fallback_parameters(problem)), _is_positive(problem, model)
@@ -144,15 +181,14 @@ def _of_two(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
     design = two_class_design(estimand.sample, model.rows.sums, ~is_positive, cluster)
     cells = _row_cells(problem, model, spec)
     gradient, outcomes = cell_gradient(estimand), None
-    # How much one row could move it, by going from one end to the other.
-    in_play = np.array([1, spec.arguments.get("max_fpr", 1)])  # of each class
+    # `swings` is, per class, the most that a unit of weight could move the measure.
+    in_play = np.array([1, spec.arguments.get("max_fpr", 1)])  # the share of each class that counts
     totals = np.maximum(design.class_totals * in_play, design.heaviest)
     swings = (spec.bounds[1] - spec.bounds[0]) / totals
     trials = measure.trials if isinstance(measure, ScoreMeasure) else None
     if trials:
-        swings = 1 / (
-            trials(estimand.observed, design.heaviest, **spec.arguments) * design.heaviest
-        )
+        denominator = trials(estimand.observed, design.heaviest, **spec.arguments)
+        swings = 1 / (denominator * design.heaviest)
     if isinstance(measure, CountMeasure):
         swings = abs(gradient[::2] - gradient[1::2])
         outcomes = _outcomes(measure, cells) if estimand.sample.prevalence is None else None
@@ -161,45 +197,47 @@ def _of_two(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
     influence = Influence(design, gradient[cells], linear_reach(design, swings[:, None]))
     side = Side(influence, is_cautious=measure.source == "counts")
     if measure.source == "scores":
-        is_few = bool(trials) or (estimand.sample.sizes * in_play).min() < _ENOUGH_TO_RANK - 1e-9
-        side = Side(
-            influence, is_few, _heavy_alarms(estimand) if measure.depends_on_prevalence else None
-        )
+        is_few = bool(trials) or (estimand.sample.sizes * in_play).min() < _FEWEST_TO_RANK - 1e-9
+        least_reach = _top_negative_reach(estimand) if measure.depends_on_prevalence else None
+        side = Side(influence, is_few, least_reach)
     elif isinstance(measure, ProbabilityMeasure) and measure.fit and influence.variance:
+        # For a regression coefficient, widen the error to match the model's own interval.
         own, z = problem.estimate(spec), influence.z(problem.confidence_level)
         side = side._replace(widening=max((own.high - own.value) / z / influence.variance**0.5, 1))
     return _RowInfluence(side, outcomes)
 
 
-def _heavy_alarms(estimand: Estimand) -> Reach:
-    """Where a negative outweighs a positive, the few at the very top decide, seen or not."""
+def _top_negative_reach(estimand: Estimand) -> Reach:
+    """Return how far the measure could fall if an unseen negative had the highest score.
+
+    This matters when a negative weighs more than a positive, as at a low stated prevalence.
+    """
     sample = estimand.sample
     cells, top = sample.in_population(sample.weights), 2 * sample.positive_cells
 
     def reach(added: Floats) -> Interval:
         if added[1] <= added[0]:
             return 0, 0
-        alarmed = cells.copy()
-        alarmed[top] += added[1] - added[0]
-        return abs(estimand.value - estimand.spec.compute(estimand.layout(alarmed))), 0
+        with_negative = cells.copy()
+        with_negative[top] += added[1] - added[0]
+        return abs(estimand.value - estimand.spec.compute(estimand.layout(with_negative))), 0
 
     return reach
 
 
 def _outcomes(measure: CountMeasure, cells: Ints) -> Ints | None:
-    if len(measure.proportions) != 1 or measure.proportions[0].whole not in (
-        POSITIVES,
-        NEGATIVES,
-        ALL,
-    ):
+    """Return `_RowInfluence.outcomes`, or None if the measure is not such a proportion."""
+    if len(measure.proportions) != 1:
         return None
     part, whole = measure.proportions[0]
-    return np.array([(x in part.cells) + (x in whole.cells) - 1 for x in ConfusionCounts._fields])[
-        cells
-    ]
+    if whole not in (POSITIVES, NEGATIVES, ALL):
+        return None
+    by_cell = [(x in part.cells) + (x in whole.cells) - 1 for x in ConfusionCounts._fields]
+    return np.array(by_cell)[cells]
 
 
-def _of_many(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
+def _multi_influence(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
+    """Return each row's influence on a measure over all the classes, even if there are two."""
     problem, sums = model.settings.of(model.rows.whole()), model.rows.row_sums
     if isinstance(problem, BinaryProblem):
         actual, predicted = np.divmod(_row_cells(problem, model, parse_measure("recall")), 2)
@@ -220,7 +258,7 @@ def _of_many(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
 
 
 def _sample_of_rows(problem: BinaryProblem, model: Predictions) -> tuple[CellSample, Ints]:
-    """With a cell for each row, the positives first, and each cell's row."""
+    """Return a sample with a cell for each row, the positives first, and each cell's row."""
     is_positive, places = _is_positive(problem, model), None
     positives = np.flatnonzero(is_positive)
     order = np.concatenate([positives, np.flatnonzero(~is_positive)])
@@ -230,13 +268,14 @@ def _sample_of_rows(problem: BinaryProblem, model: Predictions) -> tuple[CellSam
     cells = model.rows.sums and model.rows.sums.take(order)
     amounts = np.ones(len(order)) if cells is None else cells.amounts.astype(float)
     squares = None if cells is None else cells.squares
-    return CellSample(
+    sample = CellSample(
         amounts, squares, len(positives), problem.sums, None, problem.clusters, places
-    ), order
+    )
+    return sample, order
 
 
 def _delong_variance(sample: CellSample, gradient: Floats) -> float:
-    """Or 0 where there is none to be had."""
+    """Return DeLong's variance, or 0 if it is undefined or only rounding error."""
     try:
         variance = delong_variance(sample, gradient)
     except NoIntervalError:
@@ -245,6 +284,6 @@ def _delong_variance(sample: CellSample, gradient: Floats) -> float:
 
 
 def _cluster_df(sample: CellSample) -> float:
-    """One less than the equal clusters that the scarcer class is worth."""
+    """Return the degrees of freedom: the scarcer class's effective number of clusters, minus 1."""
     assert sample.clusters is not None
     return max(float(sample.clusters.effective_n.min()) - 1, 1)

@@ -1,12 +1,13 @@
 """Any measure as a scorer for scikit-learn's searches."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from fourfold._typing import IntoArray, IntoLabel, IntoPrevalence
 from fourfold._wording import quoted
 from fourfold.analysis._predictions import EvaluationSettings, Predictions
 from fourfold.analysis.thresholds._goal import cost_measure
@@ -20,6 +21,8 @@ from fourfold.tallies._classes import Label, sorted_labels
 
 @dataclass(frozen=True)
 class Scorer:
+    """What `scorer` returns. `_released_pickles` relies on its name, module and fields."""
+
     spec: MeasureSpec
     settings: EvaluationSettings
     pos_label: Label | None
@@ -40,14 +43,14 @@ class Scorer:
         else:
             rows = replace(rows, output=reader.codes(estimator.predict(X))[rows.origin])
         model = Predictions(rows, self.settings)
-        # A view that does not suit the problem is an error, and a fold that lacks a class is NaN.
+        # Unsuitable settings must raise, but a fold that merely lacks a class must give NaN.
         has_every_class = len(np.unique(actual)) == len(labels)
         (model if has_every_class else model.example).checked()
         value = model.estimate(self.spec).value
         return -value if self.spec.measure.better == "lower" else value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # As the public call that makes it, so that no private name is stored.
+        # It is pickled as a call to `scorer`, so that no private name is stored.
         settings = self.settings
         arguments: dict[str, Any] = dict(self.spec.given)
         arguments |= dict(pos_label=self.pos_label, labels=self.labels)
@@ -62,29 +65,37 @@ def scorer(
     measure: str | None = None,
     *,
     costs: Mapping[str, float] | None = None,
-    pos_label: Any = None,
-    labels: Any = None,
+    pos_label: IntoLabel | None = None,
+    labels: IntoArray | None = None,
     threshold: float | None = None,
-    prevalence: Any = None,
-    **parameters: Any,
-) -> Any:
-    """A measure as `scoring=` for `GridSearchCV` and its kin. It can be pickled.
+    prevalence: IntoPrevalence | None = None,
+    **parameters: object,
+) -> Callable[..., float]:
+    """Make a measure into a `scoring=` for `GridSearchCV` and scikit-learn's other searches.
 
-    Searches take the greatest score, so a measure of which less is better is negated. One that is
+    Searches take the greatest score, so a measure for which lower is better is negated. One that is
     undefined in a fold is NaN there.
 
     Args:
-        measure: Any that has a better end, with its `parameters`.
-        costs: The cost of one case in any of "tp", "fn", "fp" and "tn", for the mean cost.
-        pos_label: As for `evaluate`.
-        labels: As for `evaluate`.
-        threshold: Where to flag, in place of the estimator's own `predict`.
-        prevalence: Of the population to score for, or a share for each of many classes.
+        measure: The name of any measure for which higher or lower is better.
+        costs: The cost of one case in any of "tp", "fn", "fp" and "tn". The measure is then the
+            mean cost.
+        pos_label: The positive one of two classes. Labels such as 0/1 and yes/no need none.
+        labels: The classes, in their order. Any other label is an error.
+        threshold: The score at which to flag a row, in place of the estimator's own `predict`.
+        prevalence: The share of positives in the population to score for or, for many classes,
+            each class's share by label.
+        **parameters: The measure's parameters, such as `beta=2`.
 
-    >>> from sklearn.dummy import DummyClassifier
-    >>> X, y = [[0]] * 4, [1, 0, 0, 0]
-    >>> scorer(costs={"fn": 20, "fp": 1}, prevalence=0.01)(DummyClassifier().fit(X, y), X, y)
-    -0.2
+    Returns:
+        A function of `(estimator, X, y, sample_weight=None)` that gives the score, and that can
+        be pickled.
+
+    Examples:
+        >>> from sklearn.dummy import DummyClassifier
+        >>> X, y = [[0]] * 4, [1, 0, 0, 0]
+        >>> scorer(costs={"fn": 20, "fp": 1}, prevalence=0.01)(DummyClassifier().fit(X, y), X, y)
+        -0.2
     """
     if costs is None:
         spec = parse_measure(measure, parameters)
@@ -96,14 +107,13 @@ def scorer(
         spec = cost_measure(costs)
     if spec.measure.better is None:
         raise InputError(f"Neither end of {spec.name} is the better, so it cannot be a scorer.")
-    spec.completed(risk=0.5)
+    spec.completed(risk=0.5)  # refuses a missing parameter now; `risk` can come from the threshold
     settings = EvaluationSettings(
         threshold=None if threshold is None else number(threshold, "threshold")
     )
     if prevalence is not None:
-        stated = (
-            dict(prevalence) if hasattr(prevalence, "keys") else share(prevalence, "prevalence")
-        )
+        given: Any = prevalence  # a pandas Series has keys, but is no Mapping
+        stated = dict(given) if hasattr(given, "keys") else share(given, "prevalence")
         settings = replace(settings, prevalence=stated)
     positive = None if pos_label is None else as_label(pos_label, "pos_label")
     return Scorer(spec, settings, positive, None if labels is None else declared_labels(labels))

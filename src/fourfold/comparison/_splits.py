@@ -13,6 +13,7 @@ from fourfold.inputs._keys import Grouping
 
 
 def splits_of(cv: Any, features: Any, y: Any, groups: Any) -> list[tuple[Ints, Ints]]:
+    """Return the positions of the training rows and of the test rows of each fold."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
     from sklearn.utils import check_consistent_length
 
@@ -45,15 +46,16 @@ def scheme_of(splits: list[tuple[Ints, Ints]]) -> Scheme:
     return "leave_one_out" if all(len(test) == 1 for _, test in splits) else "k_fold"
 
 
-def plan_of(splits: list[tuple[Ints, Ints]], counts: Bools) -> FoldPlan:
-    """`counts` says which rows are judged."""
-    tests = [test[counts[test]] for _, test in splits]
+def plan_of(splits: list[tuple[Ints, Ints]], is_kept: Bools) -> FoldPlan:
+    """Describe the splits. Rows of weight 0 are False in `is_kept`, and are not evaluated."""
+    tests = [test[is_kept[test]] for _, test in splits]
     if empty := [place for place, test in enumerate(tests, 1) if not len(test)]:
         raise InputError(f"In fold {empty[0]}, every test row has a weight of 0.")
-    tested, fold = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    tested = np.concatenate(tests)
+    fold = np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    # An entry's repeat is the number of earlier entries that tested the same row.
     order, repeat = np.argsort(tested, kind="stable"), np.empty(len(tested), np.intp)
     repeat[order] = np.arange(len(order)) - tested[order].searchsorted(tested[order])
     ratio = sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
-    return FoldPlan(
-        Grouping(fold, [*range(1, len(tests) + 1)]), scheme_of(splits), ratio, tested, repeat
-    )
+    folds = Grouping(fold, [*range(1, len(tests) + 1)])
+    return FoldPlan(folds, scheme_of(splits), ratio, tested, repeat)

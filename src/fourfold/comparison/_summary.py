@@ -1,61 +1,108 @@
-"""Comparisons, cross-validations and segments as plain data."""
+"""The summaries of comparisons and cross-validations, key by key."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._multi_problem import MultiProblem
-from fourfold.analysis._problem import Problem
-from fourfold.comparison._folds import Folds
+from fourfold.comparison._folds import Folds, Scheme
 from fourfold.comparison._model_sets import ModelSet, UnpairedModels
 from fourfold.display._entries import (
     FORMAT,
+    DifferenceEntry,
+    FindingEntry,
+    MeasureEntry,
     difference_entry,
+    finding_entries,
     measure_entry,
 )
 from fourfold.evaluation.views._binary_summary import binary_facts
 from fourfold.evaluation.views._multi_summary import multi_facts
+from fourfold.evaluation.views._types import BinaryFacts, MultiFacts
 from fourfold.measures._registry import MeasureSpec
 
 
-def facts_of(problem: Problem) -> dict[str, Any]:
-    if isinstance(problem, MultiProblem):
-        return multi_facts(problem)
-    assert isinstance(problem, BinaryProblem)
-    return binary_facts(problem)
+class ModelFigures(TypedDict):
+    measures: dict[str, MeasureEntry]
+    findings: list[FindingEntry]
 
 
-def summarize_comparison(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
-    spec = list({one.key: one for one in specs}.values())
-    models = [
-        {"name": name}
-        | facts_of(model_set.problem(name))
-        | {
-            "measures": {
-                one.key: measure_entry(one, model_set.estimate(name, one)) for one in spec
-            },
-            "findings": [asdict(finding) for finding in model_set.findings(name)],
+class BinaryModelEntry(BinaryFacts, ModelFigures):
+    name: Hashable
+
+
+class MultiModelEntry(MultiFacts, ModelFigures):
+    name: Hashable
+
+
+ModelEntry: TypeAlias = BinaryModelEntry | MultiModelEntry
+
+
+class PairEntry(DifferenceEntry):
+    """The model `first` minus the model `second`, on one measure."""
+
+    measure: str
+    first: Hashable
+    second: Hashable
+
+
+class FoldsEntry(TypedDict):
+    count: int
+    scheme: Scheme
+    repeats: float
+
+
+class ComparisonSummary(TypedDict):
+    format: int
+    kind: Literal["comparison", "folds"]
+    paired: bool
+    folds: NotRequired[FoldsEntry]  # only in a cross-validation
+    models: list[ModelEntry]
+    differences: list[PairEntry]
+
+
+def summarize_comparison(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> ComparisonSummary:
+    distinct = list({spec.key: spec for spec in specs}.values())
+    models = [_model_entry(model_set, name, distinct) for name in model_set.names]
+    differences = pair_entries(model_set, distinct)
+    if not isinstance(model_set, Folds):
+        return {
+            "format": FORMAT,
+            "kind": "comparison",
+            "paired": not isinstance(model_set, UnpairedModels),
+            "models": models,
+            "differences": differences,
         }
-        for name in model_set.names
-    ]
-    differences = [
-        {"measure": one.key, "first": first, "second": second} | difference_entry(found)
-        for one in spec
-        for (first, second), found in model_set.pairs(one).items()
-    ]
-    summary = {
+    for model in models:
+        model["confusion"] = None  # it would count the first repeat alone
+    plan = model_set.plan
+    return {
         "format": FORMAT,
-        "kind": "comparison",
-        "paired": not isinstance(model_set, UnpairedModels),
+        "kind": "folds",
+        "paired": True,
+        "folds": {"count": len(plan.folds.keys), "scheme": plan.scheme, "repeats": plan.repeats},
+        "models": models,
+        "differences": differences,
     }
-    if isinstance(model_set, Folds):
-        for model in models:
-            model["confusion"] = None  # that of one repeat is not the pooled one
-        plan = model_set.plan
-        folds = {"count": len(plan.folds.keys), "scheme": plan.scheme, "repeats": plan.repeats}
-        # One model's measures stand where they do for any evaluation.
-        summary = (
-            (models[0] if len(models) == 1 else {}) | summary | {"kind": "folds", "folds": folds}
-        )
-    return summary | {"models": models, "differences": differences}
+
+
+def pair_entries(model_set: ModelSet, specs: Sequence[MeasureSpec]) -> list[PairEntry]:
+    return [
+        {"measure": spec.key, "first": first, "second": second, **difference_entry(difference)}
+        for spec in specs
+        for (first, second), difference in model_set.pairs(spec).items()
+    ]
+
+
+def _model_entry(model_set: ModelSet, name: Hashable, specs: Sequence[MeasureSpec]) -> ModelEntry:
+    problem = model_set.problem(name)
+    figures: ModelFigures = {
+        "measures": {x.key: measure_entry(x, model_set.estimate(name, x)) for x in specs},
+        "findings": finding_entries(model_set.findings(name)),
+    }
+    if isinstance(problem, MultiProblem):
+        multi: MultiModelEntry = {"name": name, **multi_facts(problem), **figures}
+        return multi
+    assert isinstance(problem, BinaryProblem)
+    binary: BinaryModelEntry = {"name": name, **binary_facts(problem), **figures}
+    return binary

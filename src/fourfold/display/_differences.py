@@ -1,21 +1,16 @@
 """How a tested difference is shown."""
 
-import re
-
+from fourfold.analysis._verdicts import verdict
 from fourfold.display._entries import DifferenceEntry
 from fourfold.display._names import title_of
-from fourfold.display._page import (
-    Cell,
-    numbers,
-    p_cell,
-    words,
-)
+from fourfold.display._page import Cell, numbers, p_cell, words
+from fourfold.uncertainty._difference import Difference
 
 TEST_COLUMNS = [numbers("p", "adjusted_p_value"), words("Outcome")]
 
 
 def p_value_text(entry: DifferenceEntry) -> str:
-    """The adjusted p-value, or nothing if there was no test."""
+    """Return the adjusted p-value, or nothing if there was no test."""
     return p_cell(entry["adjusted_p_value"]).text
 
 
@@ -26,10 +21,32 @@ def outcome_text(entry: DifferenceEntry) -> str:
 
 
 def outcome_cells(entry: DifferenceEntry) -> list[Cell]:
-    """The cells under `TEST_COLUMNS`."""
+    """Return the cells that go under `TEST_COLUMNS`."""
     outcome = Cell(outcome_text(entry), (entry["outcome"],), tone=entry["outcome"])
     return [p_cell(entry["adjusted_p_value"]), outcome]
 
 
-def spelt_out(verdict: str) -> str:
-    return re.sub(r"^On (\w+)", lambda found: f"On {title_of(found[1])}", verdict)
+def title_in_sentence(key: str) -> str:
+    """Return the title of a measure, with any parameters as they are written in its key."""
+    name, bracket, parameters = key.partition("(")
+    return title_of(name) + bracket + parameters
+
+
+def titled_verdict(
+    key: str,
+    names: tuple[object, object],
+    values: tuple[float, float],
+    entry: DifferenceEntry,
+    level: float,
+) -> str:
+    """Return the entry's verdict as a page shows it, with the measure's title for its key."""
+    difference = Difference(
+        entry["value"],
+        entry["low"],
+        entry["high"],
+        level,
+        p_value=entry["p_value"],
+        adjusted_p_value=entry["adjusted_p_value"],
+        outcome=entry["outcome"],
+    )
+    return verdict(title_in_sentence(key), names, values, difference)

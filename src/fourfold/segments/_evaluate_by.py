@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
+
+from fourfold._typing import Direction, IntoArray, IntoColumn, IntoData, IntoLabel
 from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
@@ -16,50 +19,104 @@ _MOST_SEGMENTS = 100_000
 
 
 def evaluate_by(
-    by: Any,
-    y_true: Any,
-    y_pred: Any = None,
+    by: IntoColumn,
+    y_true: IntoColumn,
+    y_pred: IntoColumn | None = None,
     *,
-    y_score: Any = None,
-    y_proba: Any = None,
-    y_confidence: Any = None,
-    data: Any = None,
+    y_score: IntoColumn | None = None,
+    y_proba: IntoColumn | None = None,
+    y_confidence: IntoColumn | None = None,
+    data: IntoData | None = None,
     measure: str | None = None,
-    pos_label: Any = None,
-    labels: Any = None,
+    pos_label: IntoLabel | None = None,
+    labels: IntoArray | None = None,
     label_map: Mapping[Any, Any] | None = None,
     loose_labels: bool | None = False,
     label_separator: str | None = None,
-    abstain: Any = None,
+    abstain: IntoLabel | IntoArray | None = None,
     unknown: Literal["error", "abstain"] | None = "error",
-    score_order: Any = None,
+    score_order: IntoArray | None = None,
     threshold: float | str | None = None,
-    positive_when: Literal["higher", "lower"] | None = "higher",
-    count: Any = None,
-    sample_weight: Any = None,
-    cluster: Any = None,
-    score_bins: Any = None,
+    positive_when: Direction | None = "higher",
+    count: IntoColumn | None = None,
+    sample_weight: IntoColumn | None = None,
+    cluster: IntoColumn | None = None,
+    score_bins: int | np.integer[Any] | IntoArray | None = None,
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,
 ) -> Segments:
     """Judge one model in each segment, and find those in which it is truly weak.
 
-    Every segment has the classes of the whole. The other arguments are those of `evaluate`.
+    Every segment has the classes of the whole, and is tested against the rest of the segments, as
+    `Segments.against_rest` describes. The arguments that `evaluate` also has mean the same here.
 
     Args:
         by: Each row's segment. For several columns, give a list of their names, a frame or a dict.
+        y_true: The actual class of each row.
+        y_pred: The predicted class of each row.
+        y_score: Any real numbers that rank the rows.
+        y_proba: The probability of the positive class, or a column per class or label.
+        y_confidence: The probability of the class in `y_pred`.
+        data: A frame, a dict of columns, a `join` or a file, whose columns the others may name.
         measure: What to rank the segments by. The default is AUC for scores and balanced accuracy
             for two predicted classes; accuracy for many classes, and Hamming loss for many labels.
+        pos_label: The positive one of two classes. Labels such as 0/1 and yes/no need none.
+        labels: The classes, in their own order and that of any unnamed columns.
+        label_map: A dict from a label as written to the one it stands for, or None for missing.
+        loose_labels: Whether to ignore case, spacing and a closing full stop in labels.
+        label_separator: What joins the labels of a row that has several, as "|" does in "a|b".
+        abstain: The predictions that mean no answer. Such rows stay, and count as wrong.
+        unknown: "abstain" takes every prediction outside the classes as no answer.
+        score_order: The words in `y_score`, from the lowest to the highest.
+        threshold: A row is flagged when `score >= threshold`, in every segment.
+        positive_when: "lower" if low scores mean positive; the rule is then `<=`.
+        count: How many identical rows each row stands for.
+        sample_weight: Sampling weights. Only their ratios matter.
+        cluster: Which patient, customer or the like each row is from, if rows repeat them.
+        score_bins: A number of equal bins for probabilities, or the edges for any scores.
+        missing: "drop" leaves out the rows with a missing value, and reports how many.
+        confidence_level: The confidence level of every interval, between 0 and 1.
+        seed: The random seed for any resampling.
 
-    >>> sites = evaluate_by(["north", "north", "south", "south"], [1, 0, 1, 0], [1, 0, 0, 0])
-    >>> sites["north"]["recall"].value, sites["south"]["recall"].value
-    (1.0, 0.0)
+    Returns:
+        A `Segments`, which maps each segment's key to its evaluation.
+
+    Raises:
+        InputError: If the data or the arguments cannot be used, or make over 100,000 segments.
+
+    Examples:
+        >>> sites = evaluate_by(["north", "north", "south", "south"], [1, 0, 1, 0], [1, 0, 0, 0])
+        >>> sites["north"]["recall"].value, sites["south"]["recall"].value
+        (1.0, 0.0)
     """
-    given = locals()
-    rows, spec = DataArguments.among(given), None if measure is None else parse_measure(measure)
-    # Putting each segment's rows together copies them anyway, and alike ones may be one row.
-    models, keys = models_of(rows, [only_output(rows)], given, {"by": by}, keeps_order=False)
+    rows = DataArguments(
+        y_true=y_true,
+        y_pred=y_pred,
+        y_score=y_score,
+        y_proba=y_proba,
+        y_confidence=y_confidence,
+        data=data,
+        pos_label=pos_label,
+        labels=labels,
+        label_map=label_map,
+        loose_labels=loose_labels,
+        label_separator=label_separator,
+        abstain=abstain,
+        unknown=unknown,
+        score_order=score_order,
+        threshold=threshold,
+        positive_when=positive_when,
+        count=count,
+        sample_weight=sample_weight,
+        cluster=cluster,
+        score_bins=score_bins,
+        missing=missing,
+    )
+    settings = dict(threshold=threshold, confidence_level=confidence_level, seed=seed)
+    spec = None if measure is None else parse_measure(measure)
+    # Sorting by segment copies the rows anyway, so identical rows may be merged on the way in.
+    models, keys = models_of(rows, [only_output(rows)], settings, {"by": by}, keeps_order=False)
     parts = encode_keys(keys["by"])
     if len(parts.keys) > _MOST_SEGMENTS:
         raise InputError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fourfold._wording import counted
-from fourfold.display._differences import TEST_COLUMNS, outcome_cells, spelt_out
+from fourfold.display._differences import TEST_COLUMNS, outcome_cells, titled_verdict
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Page,
@@ -18,49 +18,71 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import beneath, methods_of, titled
-from fourfold.display._text_parts import Summary
+from fourfold.segments._segmentation import REST
+from fourfold.segments._summary import SegmentEntry, SegmentsSummary
 from fourfold.segments._text import segment_verdicts
 
 _MOST_OPEN_ROWS = 40
 
 
-def segments_page(summary: Summary, whole: Page, findings: Sequence[str]) -> Page:
+def segments_page(summary: SegmentsSummary, whole: Page, findings: Sequence[str]) -> Page:
+    """Put the segments' verdicts and table before those of `whole`, the overall page."""
+    segments, key = summary["segments"], summary["ranked_by"]
+
+    def verdict_of(segment: SegmentEntry) -> str:
+        names = segment["name"], REST
+        values = segment["measures"][key]["value"], segment["rest"]["value"]
+        return titled_verdict(
+            key, names, values, segment["difference"], summary["confidence_level"]
+        )
+
+    verdicts = [text for text, _ in segment_verdicts(summary, verdict_of)]
+    overall = [f"Over all the segments: {text[0].lower()}{text[1:]}" for text in whole.answer[:1]]
+    overall_tables = [replace(table, title=f"{table.title}, overall") for table in whole.tables]
+    return replace(
+        whole,
+        title="Where is it weak?",
+        facts=[*whole.facts, counted(len(segments), "segment")],
+        answer=[*verdicts, *overall, *whole.answer[1:]],
+        tables=[_segments_table(summary), *overall_tables],
+        findings=findings,
+        methods=_methods(segments, whole),
+        main="segments",
+    )
+
+
+def _segments_table(summary: SegmentsSummary) -> Table:
     segments, key, level = summary["segments"], summary["ranked_by"], summary["confidence_level"]
     columns = [words("Segment"), numbers("Rows")]
     columns += [estimate_column(title_of(name), name) for name in segments[0]["measures"]]
     rows = [
         [
-            *(text_cell(one["name"]), count_cell(one["rows"])),
-            *map(estimate_cell, one["measures"].values()),
-            figure_cell(one["rest"]["value"]),
-            *outcome_cells(one["difference"]),
+            text_cell(segment["name"]),
+            count_cell(segment["rows"]),
+            *map(estimate_cell, segment["measures"].values()),
+            figure_cell(segment["rest"]["value"]),
+            *outcome_cells(segment["difference"]),
         ]
-        for one in segments
+        for segment in segments
     ]
     notes = [
         f"The most surely weak comes first. {beneath(level)} Each p is for {title_of(key)} "
         "against the rest, and allows for all the segments (Holm)."
     ]
     columns += [numbers("The rest", "rest"), *TEST_COLUMNS]
-    table = Table("segments", "Each segment", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
-    overall = [f"Over all the segments: {text[0].lower()}{text[1:]}" for text in whole.answer[:1]]
-    tests = methods_of(("Each segment against the rest", one["difference"]) for one in segments)
-    own = methods_of((f"{x} by segment", y) for one in segments for x, y in titled(one["measures"]))
-    methods = {
-        name: [x for some in (whole.methods, own, tests) for x in some.get(name, ())]
-        for name in {**whole.methods, **own, **tests}
-    }
-    return replace(
-        whole,
-        title="Where is it weak?",
-        facts=[*whole.facts, counted(len(segments), "segment")],
-        answer=[
-            *(spelt_out(text) for text, _ in segment_verdicts(summary)),
-            *overall,
-            *whole.answer[1:],
-        ],
-        tables=[table, *(replace(x, title=f"{x.title}, overall") for x in whole.tables)],
-        findings=findings,
-        methods=methods,
-        main="segments",
+    return Table("segments", "Each segment", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
+
+
+def _methods(segments: Sequence[SegmentEntry], whole: Page) -> dict[str, list[str]]:
+    """List what each method was used for: overall, within the segments, and against the rest."""
+    within = methods_of(
+        (f"{title} by segment", entry)
+        for segment in segments
+        for title, entry in titled(segment["measures"])
     )
+    tests = methods_of(("Each segment against the rest", x["difference"]) for x in segments)
+    methods: dict[str, list[str]] = {}
+    for part in (whole.methods, within, tests):
+        for method, subjects in part.items():
+            methods.setdefault(method, []).extend(subjects)
+    return methods

@@ -1,13 +1,12 @@
 """A result for each segment of the rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
-from typing import Any
 
-from fourfold._typing import Backend
+from fourfold._typing import Backend, Frame, IntoPrevalence
 from fourfold.analysis._finding import Finding, similar_names
 from fourfold.display._canvas import Drawing
+from fourfold.display._entries import estimate_entry, finding_entries
 from fourfold.display._forest import Row, forest
 from fourfold.display._frames import frame_of_rows, key_cell
 from fourfold.display._measured import MeasuredResult, NamedEstimate
@@ -22,26 +21,23 @@ from fourfold.inputs._keys import Key, as_key, key_text
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.segments._page import segments_page
 from fourfold.segments._segmentation import Segmentation
-from fourfold.segments._summary import segment_entries
+from fourfold.segments._summary import summarize_segments
 from fourfold.segments._text import segment_lines
 from fourfold.uncertainty._difference import Difference
 
-_COLUMNS = (
-    *("segment", "rows", "value", "low", "high", "rest"),
-    *("difference", "p_value", "adjusted_p_value", "outcome"),
-)
-
 
 class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
-    """What `evaluate_by` returns: each segment's evaluation by its key, the most surely weak first.
+    """What `evaluate_by` returns: a mapping from each segment's key to its evaluation.
 
-    With several columns, a key is a tuple.
+    The segment with the strongest evidence of weakness comes first. If several columns make the
+    segments, a key is a tuple.
 
-    >>> import fourfold as ff
-    >>> site, actual, predicted = ["north"] * 3 + ["south"] * 3, [1, 1, 0] * 2, [1, 0, 0] * 2
-    >>> sites = ff.evaluate_by(site, actual, predicted, count=[90, 10, 99, 50, 50, 99])
-    >>> list(sites), sites["south"]["recall"].value, sites.against_rest("south").outcome
-    (['south', 'north'], 0.5, 'worse')
+    Examples:
+        >>> import fourfold as ff
+        >>> site, actual, predicted = ["north"] * 3 + ["south"] * 3, [1, 1, 0] * 2, [1, 0, 0] * 2
+        >>> sites = ff.evaluate_by(site, actual, predicted, count=[90, 10, 99, 50, 50, 99])
+        >>> list(sites), sites["south"]["recall"].value, sites.against_rest("south").outcome
+        (['south', 'north'], 0.5, 'worse')
     """
 
     def __init__(self, segmentation: Segmentation) -> None:
@@ -63,57 +59,133 @@ class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
 
     @property
     def measure(self) -> str:
-        """The one that the segments are ranked by."""
+        """The name of the measure that the segments are ranked by."""
         return self._segmentation.measure.key
 
     @cached_property
     def overall(self) -> AnyEvaluation:
-        """All the segments together."""
+        """The evaluation of all the segments together."""
         return evaluation_of(self._segmentation.whole.problem)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """The whole's, and any on the segments' names."""
-        return *self.overall.findings, *self._own_findings()
+        """The findings of the overall evaluation, and a warning if segments have similar names."""
+        return *self.overall.findings, *self._name_findings()
 
-    def _own_findings(self) -> list[Finding]:
+    def _name_findings(self) -> list[Finding]:
         return [*similar_names(map(key_text, self._segmentation.keys), "segments")]
 
-    def _asked(self, measure: str | None) -> MeasureSpec:
+    def _spec(self, measure: str | None) -> MeasureSpec:
         return self._segmentation.measure if measure is None else parse_measure(measure)
 
     def against_rest(self, key: Key, measure: str | None = None) -> Difference:
-        """This segment less the others. Its `outcome` allows for how many segments there are."""
+        """Test one segment against all the others.
+
+        For a count measure, the rest is all the other rows. For any other measure it is the
+        weighted mean of the other segments. The two are tested as separate samples: each margin
+        of the difference is sqrt(m1² + m2²), from their own margins (Newcombe 1998, method 10).
+
+        Args:
+            key: The segment.
+            measure: The measure to compare. By default, the one that the segments are ranked by.
+
+        Returns:
+            The segment minus the rest. Its `adjusted_p_value` and `outcome` allow for the number
+            of segments, by Holm's (1979) method.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> sites = ff.evaluate_by(["a", "a", "b", "b"], [1, 0, 1, 0], [1, 0, 0, 0])
+            >>> gap = sites.against_rest("b", "recall")
+            >>> gap.value, gap.outcome
+            (-1.0, 'unclear')
+        """
         code = self._segmentation.code_of(key)
-        return self._segmentation.ranking(self._asked(measure))[code][1]
+        return self._segmentation.ranking(self._spec(measure))[code][1]
 
     def at_threshold(self, threshold: float | str) -> "Segments":
-        """Every segment at this threshold."""
+        """Evaluate every segment at another threshold.
+
+        Args:
+            threshold: The score at which a row is flagged, or one of the words of `score_order`.
+
+        Returns:
+            The same segments at that threshold.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> sites = ff.evaluate_by(["a", "a", "b", "b"], [1, 0, 1, 0], y_score=[9, 2, 4, 3])
+            >>> sites.at_threshold(5)["b"]["recall"].value
+            0.0
+        """
         return Segments(self._segmentation.with_settings(threshold=threshold))
 
-    def at_prevalence(self, prevalence: Any, *, population: float | None = None) -> "Segments":
-        """Every segment at one prevalence, so that their own do not set them apart."""
+    def at_prevalence(
+        self, prevalence: IntoPrevalence, *, population: float | None = None
+    ) -> "Segments":
+        """Evaluate every segment at one prevalence, so that their case mix cannot set them apart.
+
+        Args:
+            prevalence: The share of positives or, for many classes, each class's share by label.
+            population: How many cases the expected counts are for. By default, 10,000.
+
+        Returns:
+            The same segments in that population.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> sites = ff.evaluate_by(["a", "a", "b", "b"], [1, 0, 1, 0], [1, 0, 1, 1])
+            >>> round(sites.at_prevalence(0.1)["b"]["precision"].value, 3)
+            0.1
+        """
         return Segments(
             self._segmentation.with_settings(prevalence=prevalence, population=population)
         )
 
-    def to_frame(self, measure: str | None = None, *, backend: Backend = "polars") -> Any:
-        """A row per segment for one measure, and its test against the rest, weakest first."""
-        segmentation, spec, rows = self._segmentation, self._asked(measure), []
-        for code, (rest, found) in segmentation.ranking(spec).items():
-            key, segment = segmentation.keys[code], segmentation.segments[code]
-            own = segment.estimate(spec)
-            name = key_cell(key)
-            figures = own.value, own.low, own.high, rest.value, found.value
-            tests = found.p_value, found.adjusted_p_value, found.outcome
-            rows.append(
-                dict(zip(_COLUMNS, (name, segment.rows.rows, *figures, *tests), strict=True))
-            )
-        return frame_of_rows(rows, _COLUMNS, backend)
+    def to_frame(self, measure: str | None = None, *, backend: Backend = "polars") -> Frame:
+        """Tabulate one measure in each segment, with its test against the rest.
 
-    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> dict[str, Any]:
-        findings = [asdict(finding) for finding in self.findings]
-        return {**self.overall._summary(extras), **self._ranked(extras), "findings": findings}
+        Args:
+            measure: The measure. By default, the one that the segments are ranked by.
+            backend: The library of the frame.
+
+        Returns:
+            A row per segment, the most surely weak first. The columns are `segment`, `rows`,
+            `value`, `low`, `high`, `rest`, `difference`, `p_value`, `adjusted_p_value` and
+            `outcome`.
+
+        Examples:
+            >>> import fourfold as ff
+            >>> sites = ff.evaluate_by(["a", "a", "b", "b"], [1, 0, 1, 0], [1, 0, 0, 0])
+            >>> sites.to_frame("recall").select("segment", "value", "rest").rows()
+            [('b', 0.0, 1.0), ('a', 1.0, 0.0)]
+        """
+        segmentation, spec, rows = self._segmentation, self._spec(measure), []
+        for code, (rest, difference) in segmentation.ranking(spec).items():
+            segment = segmentation.segments[code]
+            own = segment.estimate(spec)
+            rows.append(
+                {
+                    "segment": key_cell(segmentation.keys[code]),
+                    "rows": segment.rows.rows,
+                    "value": own.value,
+                    "low": own.low,
+                    "high": own.high,
+                    "rest": rest.value,
+                    "difference": difference.value,
+                    "p_value": difference.p_value,
+                    "adjusted_p_value": difference.adjusted_p_value,
+                    "outcome": difference.outcome,
+                }
+            )
+        return frame_of_rows(rows, [*rows[0]], backend)
+
+    def _summary(self, extras: Sequence[MeasureSpec] = ()) -> Mapping[str, object]:
+        return {
+            **self.overall._summary(extras),
+            **summarize_segments(self._segmentation, extras),
+            "findings": finding_entries(self.findings),
+        }
 
     def _estimates(self, specs: Sequence[MeasureSpec]) -> Iterator[NamedEstimate]:
         segmentation = self._segmentation
@@ -121,13 +193,6 @@ class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
         for key, segment in zip(segmentation.keys, segmentation.segments, strict=True):
             for spec in specs or [segmentation.measure]:
                 yield NamedEstimate(key_text(key), spec.key, segment.estimate(spec))
-
-    def _ranked(self, specs: Sequence[MeasureSpec]) -> dict[str, Any]:
-        return {
-            "confidence_level": self._segmentation.whole.settings.confidence_level,
-            "ranked_by": self.measure,
-            "segments": segment_entries(self._segmentation, specs),
-        }
 
     def _applicable(self) -> list[MeasureSpec]:
         return self.overall._applicable()
@@ -137,24 +202,25 @@ class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
         return [
             *whole,
             Line(),
-            *segment_lines(self._ranked(()), everything),
-            *finding_lines([*map(asdict, self._own_findings())]),
+            *segment_lines(summarize_segments(self._segmentation), everything),
+            *finding_lines(finding_entries(self._name_findings())),
         ]
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
         whole = self.overall._page([self._segmentation.measure, *extras], False)
-        return segments_page(self._ranked(extras), whole, [*map(str, self.findings)])
+        summary = summarize_segments(self._segmentation, extras)
+        return segments_page(summary, whole, [*map(str, self.findings)])
 
     def _plots(self) -> Plots:
-        parts = self._segmentation
+        segmentation = self._segmentation
 
         def segments(measure: str | None = None) -> Drawing:
-            spec = self._asked(measure)
-            rows = [
-                Row(key_text(parts.keys[x]), vars(parts.segments[x].estimate(spec)), found.outcome)
-                for x, (_, found) in parts.ranking(spec).items()
-            ]
-            whole = parts.whole.estimate(spec)
+            spec = self._spec(measure)
+            rows = []
+            for code, (_, difference) in segmentation.ranking(spec).items():
+                entry = estimate_entry(segmentation.segments[code].estimate(spec))
+                rows.append(Row(key_text(segmentation.keys[code]), entry, difference.outcome))
+            whole = segmentation.whole.estimate(spec)
             drawing = forest(
                 rows,
                 "Each segment",

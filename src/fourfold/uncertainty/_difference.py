@@ -1,14 +1,13 @@
-"""A difference between two results, and what it shows."""
+"""A difference between two results, its test, and the adjustment for multiple tests."""
 
 import math
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fourfold._wording import decimal, p_text, percent, printable
 from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._estimate import Estimate
 
@@ -17,18 +16,30 @@ Outcome: TypeAlias = Literal["better", "worse", "higher", "lower", "unclear"]
 
 @dataclass(frozen=True)
 class Difference(Estimate):
-    """One result less another: an `Estimate`, with the two-sided `p_value` of there being none.
+    """One result minus another: an `Estimate` with a test of whether the two differ.
 
-    `outcome` is "better" or "worse" if `adjusted_p_value` is below 1 - `confidence_level`, and else
-    "unclear", which does not mean equal. A measure with no better end is "higher" or "lower". The
-    two p-values differ only in a table of several differences. `verdict` says it in a sentence.
+    Attributes:
+        value: The first result minus the second.
+        low: The lower confidence limit, or NaN. It is not adjusted for other differences.
+        high: The upper confidence limit, or NaN.
+        confidence_level: The level of the interval, which also decides the `outcome`.
+        method: The name of the test, or None if none applies.
+        note: Why a figure is missing, or a caution about it.
+        p_value: The two-sided p-value for no difference, or NaN if no test applies.
+        adjusted_p_value: The p-value after Holm's adjustment. It differs from `p_value` only in a
+            family of tests, such as all the pairs of several models.
+        outcome: "better" or "worse" if `adjusted_p_value` is below 1 - `confidence_level`, and
+            otherwise "unclear", which does not mean equal. A measure with no better end is
+            "higher" or "lower".
+        verdict: The same in a sentence.
 
-    >>> import fourfold as ff
-    >>> models = {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]}
-    >>> comparison = ff.compare([1, 1, 0, 0], models, count=[30, 8, 40, 40])
-    >>> gain = comparison.difference("recall", "new", "old")
-    >>> round(gain.value, 3), round(gain.p_value, 4), gain.outcome
-    (0.211, 0.0039, 'better')
+    Examples:
+        >>> import fourfold as ff
+        >>> models = {"old": [1, 0, 0, 0], "new": [1, 1, 0, 0]}
+        >>> comparison = ff.compare([1, 1, 0, 0], models, count=[30, 8, 40, 40])
+        >>> gain = comparison.difference("recall", "new", "old")
+        >>> round(gain.value, 3), round(gain.p_value, 4), gain.outcome
+        (0.211, 0.0039, 'better')
     """
 
     p_value: float = math.nan
@@ -41,7 +52,7 @@ class Difference(Estimate):
 
 
 class HypothesisTest(NamedTuple):
-    """What a test makes of a difference."""
+    """The confidence limits and the p-value of a difference. Each is NaN if there is none."""
 
     low: float = math.nan
     high: float = math.nan
@@ -51,7 +62,7 @@ class HypothesisTest(NamedTuple):
 
 
 class Contrast(NamedTuple):
-    """A tested difference, before any allowance for the others beside it."""
+    """A tested difference, before any adjustment for multiple tests."""
 
     spec: MeasureSpec
     names: tuple[str, str]
@@ -61,16 +72,15 @@ class Contrast(NamedTuple):
 
     @property
     def value(self) -> float:
+        """The first value minus the second, or exactly 0 if they differ only by rounding."""
         first, second = self.values
-        return (
-            0.0
-            if math.isclose(first, second, rel_tol=1e-14) and math.isfinite(first)
-            else first - second
-        )
+        if math.isfinite(first) and math.isclose(first, second, rel_tol=1e-14):
+            return 0.0
+        return first - second
 
 
 def two_sided(statistic: float, df: float = math.inf) -> float:
-    """Of a z, or of a t with so many degrees of freedom."""
+    """Return p = 2 F(-|statistic|), where F is Student's t, or the normal if `df` is infinite."""
     if df == math.inf:
         return math.erfc(abs(statistic) / math.sqrt(2))
     from scipy.special import stdtr
@@ -78,53 +88,32 @@ def two_sided(statistic: float, df: float = math.inf) -> float:
     return 2 * float(stdtr(df, -abs(statistic)))
 
 
-def untestable(names: Sequence[str], found: Sequence[Estimate]) -> HypothesisTest | None:
-    for name, one in zip(names, found, strict=True):
-        if not math.isfinite(one.value):
-            return HypothesisTest(note=f"For {printable(name)}: {one.note}")
-    return None
-
-
 def holm_adjust(contrasts: Sequence[Contrast]) -> list[Difference]:
-    """With Holm's (1979) allowance for their number."""
+    """Adjust a family of tests by Holm's (1979) step-down method, and decide each outcome.
+
+    With the m p-values in ascending order, the i-th becomes min(1, max over j <= i of
+    (m - j + 1) p_j). A contrast with no p-value does not count towards m. The verdicts are left
+    empty: `differences_of` in `analysis` words them.
+    """
+    # A p-value that underflowed is reported as the smallest normal float, and never as 0.
     p_values = np.maximum([one.tested.p_value for one in contrasts], sys.float_info.min)
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    tested = np.count_nonzero(~np.isnan(p_values))
+    order = np.argsort(p_values)[:tested]  # NaN sorts last
     adjusted = np.full(len(contrasts), np.nan)
-    steps = p_values[order] * np.arange(len(order), 0, -1)
+    steps = p_values[order] * np.arange(tested, 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return list(map(_difference, contrasts, p_values.tolist(), adjusted.tolist()))
 
 
 def _difference(contrast: Contrast, p_value: float, adjusted: float) -> Difference:
-    spec, value, (low, high, _, method, note) = contrast.spec, contrast.value, contrast.tested
+    spec, value = contrast.spec, contrast.value
+    low, high, _, method, note = contrast.tested
     span = spec.bounds[1] - spec.bounds[0]
-    if not math.isnan(low):
+    if not math.isnan(low):  # the interval must hold the value, and stay in the possible range
         low, high = float(max(min(low, value), -span)), float(min(max(high, value), span))
     outcome: Outcome = "unclear"
     if adjusted < 1 - contrast.level and value:
         outcome = "higher" if value > 0 else "lower"
         if spec.measure.better:
             outcome = "better" if outcome == spec.measure.better else "worse"
-    found = Difference(value, low, high, contrast.level, method, note, p_value, adjusted, outcome)
-    return replace(found, verdict=_verdict(contrast, found))
-
-
-def _verdict(contrast: Contrast, found: Difference) -> str:
-    (first, second), key = map(printable, contrast.names), contrast.spec.key
-    if math.isnan(found.value):
-        return f"On {key}, {first} and {second} cannot be compared."
-    facts = []
-    if not math.isnan(found.low):
-        level = percent(contrast.level)
-        facts.append(f"{level} interval {decimal(found.low)} to {decimal(found.high)}")
-    if not math.isnan(found.p_value):
-        is_adjusted = found.adjusted_p_value != found.p_value
-        facts.append(f"{'adjusted ' * is_adjusted}p {p_text(found.adjusted_p_value, '= ')}")
-    claim = f"{first} is {found.outcome} than {second}"
-    if math.isnan(found.p_value):
-        claim = f"no test applies to {first} and {second}"
-    elif found.outcome == "unclear":
-        claim = f"we cannot tell from this much data whether {first} differs from {second}"
-    values = " against ".join(map(decimal, contrast.values))
-    evidence = f" ({'; '.join(facts)})" if facts else ""
-    return f"On {key}, {claim}: {values}, a difference of {decimal(found.value)}{evidence}."
+    return Difference(value, low, high, contrast.level, method, note, p_value, adjusted, outcome)

@@ -1,0 +1,59 @@
+"""The sentence that states what a tested difference shows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fourfold._wording import decimal, p_text, percent, printable
+from fourfold.uncertainty._difference import Contrast, Difference, HypothesisTest, holm_adjust
+from fourfold.uncertainty._estimate import Estimate
+
+
+def untestable(names: Sequence[str], estimates: Sequence[Estimate]) -> HypothesisTest | None:
+    """Return an empty test that says why, if an estimate is undefined or infinite."""
+    for name, estimate in zip(names, estimates, strict=True):
+        if not math.isfinite(estimate.value):
+            return HypothesisTest(note=f"For {printable(name)}: {estimate.note}")
+    return None
+
+
+def differences_of(contrasts: Sequence[Contrast]) -> list[Difference]:
+    """Adjust a family of contrasts by Holm's method, and give each its verdict."""
+    return [
+        replace(found, verdict=verdict(contrast.spec.key, contrast.names, contrast.values, found))
+        for contrast, found in zip(contrasts, holm_adjust(contrasts), strict=True)
+    ]
+
+
+def verdict(
+    measure: str, names: tuple[object, object], values: tuple[float, float], difference: Difference
+) -> str:
+    """Word a difference, for the terminal, the JSON and the report alike.
+
+    `measure` is the name to show. `names` and `values` are those of the two sides.
+    """
+    first, second = map(printable, names)
+    if math.isnan(difference.value):
+        return f"On {measure}, {first} and {second} cannot be compared."
+    if math.isnan(difference.p_value):
+        claim = f"no test applies to {first} and {second}"
+    elif difference.outcome == "unclear":
+        claim = f"we cannot tell from this much data whether {first} differs from {second}"
+    else:
+        claim = f"{first} is {difference.outcome} than {second}"
+    return (
+        f"On {measure}, {claim}: {decimal(values[0])} against {decimal(values[1])}, "
+        f"a difference of {decimal(difference.value)}{_evidence(difference)}."
+    )
+
+
+def _evidence(difference: Difference) -> str:
+    """Return the interval and the p-value in brackets, or nothing if there is neither."""
+    parts = []
+    if not math.isnan(difference.low):
+        level = percent(difference.confidence_level)
+        parts.append(f"{level} interval {decimal(difference.low)} to {decimal(difference.high)}")
+    if not math.isnan(difference.p_value):
+        name = "p" if difference.adjusted_p_value == difference.p_value else "adjusted p"
+        parts.append(f"{name} {p_text(difference.adjusted_p_value, '= ')}")
+    return f" ({'; '.join(parts)})" if parts else ""
