@@ -191,7 +191,7 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
         def differences(measure: str | None = None) -> Drawing:
             specs = self._specs(() if measure is None else [measure])
             if len(self.models) == 2:  # a row for each measure
-                title = " less ".join(told_apart(self.models[::-1], 18))
+                title = " minus ".join(told_apart(self.models[::-1], 18))
                 rows = [
                     Row(title_of(spec.key), estimate_entry(found), found.outcome)
                     for spec in specs
@@ -199,9 +199,10 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
                 ]
             else:  # a row for each pair, on the first measure
                 title = f"Differences in {title_of(specs[0].key)}"
-                short = dict(zip(self.models, told_apart(self.models, 10), strict=True))
+                # Two names and " minus " must fit the 26 characters that `forest` gives a label.
+                short = dict(zip(self.models, told_apart(self.models, 9), strict=True))
                 rows = [
-                    Row(f"{short[a]} less {short[b]}", estimate_entry(found), found.outcome)
+                    Row(f"{short[a]} minus {short[b]}", estimate_entry(found), found.outcome)
                     for (a, b), found in model_set.pairs(specs[0]).items()
                 ]
             return forest(rows, title, "Difference", level, (0, "no difference"))

@@ -168,7 +168,7 @@ def _differences_table(summary: ComparisonSummary, tests: Sequence[tuple[str, Pa
             Cell(
                 title_of(x["measure"]),
                 (x["measure"], x["first"], x["second"]),
-                printable(f"{x['first']} less {x['second']}"),
+                printable(f"{x['first']} minus {x['second']}"),
             ),
             estimate_cell(x),
             *outcome_cells(x),

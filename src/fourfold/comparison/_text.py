@@ -31,7 +31,7 @@ def comparison_lines(summary: ComparisonSummary) -> list[Line]:
     lines += [*_value_lines(models), Line()]
     differences = summary["differences"]
     for (first, second), entries in _by_pair(differences).items():
-        lines += paragraph(f"{first} less {second}", "heading")
+        lines += paragraph(f"{first} minus {second}", "heading")
         rows = [["", "difference", f"{percent(level)} interval", "p", ""]]
         rows += [
             [key, figure(x["value"]), interval(x), p_value_text(x), outcome_text(x)]
