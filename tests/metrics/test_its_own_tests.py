@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 import sklearn
 
+import fourfold
+
 pytestmark = pytest.mark.slow
 EXPECTED_FAILURES = {
     "test_classification": {
@@ -26,9 +28,11 @@ EXPECTED_FAILURES = {
 @pytest.mark.parametrize("module", EXPECTED_FAILURES)
 def test_scikit_learns_tests_pass_with_ours_swapped_in(tmp_path, module):
     path = Path(sklearn.__file__).parent / "metrics" / "tests" / f"{module}.py"
+    # The plugin, and the same copy of fourfold that this process tests.
+    folders = [Path(__file__).parent, Path(fourfold.__file__).parent.parent]
     settings = {
         "FOURFOLD_OUTCOMES": str(tmp_path / "outcomes"),
-        "PYTHONPATH": str(Path(__file__).parent),
+        "PYTHONPATH": os.pathsep.join(map(str, folders)),
     }
     flags = ["-q", "-p", "swap", "-p", "no:cacheprovider", "-c", os.devnull, "--rootdir", tmp_path]
     subprocess.run(
