@@ -22,7 +22,14 @@ from sklearn.model_selection import cross_val_score
 from fourfold import metrics
 
 SHARED = sorted(set(metrics.__all__) & set(sklearn.metrics.__all__))
-OF_SCORES = ["average_precision_score", "precision_recall_curve", "roc_auc_score", "roc_curve"]
+OF_SCORES = [
+    "average_precision_score",
+    "det_curve",
+    "precision_recall_curve",
+    "roc_auc_score",
+    "roc_curve",
+    "top_k_accuracy_score",
+]
 OF_PROBABILITIES = ["brier_score_loss", "log_loss"]
 ALPHABETS = [[0, 1, 2, 3], [-1, 1, 7, 900], ["b", "a", "é", "B"], [1.0, 0.0, 5.0], [True, False]]
 OPTIONS = {
@@ -31,9 +38,11 @@ OPTIONS = {
     "beta": [0, 0.5, 2, np.inf],
     "digits": [0, 4],
     "drop_intermediate": [True, False],
+    "k": [1, 1, 2, 3, 0],
     "max_fpr": [0.3, 1],
     "multi_class": ["ovr", "ovo"],
     "output_dict": [True],
+    "samplewise": [True, False],
     "scale_by_half": [True, False],
     "weights": ["linear", "quadratic"],
     "zero_division": [0, 1, np.nan],
@@ -43,6 +52,11 @@ OPTIONS = {
 def any_call(name, rng):
     def pick(options):
         return options[rng.integers(len(options))]
+
+    if name == "auc":
+        x, y = rng.integers(-3, 4, size=(2, pick([1, 2, 5, 40]))) * pick([1, 0.1])
+        holder = pick([np.array, list, pd.Series])
+        return (holder(pick([x, np.sort(x), np.sort(x)[::-1]])), holder(y)), {}
 
     rows, alphabet = pick([1, 2, 5, 12, 40]), pick(ALPHABETS)[: pick([2, 2, 3, 4])]
     holder = pick([np.array, list, pd.Series])
@@ -57,6 +71,8 @@ def any_call(name, rng):
     if name in OF_SCORES + OF_PROBABILITIES:
         output = rng.multinomial(pick([4, 1024]), np.ones(size) / size, rows)
         output = (output / output.sum(axis=1, keepdims=True)).astype(pick(["f8", "f4"]))
+        if name == "top_k_accuracy_score":
+            output = output * pick([1, 4]) - pick([0, 1])  # not only probabilities
         if not is_sets and (size == 2 or name.endswith("curve")):
             output = holder(output[:, 0])
     elif is_sets and rng.random() < 0.3:
@@ -168,10 +184,85 @@ def test_unusual_types_and_weights(name, arguments, weights):
     assert ours[1] == theirs[1]
 
 
-@pytest.mark.parametrize("name", ["f1_score", "roc_curve", "average_precision_score"])
+@pytest.mark.parametrize(
+    "name", ["f1_score", "jaccard_score", "det_curve", "roc_curve", "average_precision_score"]
+)
 def test_a_list_for_the_positive_label_is_refused(name):
     with pytest.raises(ValueError, match="one label"):
         getattr(metrics, name)([0, 1], [0, 1], pos_label=[1])
+
+
+TIED = [[1, 1, 1]] * 3
+NO_LABELS = [[0, 0], [0, 1]], [[0, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "keywords"),
+    [
+        ("auc", ([0, 0.5, 1], [np.nan] * 3), {}),
+        ("auc", ([np.nan] * 3, [0, 0.5, 1]), {}),
+        ("auc", ([[0], [2]], [[1], [3]]), {}),
+        ("auc", ([1, 1], [0, 5]), {}),
+        ("auc", (pl.Series([3, 1, 0]), [True, False, True]), {}),
+        ("det_curve", ([0, 1], [1, 2]), {}),
+        ("det_curve", ([0, 1], [2, 1]), {"drop_intermediate": True}),
+        ("det_curve", ([0, 1, 1], [7, 7, 7]), {}),
+        ("hamming_loss", (sparse.csr_array(np.eye(3)), sparse.csr_matrix(TIED)), {}),
+        ("jaccard_score", ([0, 0], [0, 0]), {}),
+        ("jaccard_score", NO_LABELS, {"average": "samples"}),
+        ("jaccard_score", NO_LABELS, {"average": None, "zero_division": 1}),
+        ("multilabel_confusion_matrix", ([0, 1], [1, 0]), {}),
+        ("multilabel_confusion_matrix", ([0, 1], [0, 0]), {"labels": [5, 0]}),
+        ("multilabel_confusion_matrix", NO_LABELS, {"samplewise": True, "sample_weight": [0, 3]}),
+        ("top_k_accuracy_score", ([0, 1, 2], TIED), {"k": 1, "sample_weight": [1, 2, 4]}),
+        ("top_k_accuracy_score", ([0, 0, 2], TIED), {"labels": [0, 1, 2]}),
+        ("top_k_accuracy_score", ([0, 1, 1], [0.5, 0.5, 0.6]), {"k": 1}),
+        ("top_k_accuracy_score", ([0, 1, 1], [[0.0], [0.2], [1.5]]), {"k": 1}),
+        ("top_k_accuracy_score", (["b", "b"], [0.9, 0.1]), {"k": 1, "labels": ["a", "b"]}),
+    ],
+)
+def test_ties_and_degenerate_input(name, arguments, keywords):
+    ours, theirs = (
+        outcome(getattr(module, name), arguments, keywords) for module in (metrics, sklearn.metrics)
+    )
+    assert not isinstance(theirs[0], Exception)
+    assert getattr(ours[0], "dtype", None) == getattr(theirs[0], "dtype", None)
+    assert_same(ours[0], theirs[0], 1e-12)
+    assert ours[1] == theirs[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "keywords", "words"),
+    [
+        ("auc", ([], []), {}, "at least 2"),
+        ("auc", ([0, 1], [0, 1, 2]), {}, "Inconsistent"),
+        ("auc", ([0, 2, 1], [0, 1, 2]), {}, "neither increasing"),
+        ("auc", (TIED, TIED), {}, "3 columns"),
+        ("det_curve", ([1, 1], [1, 2]), {}, "two classes"),
+        ("det_curve", ([0, 1, 2], [1, 2, 3]), {"pos_label": 1}, "two classes"),
+        ("jaccard_score", ([0, 1], [0, 1]), {"zero_division": np.nan}, "zero_division"),
+        ("multilabel_confusion_matrix", ([0, 1], [0, 1]), {"samplewise": True}, "samplewise"),
+        ("top_k_accuracy_score", ([0, 1], np.eye(2)), {}, "greater label"),
+        ("top_k_accuracy_score", ([0, 1, 2], [1, 2, 3]), {}, "two classes, not 3"),
+        ("top_k_accuracy_score", ([0, 1, 1], TIED), {}, "2 labels"),
+        ("top_k_accuracy_score", ([0, 1, 5], TIED), {"labels": [0, 1, 2]}, "labels lacks"),
+    ],
+)
+def test_both_refuse(name, arguments, keywords, words):
+    with pytest.raises(ValueError, match=words):
+        getattr(metrics, name)(*arguments, **keywords)
+    assert isinstance(outcome(getattr(sklearn.metrics, name), arguments, keywords)[0], ValueError)
+
+
+@pytest.mark.parametrize("module", [metrics, sklearn.metrics])
+def test_a_det_curve_warns_of_a_class_with_no_weight(module):
+    with pytest.warns(RuntimeWarning):
+        _, fnr, _ = module.det_curve(*RANKED, sample_weight=[1, 0, 1, 0])
+    assert np.isnan(fnr).all()
+
+
+def test_auc_does_not_wrap_unsigned_integers_around():
+    assert metrics.auc(np.array([2, 0], "u1"), np.array([200, 200], "u1")) == 400
 
 
 @pytest.mark.parametrize("name", SHARED)
@@ -186,7 +277,7 @@ def test_the_signature(name):
     assert ours == theirs
 
 
-@pytest.mark.parametrize("name", sorted(set(SHARED) - {"fbeta_score"}))
+@pytest.mark.parametrize("name", sorted(set(SHARED) - {"auc", "fbeta_score"}))
 def test_weights_that_are_all_zero_are_refused(name):
     with pytest.raises(ValueError, match="not zero"):
         getattr(metrics, name)([0, 1], [0, 1], sample_weight=[0, 0])

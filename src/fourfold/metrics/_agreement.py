@@ -20,6 +20,7 @@ from fourfold.metrics._conventions import (
     weighted_mean,
 )
 from fourfold.metrics._decisions import (
+    Indicators,
     LabelPairs,
     as_floats,
     read_decisions,
@@ -74,6 +75,48 @@ def confusion_matrix(
         return np.asarray(np.nan_to_num(matrix / matrix.sum(axis=_AXES[normalize], keepdims=True)))
 
 
+def multilabel_confusion_matrix(
+    y_true: IntoArray,
+    y_pred: IntoArray,
+    *,
+    sample_weight: IntoArray | None = None,
+    labels: IntoArray | None = None,
+    samplewise: bool = False,
+) -> Array:
+    """A two-by-two confusion matrix for each label against all the rest, or for each row.
+
+    Args:
+        y_true: The actual class of each row, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predictions, in the same form as `y_true`.
+        sample_weight: The weight of each row. By default every row weighs 1.
+        labels: The labels to include, in order; column numbers for a matrix. By default, all of
+            them, sorted.
+        samplewise: Whether to count the labels of each row, in place of the rows of each label. It
+            needs a matrix of labels.
+
+    Returns:
+        An array of shape (labels, 2, 2) or, if `samplewise`, (rows, 2, 2). Each matrix is `[[tn,
+        fp], [fn, tp]]`.
+
+    Examples:
+        >>> multilabel_confusion_matrix(["a", "b", "c", "c"], ["a", "c", "c", "c"], labels=["c"])
+        array([[[1, 1],
+                [0, 2]]])
+    """
+    decisions = read_decisions(y_true, y_pred, sample_weight)
+    chosen, row_weights = decisions.chosen(labels), None
+    if not samplewise:
+        cells = decisions.cells(chosen)
+        if decisions.has_float_support:
+            cells = as_floats(cells)
+    elif isinstance(decisions, Indicators):
+        cells, row_weights = decisions.cells(chosen, by_row=True), decisions.weights
+    else:
+        raise InputError("samplewise is for a column per label, not for one class per row.")
+    matrices: Array = np.column_stack([cells.tn, cells.fp, cells.fn, cells.tp]).reshape(-1, 2, 2)
+    return matrices if row_weights is None else matrices * row_weights[:, None, None]
+
+
 def accuracy_score(
     y_true: IntoArray,
     y_pred: IntoArray,
@@ -103,6 +146,33 @@ def accuracy_score(
         return weighted_mean(decisions.actual == decisions.predicted, decisions.amounts, normalize)
     cells = decisions.cells(decisions.labels, by_row=True)
     return weighted_mean(cells.fn + cells.fp == 0, decisions.weights, normalize)
+
+
+def hamming_loss(
+    y_true: IntoArray, y_pred: IntoArray, *, sample_weight: IntoArray | None = None
+) -> float:
+    """The Hamming loss: the share of the single labels that are predicted wrongly.
+
+    For a matrix of labels it is the mean over the rows of (fp + fn) / (the number of labels). With
+    one class per row it is 1 - accuracy.
+
+    Args:
+        y_true: The actual class of each row, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predictions, in the same form as `y_true`.
+        sample_weight: The weight of each row. By default every row weighs 1.
+
+    Returns:
+        The share, from 0 to 1. Lower is better.
+
+    Examples:
+        >>> hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
+        0.25
+    """
+    decisions = read_decisions(y_true, y_pred, sample_weight)
+    if isinstance(decisions, LabelPairs):
+        return weighted_mean(decisions.actual != decisions.predicted, decisions.amounts)
+    cells = decisions.cells(decisions.labels, by_row=True)
+    return weighted_mean(parse_measure("error_rate").compute(as_floats(cells)), decisions.weights)
 
 
 def balanced_accuracy_score(

@@ -1,4 +1,4 @@
-"""ROC AUC and average precision."""
+"""ROC AUC, average precision, and the area under any curve."""
 
 import math
 from collections.abc import Callable
@@ -13,6 +13,8 @@ from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold._typing import IntoArray, IntoLabel
 from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._columns import RawColumn
+from fourfold.inputs._numbers import one_dimensional, read_numbers
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.measures._roc_steps import RocSteps
 from fourfold.metrics._conventions import (
@@ -181,8 +183,11 @@ def roc_auc_score(
     if max_fpr is not None and not (isinstance(max_fpr, Real) and 0 < max_fpr <= 1):
         raise InputError(f"max_fpr must be above 0 and at most 1; it is {quoted(max_fpr)}.")
     is_one = _small_binary_mask(y_true)
-    actual = read_targets(y_true, "y_true") if is_one is None else None
-    rows = len(y_true) if actual is None else actual.rows
+    if is_one is None:
+        actual = read_targets(y_true, "y_true")
+        rows = actual.rows
+    else:
+        actual, rows = None, len(is_one)
     scores, weights = read_finite(y_score, "y_score", rows), read_weights(sample_weight, rows)
     if is_one is not None and scores.ndim == 1:
         return _binary_auc(is_one, scores, weights, max_fpr)
@@ -280,3 +285,45 @@ def average_precision_score(
     if pos_label != 1:
         raise InputError("pos_label is for two classes. Leave it at 1 for many classes or labels.")
     return _average_over_labels(_average_precision, by_label, scores, weights, average)
+
+
+def _coordinates(values: IntoArray, name: str) -> Floats:
+    """Read one axis of a curve. NaN is allowed, since `roc_curve` gives it for an absent class."""
+    column = read_numbers(RawColumn(name, values))
+    coordinates = one_dimensional(column).astype(float)
+    if column.missing is not None:
+        coordinates[column.missing] = np.nan
+    return coordinates
+
+
+def auc(x: IntoArray, y: IntoArray) -> float:
+    """The area under the straight lines that join some points: the trapezoidal rule.
+
+    Straight lines misstate the area under a precision-recall curve. For that, use
+    `average_precision_score`.
+
+    Args:
+        x: The horizontal coordinates of at least two points, in rising or falling order. Values may
+            repeat.
+        y: The height of each point.
+
+    Returns:
+        The area, which is the same in either direction of `x`. It is NaN if a coordinate is
+        missing.
+
+    Examples:
+        >>> fpr, tpr, _ = roc_curve([0, 1, 0, 1], [1, 2, 3, 4])
+        >>> auc(fpr, tpr)
+        0.75
+    """
+    xs, ys = _coordinates(x, "x"), _coordinates(y, "y")
+    if len(xs) != len(ys):
+        raise InputError(
+            f"Inconsistent numbers of samples: {len(xs):,} in x, and {len(ys):,} in y."
+        )
+    if len(xs) < 2:
+        raise InputError(f"An area needs at least 2 points, and x has {len(xs)}.")
+    widths = np.diff(xs)
+    if (widths < 0).any() and not (widths <= 0).all():
+        raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
+    return float((abs(widths) * (ys[:-1] + ys[1:]) / 2).sum())

@@ -1,4 +1,4 @@
-"""The ROC and precision-recall curves."""
+"""The ROC, precision-recall and detection error tradeoff curves."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from fourfold._arrays import Array, Bools, Floats
 from fourfold._typing import IntoArray, IntoLabel
+from fourfold._wording import listed
 from fourfold.analysis._sweep import ranks_from_nothing
 from fourfold.errors import InputError
 from fourfold.metrics._conventions import (
@@ -41,13 +42,15 @@ def one_column(scores: Array) -> Array:
 
 
 def _counts_at_thresholds(
-    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any
+    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, needs_two_classes: bool = False
 ) -> tuple[Floats, Floats, Array]:
     """Return the true positives, false positives and threshold at each distinct score, falling."""
     actual = read_targets(y_true, "y_true")
     if actual.values.ndim > 1:
         raise InputError("A curve takes one class per row, not a column for each label.")
     codes, labels = encode_labels(actual)
+    if needs_two_classes and len(labels) != 2:
+        raise InputError(f"This curve needs two classes; y_true has {listed(labels.tolist())}.")
     if len(labels) > 2 and pos_label is None:
         raise InputError("y_true is multiclass, so pos_label must say which class is positive.")
     is_positive = positive_rows(codes, labels, pos_label)
@@ -143,3 +146,50 @@ def precision_recall_curve(
         warn("No positive class found in y_true, so recall is set to 1.", UserWarning)
     recall = tp / tp[-1] if tp[-1] else np.ones_like(tp)
     return np.r_[precision[::-1], 1], np.r_[recall[::-1], 0], thresholds[::-1].copy()
+
+
+def det_curve(
+    y_true: IntoArray,
+    y_score: IntoArray,
+    pos_label: IntoLabel | None = None,
+    sample_weight: IntoArray | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Floats, Floats, Floats]:
+    """The detection error tradeoff curve: the two error rates of `score >= threshold`.
+
+    It runs from the highest threshold that misses no positive to the lowest that flags no negative.
+    That one is infinity if a negative has the highest score.
+
+    Args:
+        y_true: The actual class of each row. There must be exactly two classes.
+        y_score: The score of each row. A higher score means that the row is more likely positive.
+        pos_label: The positive class. It may be left out if the labels are 0 and 1, or -1 and 1.
+        sample_weight: The weight of each row. By default every row weighs 1.
+        drop_intermediate: Whether to keep only the two ends of each stretch with the same false
+            negative rate.
+
+    Returns:
+        The false positive rates, the false negative rates and the thresholds, which rise.
+
+    Examples:
+        >>> fpr, fnr, thresholds = det_curve([0, 1, 0, 1], [1, 2, 3, 4])
+        >>> fpr, fnr, thresholds
+        (array([0.5, 0.5, 0. ]), array([0. , 0.5, 0.5]), array([2., 3., 4.]))
+    """
+    tp, fp, thresholds = _counts_at_thresholds(
+        y_true, y_score, pos_label, sample_weight, needs_two_classes=True
+    )
+    tp, fp, thresholds = np.r_[0, tp], np.r_[0, fp], np.r_[np.inf, thresholds.astype(float)]
+    if drop_intermediate:
+        tp, fp, thresholds = _ends_of_runs(tp, fp, thresholds)
+    positives, negatives = tp[-1], fp[-1]
+    if not positives or not negatives:
+        # The category is that of scikit-learn, where NumPy warns of the division by zero.
+        side = "negative" if positives else "positive"
+        warn(f"No {side} samples in y_true, so their error rate is NaN.", RuntimeWarning)
+    # Beyond these two points, one kind of error grows and the other stays at 0.
+    last_without_fp = max(fp.searchsorted(0, "right") - 1, 0)
+    first_without_fn = tp.searchsorted(positives)
+    kept = np.arange(len(tp))[last_without_fp : first_without_fn + 1][::-1]
+    with np.errstate(all="ignore"):
+        return fp[kept] / negatives, (positives - tp[kept]) / positives, thresholds[kept]

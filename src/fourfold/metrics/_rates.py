@@ -21,6 +21,7 @@ _UNDEFINED_WITHOUT = {
     "precision": "predicted",
     "recall": "true",
     "f-score": "true nor predicted",
+    "jaccard": "true or predicted",
     "specificity": "true negative",
     "npv": "predicted negative",
 }
@@ -401,3 +402,42 @@ def fbeta_score(
     decisions = read_decisions(y_true, y_pred, sample_weight)
     counts = CountsToAverage.of(decisions, labels, pos_label, average, zero_division)
     return counts.value("f-score", beta)
+
+
+def jaccard_score(
+    y_true: IntoArray,
+    y_pred: IntoArray,
+    *,
+    labels: IntoArray | None = None,
+    pos_label: IntoLabel | None = 1,
+    average: str | None = "binary",
+    sample_weight: IntoArray | None = None,
+    zero_division: str | float = "warn",
+) -> float | Floats:
+    """The Jaccard index, or intersection over union: tp / (tp + fn + fp).
+
+    Of the rows that are positive or are predicted positive, it is the share that are both.
+
+    Args:
+        y_true: The actual class of each row, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predictions, in the same form as `y_true`.
+        labels: The labels to include, in order; column numbers for a matrix. By default, all of
+            them, sorted. It is ignored if `average` is "binary".
+        pos_label: The positive class, if `average` is "binary".
+        average: "binary", "micro", "macro", "weighted", "samples" or None, as in
+            `precision_recall_fscore_support`.
+        sample_weight: The weight of each row. By default every row weighs 1.
+        zero_division: The value of an undefined ratio: 0, 1, or "warn" for 0 with a warning.
+
+    Returns:
+        A float from 0 to 1 or, if `average` is None, an array with one for each label.
+
+    Examples:
+        >>> jaccard_score([1, 1, 1, 0, 0], [1, 0, 0, 1, 0])
+        0.25
+    """
+    if zero_division not in ("warn", 0, 1):  # scikit-learn allows NaN only for the other ratios
+        raise InputError(f"zero_division must be 'warn', 0 or 1; it is {quoted(zero_division)}.")
+    decisions = read_decisions(y_true, y_pred, sample_weight)
+    counts = CountsToAverage.of(decisions, labels, pos_label, average, zero_division)
+    return counts.value("jaccard")
