@@ -64,6 +64,8 @@ two_class: ff.Evaluation = ev
 many_class: ff.MulticlassEvaluation = ev
 many_label: ff.MultilabelEvaluation = ev
 ff.Accumulator().evaluate().per_class()
+ff.evaluate_by(y, y, y)[1].for_class("a")
+ff.compare(y, y_proba={"a": p, "b": p})["a"].roc
 """
 
 REFUSED = [

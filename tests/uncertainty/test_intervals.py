@@ -116,7 +116,9 @@ def test_the_bootstrap_agrees_with_resampling_rows(rng):
             actual[rows].sum() * (400 - actual[rows].sum())
         )
 
-    theirs = stats.bootstrap([np.arange(400)], auc, n_resamples=2000, rng=rng).confidence_interval
+    theirs = stats.bootstrap(
+        [np.arange(400)], auc, n_resamples=2000, random_state=rng
+    ).confidence_interval
     ours = ff.evaluate(actual, y_score=score).estimate("roc_auc", method="bootstrap")
     assert limits(ours) == approx(tuple(theirs), abs=0.006)
 

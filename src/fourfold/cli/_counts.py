@@ -102,7 +102,9 @@ def counts(
 
 def _refuse_given(flags: dict[str, Any], what: str) -> None:
     """Raise `InputError` if any of these flags differs from its default."""
-    if given := [name for name, value in flags.items() if value and value != "error"]:
+    if given := [
+        name for name, value in flags.items() if value and (name, value) != ("unknown", "error")
+    ]:
         raise InputError(f"{joined(map(argument, given))} cannot apply to {what}.")
 
 

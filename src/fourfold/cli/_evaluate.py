@@ -195,7 +195,9 @@ def _for_class(
         raise InputError("There are two classes, so --for-class cannot apply. Use --positive.")
     shares = options.population_in([text for text in prevalences if "=" in text])
     own = options.population_in([text for text in prevalences if "=" not in text])
-    one = (result if shares is None else result.at_prevalence(shares)).for_class(label)
+    if shares is not None:  # a result on sets of labels refuses this, with the reason
+        result = result.at_prevalence(shares)  # type: ignore[union-attr]
+    one = result.for_class(label)
     one = one if threshold is None else one.at_threshold(threshold)
     return one if own is None else one.at_prevalence(own)
 

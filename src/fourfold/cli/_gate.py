@@ -49,12 +49,12 @@ def check_differences(
     for one in requirements:
         first, second = _pair(one, model_set.names, is_as_typed)
         [found] = holm_adjust([model_set.contrast(one.spec, first, second)])
-        outcomes.append(one.outcome(found, f"{quoted(first)} less {quoted(second)}"))
+        outcomes.append(one.outcome(found, f"{quoted(first)} minus {quoted(second)}"))
     return outcomes
 
 
 def _pair(requirement: Requirement, names: list[str], is_as_typed: bool) -> tuple[str, str]:
-    """Of two models, it is by default the second less the first, if their order is known."""
+    """Of two models, it is by default the second minus the first, if their order is known."""
     if requirement.pair is None and len(names) == 2 and is_as_typed:
         return names[1], names[0]
     written = "".join((requirement.pair or "").split())

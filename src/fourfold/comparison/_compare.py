@@ -1,7 +1,7 @@
 """Comparing models."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -104,7 +104,7 @@ def compare(
         unknown=unknown,
         score_order=score_order,
         threshold=threshold,
-        positive_when=cast(Any, positive_when),  # it may be a dict by model
+        positive_when=positive_when,
         count=count,
         sample_weight=sample_weight,
         cluster=cluster,

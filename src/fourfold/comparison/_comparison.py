@@ -19,7 +19,7 @@ from fourfold.display._names import title_of
 from fourfold.display._page import Page
 from fourfold.display._result import Plots
 from fourfold.display._text import Line, told_apart
-from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
+from fourfold.evaluation._multi import EvaluationResult, evaluation_of
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
 from fourfold.inputs._settings import flattened
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -229,7 +229,7 @@ class Comparison(ModelSetResult[PairedModels | UnpairedModels]):
         (0.5, 'unclear')
     """
 
-    def __getitem__(self, model: Hashable) -> AnyEvaluation:
+    def __getitem__(self, model: Hashable) -> EvaluationResult:
         return evaluation_of(self._model_set.problem(self._model_set.known(model)))
 
     def _plots(self) -> Plots:

@@ -1,7 +1,7 @@
 """Evaluating out-of-fold predictions that were made elsewhere."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -113,7 +113,7 @@ def evaluate_folds(
         unknown=unknown,
         score_order=score_order,
         threshold=threshold,
-        positive_when=cast(Any, positive_when),  # it may be a dict by model
+        positive_when=positive_when,
         count=count,
         sample_weight=sample_weight,
         cluster=cluster,

@@ -11,8 +11,6 @@ from fourfold.display._entries import (
 from fourfold.display._text import figure
 from fourfold.display._text_parts import interval
 
-Entry = Mapping[str, Any]
-
 
 class Column(NamedTuple):
     title: str

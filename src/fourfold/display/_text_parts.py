@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from fourfold._wording import joined, percent
 from fourfold.display._entries import (
@@ -12,8 +11,6 @@ from fourfold.display._entries import (
     MeasureEntry,
 )
 from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph
-
-Summary = Mapping[str, Any]
 
 
 def headings(texts: Sequence[str]) -> list[Line]:

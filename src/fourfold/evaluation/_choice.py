@@ -125,7 +125,7 @@ class ThresholdChoice(Result):
 
         It is empty without a `guarantee`. A measure limited on both sides has its lower bound here.
         """
-        pairs = zip(self._choice.goal.limits, self._choice.bounds or (), strict=False)
+        pairs = zip(self._choice.goal.constraints, self._choice.bounds or (), strict=False)
         # Lower limits come first, so in reverse they overwrite upper limits on the same measure.
         return _ByMeasure({limit.spec.key: bound for limit, bound in reversed(list(pairs))})
 

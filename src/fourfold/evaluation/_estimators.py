@@ -78,7 +78,7 @@ class EstimatorReader:
         if column.missing is not None:
             raise InputError("The estimator's predictions have a missing value.")
         coded = as_categories(column)
-        labels = [as_label(value, column.given.name) for value in coded.categories or ()]
+        labels = [as_label(value, column.raw.name) for value in coded.categories or ()]
         if unknown := set(labels) - set(self.classes.labels):
             raise InputError(
                 f"The estimator predicts {listed(sorted_labels(unknown))}, but the classes are "

@@ -39,7 +39,7 @@ def encode_clusters(column: Column) -> tuple[Ints, Array]:
         keys, codes = np.unique(values, return_inverse=True)
         return codes, _cluster_keys(column, keys)
     coded = as_categories(column)
-    names = read_column(RawColumn(column.given.name, coded.categories))
+    names = read_column(RawColumn(column.raw.name, coded.categories))
     is_text = names.categories is not None
     keys = np.array([str(name) for name in coded.categories or ()]) if is_text else names.values
     keys, codes = np.unique(keys, return_inverse=True)
@@ -51,7 +51,7 @@ def _cluster_keys(column: Column, keys: Array) -> Array:
         return np.char.decode(keys, "latin-1")
     if keys.dtype.kind == "f" and (abs(keys) >= np.float64(2**53)).any():
         raise InputError(
-            f"{column.given.name} holds floats too large to tell clusters apart. "
+            f"{column.raw.name} holds floats too large to tell clusters apart. "
             "Give the names as integers or as text."
         )
     return keys

@@ -22,11 +22,11 @@ def with_value_labels(columns: Sequence[Column], named: Sequence[Label]) -> list
     stay if the user has named a code, or if they are 0 and 1 and their labels are no conventional
     pair.
     """
-    shared = next(filter(None, (column.given.value_labels for column in columns)), None)
+    shared = next(filter(None, (column.raw.value_labels for column in columns)), None)
     if not shared or any(column.values.ndim > 1 for column in columns):
         return list(columns)
     requested = {str(label) for label in named}
-    names = [column.given.value_labels or shared for column in columns]
+    names = [column.raw.value_labels or shared for column in columns]
     if not requested & {text for some in names for text in some.values()}:
         is_coded = requested & {str(code) for some in names for code in some}
         if is_coded or (set(shared) == {0, 1} and not convention_of([*shared.values()])):
@@ -36,7 +36,7 @@ def with_value_labels(columns: Sequence[Column], named: Sequence[Label]) -> list
         codes = column.categories or []
         if name_of.keys() >= set(codes):
             column = recoded(column, [name_of[code] for code in codes])
-        elif column.given.value_labels:  # only some codes have names
+        elif column.raw.value_labels:  # only some codes have names
             return list(columns)
         renamed.append(column)
     return renamed
@@ -73,7 +73,7 @@ def in_one_coding(
             new = [sides.positive if SIDES.get(spelling_of(x)) else sides.negative for x in labels]
             pairs = joined(f"{quoted(x)} as {quoted(y)}" for x, y in zip(labels, new, strict=True))
             say = log.warning if "-1" in spellings else log.info
-            say(f"In {column.given.name}, taking {pairs}. If not, give {argument('label_map')}.")
+            say(f"In {column.raw.name}, taking {pairs}. If not, give {argument('label_map')}.")
             labels = new
         coded.append(labels)
     return coded
@@ -82,9 +82,7 @@ def in_one_coding(
 def _refuse_signs(columns: Sequence[Column], found: list[list[Label]]) -> NoReturn:
     """Raise an error for 0 in one column and -1 in another, as -1 could be either class."""
     zero, minus = (
-        next(
-            x.given.name for x, y in zip(columns, found, strict=True) if sign in map(spelling_of, y)
-        )
+        next(x.raw.name for x, y in zip(columns, found, strict=True) if sign in map(spelling_of, y))
         for sign in ("0", "-1")
     )
     raise InputError(
@@ -113,7 +111,7 @@ def require_shared_labels(columns: Sequence[Column], found: list[list[Label]]) -
         if isinstance(actual[0], str) and {*map(folded, actual)} & {*map(folded, predicted)}:
             remedy += f", or give {argument('loose_labels', True)}"
         raise InputError(
-            f"{columns[0].given.name} has {listed(actual)}, but {column.given.name} has "
+            f"{columns[0].raw.name} has {listed(actual)}, but {column.raw.name} has "
             f"{listed(predicted)}: they share no label. {remedy}. If all are classes, list them in "
             f"{argument('labels')}."
         )

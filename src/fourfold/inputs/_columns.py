@@ -49,7 +49,7 @@ class Column:
     `values` may also be a matrix, dense or sparse. A `missing` row holds a meaningless value.
     """
 
-    given: RawColumn
+    raw: RawColumn
     values: Array
     missing: Bools | None = None
     categories: list[Any] | None = None
@@ -74,10 +74,10 @@ class Column:
 
     def in_order(self, order: Ints) -> "Column":
         """Return the rows in a join's order. Errors still point to their original places."""
-        locate, gap_in = self.given.locate, self.gap_in
+        locate, gap_in = self.raw.locate, self.gap_in
         return replace(
             self,
-            given=replace(self.given, locate=lambda row: locate(int(order[row])), is_joined=True),
+            raw=replace(self.raw, locate=lambda row: locate(int(order[row])), is_joined=True),
             values=self.values[order],
             missing=None if self.missing is None else _any(self.missing[order]),
             gap_in=gap_in and (lambda row: gap_in(int(order[row]))),
@@ -89,7 +89,7 @@ class Column:
     def place(self, row: int) -> str:
         """Say where a row was in the user's data, for an error message."""
         original = row if self.kept is None else int(np.flatnonzero(self.kept)[row])
-        return self.given.locate(original)
+        return self.raw.locate(original)
 
     def heading(self, column: int) -> str:
         """Name one column of a matrix, for an error message."""
@@ -103,7 +103,7 @@ class Column:
         value = self.values[index]
         shown = quoted(value if self.categories is None else self.categories[value])
         shown += "".join(map(self.heading, index[1:]))
-        raise InputError(f"{self.given.name} has {shown} at {self.place(int(index[0]))}: {fault}")
+        raise InputError(f"{self.raw.name} has {shown} at {self.place(int(index[0]))}: {fault}")
 
 
 def instance_of(value: object, module: str, *names: str) -> bool:
@@ -294,7 +294,7 @@ def _from_frame(raw: RawColumn, frame: Any) -> Column:
 def side_by_side(raw: RawColumn, parts: list[Column]) -> Column:
     """Stack numeric columns into a matrix. A single column stays one-dimensional."""
     if len(parts) == 1 and parts[0].values.ndim == 1:
-        return replace(parts[0], given=raw)
+        return replace(parts[0], raw=raw)
     if not parts or any(part.categories is not None or part.values.ndim > 1 for part in parts):
         raise InputError(f"{raw.name} must be one column, or a matrix of numbers. {_AS_MATRIX}")
     values = np.column_stack([part.values for part in parts])

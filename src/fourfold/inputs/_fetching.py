@@ -157,10 +157,10 @@ def require_same_rows(columns: list[Column]) -> None:
     for column in columns:
         if column.rows != first.rows:
             raise InputError(
-                f"The lengths differ: {first.given.name} has {counted(first.rows, 'row')} "
-                f"and {column.given.name} has {column.rows:,}. Give one value per row."
+                f"The lengths differ: {first.raw.name} has {counted(first.rows, 'row')} "
+                f"and {column.raw.name} has {column.rows:,}. Give one value per row."
             )
-    require_one_index([column.given for column in columns])
+    require_one_index([column.raw for column in columns])
 
 
 def _column(
@@ -179,10 +179,8 @@ def _column(
     columns = [(read_indicator if holds_labels else read_numbers)(part) for part in parts]
     if len({column.rows for column in columns}) > 1:
         raise InputError(f"The columns of {argument(role)}, {listed(names)}, differ in length.")
-    require_one_index([column.given for column in columns])
-    return replace(
-        side_by_side(replace(columns[0].given, name=argument(role)), columns), names=names
-    )
+    require_one_index([column.raw for column in columns])
+    return replace(side_by_side(replace(columns[0].raw, name=argument(role)), columns), names=names)
 
 
 def require_one_index(columns: list[RawColumn]) -> None:

@@ -74,12 +74,12 @@ def encode_key(column: Column) -> tuple[Ints, tuple[Label, ...]]:
     """Return each row's code, and the sorted distinct values that the codes index."""
     coded = as_categories(column)
     found = [as_part(value) for value in coded.categories or ()]
-    if names := column.given.value_labels:
+    if names := column.raw.value_labels:
         found = [names.get(code, code) for code in found]
     if column.values.dtype == np.float32 and column.categories is None:
         # Going through text keeps 0.1 from becoming 0.10000000149.
         found = [as_part(float(str(np.float32(value)))) for value in found]
-    numbers = plain_numbers(found) if column.given.from_text else []
+    numbers = plain_numbers(found) if column.raw.from_text else []
     # 7.0 is 7, but among codes with decimals, 250.1 and 250.10 may be different things.
     if numbers and (len(set(numbers)) == len(numbers) or float not in map(type, numbers)):
         found = numbers

@@ -79,7 +79,7 @@ def _printed(value: Any, named: Sequence[Label | None]) -> Printed | None:
 
 
 def _items(column: Column, cell: Printed) -> LabelList:
-    if column.given.from_text:
+    if column.raw.from_text:
         return LabelList(as_whole(str(item)) for item in cell.items)
     return LabelList(cell.items)
 
@@ -119,7 +119,7 @@ def _split(column: Column, cells: list[Printed | None], separator: str) -> Colum
         return LabelList(filter(None, (part.strip() for part in value.split(separator))))
 
     split = recoded(column, [*map(labels, column.categories or (), cells)])
-    return replace(split, given=replace(split.given, from_text=True))  # so "2" is the label 2
+    return replace(split, raw=replace(split.raw, from_text=True))  # so "2" is the label 2
 
 
 def has_lists(columns: Sequence[Column]) -> bool:
@@ -146,13 +146,13 @@ def as_indicators(columns: Sequence[Column], declared: tuple[Label, ...] | None)
 
     list_columns = [column for column in columns if column.categories is not None]
     label_of = {
-        value: as_label(value, column.given.name)
+        value: as_label(value, column.raw.name)
         for column in list_columns
         for cell in column.categories or ()
         for value in cell
     }
     is_text = any(isinstance(label, str) for label in declared or ())
-    if any(x.given.from_text for x in list_columns) and not is_text:
+    if any(x.raw.from_text for x in list_columns) and not is_text:
         label_of = dict(
             zip(label_of, plain_numbers([*label_of.values()]) or label_of.values(), strict=True)
         )

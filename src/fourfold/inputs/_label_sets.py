@@ -32,18 +32,18 @@ def label_sets(
     the same form, or a matrix of scores in the labels' order.
     """
     width = actual.values.shape[1]
-    shape = f"{actual.given.name} has {width:,} columns, so each row has a set of labels"
+    shape = f"{actual.raw.name} has {width:,} columns, so each row has a set of labels"
     if pos_label is not None:
         raise InputError(f"{shape}, and {argument('pos_label')} cannot apply: 1 is positive.")
     found = output.values.shape[1] if output.values.ndim > 1 else 1
     for name, size, noun in (
-        (output.given.name, found, "column"),
+        (output.raw.name, found, "column"),
         (argument("labels"), len(declared or range(width)), "label"),
     ):
         if size != width:
             raise InputError(
                 f"{shape}, but {name} has {counted(size, noun)}. Give one per label, or give "
-                f"{actual.given.name} as one column of classes."
+                f"{actual.raw.name} as one column of classes."
             )
     named = next((matrix for matrix in (actual, output) if not is_numbered(matrix.names)), None)
     headings: Sequence[Any] = named.names if named and named.names else range(width)
@@ -58,8 +58,8 @@ def label_sets(
     for one, other, order in ((actual, output, places), (output, actual, actual_places)):
         if is_numbered(one.names) and declared and order != sorted(order):
             raise InputError(
-                f"The columns of {one.given.name} have no names, so they could be in the order "
-                f"of {other.given.name} or in that of {argument('labels')}, which differ. Name "
+                f"The columns of {one.raw.name} have no names, so they could be in the order "
+                f"of {other.raw.name} or in that of {argument('labels')}, which differ. Name "
                 "them, or make the two orders agree."
             )
     classes = Classes(labels, declared=True)

@@ -74,7 +74,7 @@ def encode_labels(
     if is_whole and declared is None:
         require_shared_labels(coded, found)
     seen = sorted_labels(label for labels in found for label in labels)
-    order = agreed_order(_order_of(column.given) for column in columns)
+    order = agreed_order(_order_of(column.raw) for column in columns)
     classes = Classes(declared or seen, pos_label, declared is not None, *order)
     if with_columns and all(str(label) in with_columns for label in classes.labels):
         classes = replace(classes, against_rest=True)
@@ -121,7 +121,7 @@ def _order_of(raw: RawColumn) -> tuple[tuple[Label, ...], bool]:
 def _labels_of(column: Column, declared: tuple[Label, ...] | None) -> list[Label]:
     values = column.categories or []
     _refuse_fractions(column, values, declared)
-    return [as_label(value, column.given.name) for value in values]
+    return [as_label(value, column.raw.name) for value in values]
 
 
 def _refuse_fractions(
@@ -155,8 +155,8 @@ def _with_numbers_read(
 ) -> list[list[Label]]:
     """Convert a text file's labels to numbers, if all are numbers and no other label is text."""
     pairs = list(zip(columns, found, strict=True))
-    text = [label for column, labels in pairs if column.given.from_text for label in labels]
-    typed = [label for column, labels in pairs if not column.given.from_text for label in labels]
+    text = [label for column, labels in pairs if column.raw.from_text for label in labels]
+    typed = [label for column, labels in pairs if not column.raw.from_text for label in labels]
     if any(isinstance(label, str) for label in (*typed, *(declared or ()))):
         return found
     if not (declared or plain_numbers(text)):
@@ -168,7 +168,7 @@ def _with_numbers_read(
         _refuse_fractions(column, read, declared)
         return read
 
-    return [numbers(column, own) if column.given.from_text else own for column, own in pairs]
+    return [numbers(column, own) if column.raw.from_text else own for column, own in pairs]
 
 
 def _check_classes(
@@ -192,5 +192,5 @@ def _check_classes(
         if needs_two and len(columns) > 1 and not advice:
             advice = f" For the predicted class's own probability, use {argument('y_confidence')}."
         raise InputError(
-            f"{error} The rarest is {quoted(rarest)}, in {column.given.name} at {place}.{advice}"
+            f"{error} The rarest is {quoted(rarest)}, in {column.raw.name} at {place}.{advice}"
         ) from None

@@ -101,7 +101,7 @@ def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
     if spare:
         faults += f" No label goes with {listed(spare)}."
     raise InputError(
-        f"The columns of {column.given.name} do not match the labels {listed(labels)}."
+        f"The columns of {column.raw.name} do not match the labels {listed(labels)}."
         f"{faults} Name each column after its label, or give the labels in the columns' "
         f"order as {argument('labels')}."
     )
@@ -110,7 +110,7 @@ def refuse_headings(column: Column, labels: tuple[Label, ...]) -> NoReturn:
 def refuse_numbered(column: Column, labels: tuple[Label, ...]) -> NoReturn:
     """Raise an error for columns named 0, 1, ..., which could mean positions or labels."""
     raise InputError(
-        f"The columns of {column.given.name} are headed {listed(column.names or ())}, but labels "
+        f"The columns of {column.raw.name} are headed {listed(column.names or ())}, but labels "
         f"come in the order {listed(labels)}. Name the columns, put them in that order, or give "
         "them as a plain array."
     )
@@ -118,7 +118,7 @@ def refuse_numbered(column: Column, labels: tuple[Label, ...]) -> NoReturn:
 
 def _positive_column(column: Column, classes: Classes) -> int:
     """Return which of two columns is the positive class's: by name, or else by label order."""
-    name, sides, headings = column.given.name, classes.sides(), column.names or []
+    name, sides, headings = column.raw.name, classes.sides(), column.names or []
     if column.values.shape[1] != 2:
         raise InputError(
             f"{name} has {column.values.shape[1]} columns, but there are two classes. "

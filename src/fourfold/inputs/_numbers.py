@@ -32,7 +32,7 @@ def read_numbers(raw: RawColumn) -> Column:
         else:
             raw = replace(raw, values=text.numbers(raw.name, raw.locate))
     column = read_column(raw)
-    raw = column.given
+    raw = column.raw
     if hasattr(column.values, "toarray"):
         column = replace(column, values=column.values.toarray())
     if column.categories is None and column.values.dtype.kind not in "US":
@@ -60,15 +60,15 @@ def _from_printed(column: Column, present: Bools) -> Column:
         return column.place(int((present & (column.values == code)).argmax()))
 
     text = pl.Series([str(value) for value in column.categories or ()])
-    numbers = printed_numbers(text, column.given.name, locate)[column.values]
+    numbers = printed_numbers(text, column.raw.name, locate)[column.values]
     numbers[~present] = np.nan
-    return read_column(replace(column.given, values=numbers))
+    return read_column(replace(column.raw, values=numbers))
 
 
 def one_dimensional(column: Column) -> Array:
     if column.values.ndim > 1:
         raise InputError(
-            f"{column.given.name} has {column.values.shape[1]} columns, where one is expected."
+            f"{column.raw.name} has {column.values.shape[1]} columns, where one is expected."
         )
     return column.values
 
@@ -110,7 +110,7 @@ def check_sums(column: Column, is_pair: bool) -> None:
         others += f". Its columns are {listed(column.names)}" if column.names else ""
         remedy = f"Give just one column per class or, for scores, use {argument('y_score')}."
         raise InputError(
-            f"The probabilities in {column.given.name} add up to {sums[faulty[0]]:.4g}, not 1, at "
+            f"The probabilities in {column.raw.name} add up to {sums[faulty[0]]:.4g}, not 1, at "
             f"{column.place(int(faulty[0]))}{others}. "
             + ("Give the positive class's column alone." if is_pair else remedy)
         )
@@ -134,7 +134,7 @@ def counts_in(column: Column, remedy: str | None = None) -> Ints:
         remedy = remedy or f"For weights, use {argument('sample_weight')}."
         column.refuse(fractional, f"a count is a whole number. {remedy}")
     if values.sum(dtype=float) > MOST_ROWS:
-        raise InputError(f"The counts in {column.given.name} add up to over {MOST_ROWS:.1e}.")
+        raise InputError(f"The counts in {column.raw.name} add up to over {MOST_ROWS:.1e}.")
     return values.astype(np.int64)
 
 

@@ -166,7 +166,7 @@ def check_rows(
         # A later batch may bring the classes that the extra columns are for.
         may_grow = not (is_whole or classes.declared) and len(classes.labels) < numbers.shape[-1]
         if numbers.ndim > 1 and actual.rows and not (is_sets or may_grow):
-            classes.require_columns(numbers.shape[1], model.numbers.given.name)
+            classes.require_columns(numbers.shape[1], model.numbers.raw.name)
     grouping: dict[str, list[Column]] = {role: [] for role in keys}
     for key, column in columns.items():
         if isinstance(key, tuple):
@@ -289,7 +289,7 @@ def _refuse_missing(column: Column, gaps: Bools, gap_count: int, is_prediction: 
     blank = argument("abstain", "" if is_command() else [None])
     advice = f" If the model gave no answer there, give {blank}." if is_prediction else ""
     raise InputError(
-        f"{column.given.name} has {counted(gap_count, 'missing value')}, "
+        f"{column.raw.name} has {counted(gap_count, 'missing value')}, "
         f"{'the first ' if gap_count > 1 else ''}at {column.place(row)}{heading}. "
         f"Fill in such rows, or leave them out with {argument('missing', 'drop')}."
         + (advice if column.values.ndim == 1 else "")

@@ -60,7 +60,7 @@ def _texts(column: Column) -> Any:
     """Return a column's values as an array of labels, refusing a missing one."""
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
-        raise InputError(f"{column.given.name} has a missing value at {place}.")
+        raise InputError(f"{column.raw.name} has a missing value at {place}.")
     codes, keys = encode_key(column)
     return np.array(keys, object)[codes]
 

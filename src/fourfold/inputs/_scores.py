@@ -50,19 +50,17 @@ def graded(column: Column, score_order: Any) -> Column:
     if score_order is None:
         if column.categories is None:
             return column
-        grades = tuple(
-            as_label(x, column.given.name) for x in categories_of(column.given.values)[0]
-        )
+        grades = tuple(as_label(x, column.raw.name) for x in categories_of(column.raw.values)[0])
     else:
         grades = declared_labels(score_order, "score_order")
-        grades = tuple(map(as_written, grades)) if column.given.from_text else grades
+        grades = tuple(map(as_written, grades)) if column.raw.from_text else grades
     column = with_categories(column)
     rank_of = {as_whole(str(grade)): rank for rank, grade in enumerate(grades, 1)}
     ranks = []
     for code, value in enumerate(column.categories or ()):
         text = as_whole(str(value))
         ranks.append(rank_of.get(text, 0))  # 0 stands for a missing score
-        if not ranks[-1] and not (column.given.from_text and is_missing_number(text)):
+        if not ranks[-1] and not (column.raw.from_text and is_missing_number(text)):
             fault = f"that is not in {argument('score_order')}, which is {listed(grades, most=20)}."
             column.refuse(column.values == code, fault + suggestion(value, grades))
     values = np.array([*ranks, 0])[column.values]
@@ -100,7 +98,7 @@ def as_probability(column: Column, classes: Classes, actual: Ints, predicted: In
     of_negatives = confidence[~is_flagged & (predicted < len(classes.labels))]
     if len(of_negatives) >= _FEWEST_TO_REFUSE and of_negatives.max() < 0.5:
         raise InputError(
-            f"{column.given.name} is below 0.5 wherever {quoted(classes.sides().negative)} is "
+            f"{column.raw.name} is below 0.5 wherever {quoted(classes.sides().negative)} is "
             "predicted, so it is no confidence in that prediction. If it is the probability of "
             f"the positive class, give it as {argument('y_proba')}."
         )
@@ -112,14 +110,14 @@ def scaled(
 ) -> tuple[Array, Scale]:
     """Return the scores as a tally stores them, binned if asked, and their completed `scale`."""
     # Another part of a file of text may have fractions, and the two must merge.
-    is_part = column.given.from_text and not is_whole and scores.dtype.kind == "i"
+    is_part = column.raw.from_text and not is_whole and scores.dtype.kind == "i"
     if is_part and column.grades is None and (abs(scores) <= 2**53).all():
         scores = scores.astype(float)
     grades: tuple[Label, ...] | None = column.grades
     scale = replace(
         scale,
         dtype=scores.dtype.name,
-        is_bfloat16=is_bfloat16(column.given.values) and scores.dtype == np.float32,
+        is_bfloat16=is_bfloat16(column.raw.values) and scores.dtype == np.float32,
         grades=grades,
         is_difference=column.values.ndim > scores.ndim and not scale.probabilities,
         answered_only=column.no_answer is not None,

@@ -26,7 +26,7 @@ def folded(label: Label) -> str:
 
 def _doubtful(column: Column, named: Sequence[Label | None]) -> list[bool]:
     """Return, for each of the column's labels, whether it may stand for a missing value."""
-    is_undecided = column.given.from_text and not column.given.is_settled
+    is_undecided = column.raw.from_text and not column.raw.is_settled
     return [
         is_undecided and text not in named and _looks_missing(text)
         for text in column.categories or ()
@@ -47,9 +47,7 @@ def _warn(column: Column, is_doubtful: Sequence[bool], is_missing: bool) -> None
     ]
     taken = "missing" if is_missing else "a value like any other"
     other = argument("missing_values", "" if is_missing else found[0])
-    log.warning(
-        f"In {column.given.name}, {listed(found)} is taken as {taken}. If not, give {other}."
-    )
+    log.warning(f"In {column.raw.name}, {listed(found)} is taken as {taken}. If not, give {other}.")
 
 
 def warn_of_missing_words(columns: Sequence[Column], named: Sequence[Label | None] = ()) -> None:
@@ -73,7 +71,7 @@ def unify_spellings(
     named = (pos_label, *(declared or ()))
     columns = [
         recoded(x, [text if text in named else as_whole(text) for text in x.categories or ()])
-        if x.given.from_text and x.categories
+        if x.raw.from_text and x.categories
         else x
         for x in columns
     ]
@@ -82,7 +80,7 @@ def unify_spellings(
         text
         for column, is_doubtful in zip(columns, doubtful, strict=True)
         for text, is_word in zip(column.categories or (), is_doubtful, strict=True)
-        if column.given.from_text and not is_word
+        if column.raw.from_text and not is_word
     }
     digits = {text: _BINARY.get(text.casefold()) for text in others}
     is_binary = len(others) > len(set(digits.values())) and None not in digits.values()
@@ -108,7 +106,7 @@ def unify_spellings(
         if (
             is_binary
             and {*(declared or ())} <= {0, 1}
-            and column.given.from_text
+            and column.raw.from_text
             and column.categories
         ):
             column = recoded(column, [digits.get(text) or text for text in column.categories or ()])
@@ -124,13 +122,13 @@ def _refuse_respellings(columns: Sequence[Column], labels: set[str]) -> None:
     if len(set(keys.values())) > 2 or len(set(keys.values())) == len(labels):
         return
     rows = dict.fromkeys(sorted(labels), 0)
-    for column in (column for column in columns if column.given.from_text):
+    for column in (column for column in columns if column.raw.from_text):
         for code, text in enumerate(column.categories or ()):
             if text in rows:
                 rows[text] += int(np.count_nonzero(column.values == code))
     variants = [(x, y) for x in rows for y in rows if x != y and keys[x] == keys[y]]
     rare, usual = min(variants, key=lambda pair: rows[pair[0]])
-    column = next(x for x in columns if x.given.from_text and rare in (x.categories or ()))
+    column = next(x for x in columns if x.raw.from_text and rare in (x.categories or ()))
     column.refuse(
         column.values == (column.categories or []).index(rare),
         f"elsewhere that is spelt {quoted(usual)}. Write them alike, or give "
@@ -162,7 +160,7 @@ def refuse_identifiers(labelled: Sequence[RawColumn]) -> None:
         if is_unique and len(shared) <= max(len(own) / 1000, 2) and head.values.dtype.kind != "f":
             example = (head.categories or head.values)[0]
             raise InputError(
-                f"{head.given.name} has {len(own):,} different values in its first {head.rows:,} "
+                f"{head.raw.name} has {len(own):,} different values in its first {head.rows:,} "
                 f"rows, such as {quoted(example)}. That looks like an id or a score, not a class. "
                 f"Check the column's name. If they are classes or answers, give "
                 f"{argument('labels')}, with {argument('unknown', 'abstain')} for any others."

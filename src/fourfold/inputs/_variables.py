@@ -82,7 +82,7 @@ def _with_unseen(kept: Column, whole: Column) -> tuple[Ints, tuple[Label, ...]]:
         known = encode_key(whole if whole.missing is None else whole.keep(~whole.missing))[1]
     if all(isinstance(value, bool) for value in known):
         known = (True, False)
-    known = tuple(map(as_part, categories_of(whole.given.values)[0])) or known
+    known = tuple(map(as_part, categories_of(whole.raw.values)[0])) or known
     place = {value: code for code, value in enumerate(known)}
     if not place.keys() >= set(seen):
         return codes, seen
@@ -117,11 +117,11 @@ def _headings(column: Column) -> tuple[Label, ...]:
     """Return the values along one side of a cross-table, which must be distinct."""
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
-        raise InputError(f"{column.given.name} has a missing value at {place}.")
+        raise InputError(f"{column.raw.name} has a missing value at {place}.")
     codes, distinct = encode_key(column)
     values = tuple(distinct[code] for code in codes.tolist())
     if len(distinct) < len(values):
-        raise InputError(f"{column.given.name} must name each value once; it has {listed(values)}.")
+        raise InputError(f"{column.raw.name} must name each value once; it has {listed(values)}.")
     return values
 
 

@@ -122,7 +122,7 @@ class Vocabulary:
         targets = {self._key(x): y for x, y in self.label_map.items()}
         # A command gives only text, so a target is spelt as the data already spell it.
         present = {x: y for column in columns[::-1] for x, y in self._keys(column).items()}
-        if not any(column.given.from_text for column in columns):
+        if not any(column.raw.from_text for column in columns):
             targets = {
                 x: None if y is None else present.get(self._key(y), y) for x, y in targets.items()
             }
@@ -131,7 +131,7 @@ class Vocabulary:
         def mapped(column: Column) -> Column:
             def change(value: Any) -> Any:
                 target = targets.get(self._key(value), value)
-                return str(target) if column.given.from_text and target is not None else target
+                return str(target) if column.raw.from_text and target is not None else target
 
             return _changed(column, change)
 
@@ -161,11 +161,11 @@ class Vocabulary:
             if not is_whole:
                 raise InputError(
                     f"{argument('label_map')} changes what {listed(sorted(moved & results))} "
-                    f"means, and a part of {actual.given.name} may not show which meaning it has. "
+                    f"means, and a part of {actual.raw.name} may not show which meaning it has. "
                     "Recode the actual classes first."
                 )
             chosen.insert(0, actual)
-        names = joined(column.given.name for column in chosen)
+        names = joined(column.raw.name for column in chosen)
         log.info(f"Applying {argument('label_map')} to {names}.")
         return chosen
 
@@ -239,11 +239,11 @@ def _loosely(value: Any, class_of: Mapping[str, str]) -> Any:
 def _say_unknown(column: Column, values: list[Any], classes: Mapping[str, Label]) -> None:
     """Log the unknown predictions that became abstentions, and warn of near misses."""
     if values:
-        log.info(f"In {column.given.name}, taking {listed(values, most=3)} as no answer.")
+        log.info(f"In {column.raw.name}, taking {listed(values, most=3)} as no answer.")
     known = {folded(label) for label in classes.values()}
     if near := [value for value in values if folded(value) in known]:
         log.warning(
-            f"In {column.given.name}, {listed(near, most=3)} would be among the classes but for "
+            f"In {column.raw.name}, {listed(near, most=3)} would be among the classes but for "
             f"case, spacing or a full stop. To count such answers, give "
             f"{argument('loose_labels', True)}."
         )

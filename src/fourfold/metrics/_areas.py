@@ -102,7 +102,7 @@ def _average_precision(is_positive: Bools, scores: Array, weights: Array | None)
 
 def _average_over_labels(
     area: Area, actual: Bools, scores: Array, weights: Array | None, average: str | None
-) -> float | Floats:
+) -> float | Any:
     """Compute a two-class area for each label's column, and combine them as `average` says."""
     if actual.shape != scores.shape:
         raise InputError(f"y_score has the shape {scores.shape}, where {actual.shape} is needed.")
@@ -147,7 +147,7 @@ def roc_auc_score(
     max_fpr: float | None = None,
     multi_class: str = "raise",
     labels: IntoArray | None = None,
-) -> float | Floats:
+) -> float | Any:
     """The area under the ROC curve.
 
     For two classes it is the chance that a row of the greater label has a higher score than a row
@@ -245,7 +245,7 @@ def average_precision_score(
     average: str | None = "macro",
     pos_label: IntoLabel | None = 1,
     sample_weight: IntoArray | None = None,
-) -> float | Floats:
+) -> float | Any:
     """The sum over the thresholds of precision times the rise in recall, with no interpolation.
 
     Args:

@@ -67,7 +67,7 @@ def check_choice(value: Any, name: str, options: Collection[str | None]) -> None
 
 def check_complete(column: Column, rows: int | None = None) -> Column:
     """Return the column, unless it is empty, has a missing value or is not `rows` long."""
-    name = column.given.name
+    name = column.raw.name
     if column.missing is not None:
         place = column.place(int(column.missing.argmax()))
         raise InputError(f"{name} contains NaN or another missing value, at {place}.")
@@ -98,7 +98,7 @@ def dense_indicators(column: Column) -> Bools:
 
 def encode_labels(column: Column) -> tuple[Ints, Array]:
     """Return each row's index into the distinct labels, and those labels in sorted order."""
-    coded, name = as_categories(column), column.given.name
+    coded, name = as_categories(column), column.raw.name
     found = coded.categories or []
     if any(isinstance(label, bytes) for label in found[:1]):
         raise _BytesError(f"{name} holds bytes. Decode them to text.")

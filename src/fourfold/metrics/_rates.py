@@ -80,7 +80,7 @@ class CountsToAverage(NamedTuple):
         weights = cells.positives if average == "weighted" else None
         return cls(cells, average, weights, zero_division)
 
-    def value(self, name: str, beta: float = 1, warns: bool = True) -> float | Floats:
+    def value(self, name: str, beta: float = 1, warns: bool = True) -> float | Any:
         """Return the named ratio, averaged or for each label, with `zero_division` applied."""
         values: Floats = _measure(name, beta).compute(as_floats(self.cells))
         if (is_undefined := ~np.isfinite(values)).any():
@@ -192,7 +192,7 @@ def precision_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """Precision, tp / (tp + fp): the share of the predicted positives that are positive.
 
     Args:
@@ -228,7 +228,7 @@ def recall_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """Recall, or sensitivity, tp / (tp + fn): the share of the positives that are found.
 
     Args:
@@ -264,7 +264,7 @@ def specificity_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """Specificity, tn / (tn + fp): the share of the negatives that are predicted negative.
 
     Args:
@@ -300,7 +300,7 @@ def npv_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """Negative predictive value, tn / (tn + fn): the share of predicted negatives that are right.
 
     Args:
@@ -336,7 +336,7 @@ def f1_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """F1, 2 tp / (2 tp + fn + fp): the harmonic mean of precision and recall.
 
     Args:
@@ -373,7 +373,7 @@ def fbeta_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """F-beta: a weighted harmonic mean of precision and recall.
 
     It is (1 + beta²) tp / ((1 + beta²) tp + beta² fn + fp).
@@ -413,7 +413,7 @@ def jaccard_score(
     average: str | None = "binary",
     sample_weight: IntoArray | None = None,
     zero_division: str | float = "warn",
-) -> float | Floats:
+) -> float | Any:
     """The Jaccard index, or intersection over union: tp / (tp + fn + fp).
 
     Of the rows that are positive or are predicted positive, it is the share that are both.

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import numpy as np
-
-from fourfold._typing import Direction, IntoArray, IntoColumn, IntoData, IntoLabel
+from fourfold._typing import Direction, IntoArray, IntoBins, IntoColumn, IntoData, IntoLabel
 from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
@@ -41,7 +39,7 @@ def evaluate_by(
     count: IntoColumn | None = None,
     sample_weight: IntoColumn | None = None,
     cluster: IntoColumn | None = None,
-    score_bins: int | np.integer[Any] | IntoArray | None = None,
+    score_bins: IntoBins | None = None,
     missing: Literal["error", "drop"] | None = "error",
     confidence_level: float | None = 0.95,
     seed: int | None = 0,

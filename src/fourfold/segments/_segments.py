@@ -15,7 +15,7 @@ from fourfold.display._page import Page
 from fourfold.display._result import Plots
 from fourfold.display._text import Line
 from fourfold.display._text_parts import finding_lines
-from fourfold.evaluation._multi import AnyEvaluation, evaluation_of
+from fourfold.evaluation._multi import EvaluationResult, evaluation_of
 from fourfold.evaluation.plots._catalogue import overlays, two_class
 from fourfold.inputs._keys import Key, as_key, key_text
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -26,7 +26,7 @@ from fourfold.segments._text import segment_lines
 from fourfold.uncertainty._difference import Difference
 
 
-class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
+class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
     """What `evaluate_by` returns: a mapping from each segment's key to its evaluation.
 
     The segment with the strongest evidence of weakness comes first. If several columns make the
@@ -43,7 +43,7 @@ class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
     def __init__(self, segmentation: Segmentation) -> None:
         self._segmentation = segmentation
 
-    def __getitem__(self, key: Key) -> AnyEvaluation:
+    def __getitem__(self, key: Key) -> EvaluationResult:
         segmentation = self._segmentation
         return evaluation_of(segmentation.segments[segmentation.code_of(key)].problem)
 
@@ -63,7 +63,7 @@ class Segments(Mapping[Key, AnyEvaluation], MeasuredResult):
         return self._segmentation.measure.key
 
     @cached_property
-    def overall(self) -> AnyEvaluation:
+    def overall(self) -> EvaluationResult:
         """The evaluation of all the segments together."""
         return evaluation_of(self._segmentation.whole.problem)
 

@@ -25,7 +25,7 @@ class Candidate:
     def _effective_tables(self) -> dict[Constraint, tuple[EffectiveTable, str]]:
         """The effective counts and the interval method of each constraint that has an interval."""
         tables = {}
-        for constraint in self.goal.limits:
+        for constraint in self.goal.constraints:
             estimand = Estimand.of(constraint.spec, self.problem.table)
             if not math.isnan(estimand.value):
                 method = "exact" if "exact" in estimand.methods else estimand.methods[0]
@@ -54,7 +54,7 @@ class Candidate:
         """The constraints that their confidence bounds fail to meet."""
         return {
             constraint
-            for constraint in self.goal.limits
+            for constraint in self.goal.constraints
             if not constraint.admits(self.merit_bound(constraint, positives, negatives))
         }
 

@@ -41,6 +41,6 @@ def choose(problem: BinaryProblem, goal: Goal) -> Choice:
     if (found := guarantee.search()) is None:
         raise NoThresholdError(infeasible_message(guarantee))
     bounds = tuple(
-        constraint.sign * found.chosen.merit_bound(constraint) for constraint in goal.limits
+        constraint.sign * found.chosen.merit_bound(constraint) for constraint in goal.constraints
     )
     return Choice(goal, found.chosen.problem, found.ties, bounds)

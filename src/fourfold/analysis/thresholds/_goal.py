@@ -55,20 +55,20 @@ class Goal:
     """An objective, its constraints, and any confidence with which those must hold."""
 
     objective: Objective
-    limits: tuple[Constraint, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     guarantee: float | None = None
 
     def merit(self, cells: ConfusionCounts) -> Floats:
         """The objective's merit, or NaN where it is undefined or a constraint is broken."""
         is_feasible: Bools | bool = True
-        for constraint in self.limits:
+        for constraint in self.constraints:
             is_feasible = is_feasible & constraint.admits(constraint.merit(cells))
         return np.where(is_feasible, self.objective.merit(cells), np.nan)
 
     @property
     def specs(self) -> list[MeasureSpec]:
         """The objective's measure, and then each constraint's."""
-        return [self.objective.spec, *(constraint.spec for constraint in self.limits)]
+        return [self.objective.spec, *(constraint.spec for constraint in self.constraints)]
 
 
 def best_of(merit: Floats) -> Bools:

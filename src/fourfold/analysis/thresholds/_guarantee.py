@@ -38,7 +38,7 @@ class Guarantee:
        while the bounds hold, and at most to the next candidate. This assumes that a measure
        crosses its constraint at most once between neighbouring candidates.
 
-    The procedure is this project's own. `docs/choosing-a-threshold.md` lists its assumptions,
+    The procedure is this project's own. `docs/threshold-methods.md` lists its assumptions,
     and `docs/coverage.md` shows how often it holds.
     """
 
@@ -137,4 +137,4 @@ def _optima_between(start: Candidate, end: Candidate) -> Array:
     flag_rate = parse_measure("flag_rate")
     least, most = sorted(flag_rate.compute(one.problem.float_cells) for one in (start, end))
     in_range = Constraint(flag_rate, 1, least), Constraint(flag_rate, -1, most)
-    return optima(start.problem, replace(start.goal, limits=start.goal.limits + in_range))
+    return optima(start.problem, replace(start.goal, constraints=start.goal.constraints + in_range))

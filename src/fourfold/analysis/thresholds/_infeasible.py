@@ -22,9 +22,9 @@ def infeasible_message(guarantee: Guarantee) -> str:
     assert goal.guarantee is not None
     stride = math.ceil(len(flagging) / _MOST_CANDIDATES)
     thinned = flagging[::-stride]
-    wanted = joined(map(str, goal.limits))
+    wanted = joined(map(str, goal.constraints))
     sentences = [f"No threshold can promise {wanted} with {percent(goal.guarantee)} confidence."]
-    sentences += [_best_bound_sentence(guarantee, thinned, one) for one in goal.limits]
+    sentences += [_best_bound_sentence(guarantee, thinned, one) for one in goal.constraints]
     return " ".join([*sentences, _rows_needed_sentence(guarantee, thinned)])
 
 
@@ -33,11 +33,11 @@ def _best_bound_sentence(
 ) -> str:
     """Say the best bound to be had on one measure, keeping the other constraints if possible."""
     goal, name = guarantee.goal, constraint.spec.key
-    others = tuple(other for other in goal.limits if other is not constraint)
+    others = tuple(other for other in goal.constraints if other is not constraint)
     refined = []
     if others:
         # The best lies where the others stop holding, which is seldom at a candidate.
-        relaxed = replace(goal, objective=constraint, limits=others)
+        relaxed = replace(goal, objective=constraint, constraints=others)
         if found := replace(guarantee, goal=relaxed).search():
             refined.append(replace(found.chosen, goal=goal))
     bounded = [

@@ -122,7 +122,7 @@ def tightened(goal: Goal, problem: BinaryProblem, bounds: tuple[float, ...]) -> 
     bound, at the chosen threshold in the whole sample.
     """
     constraints = []
-    for constraint, bound in zip(goal.limits, bounds, strict=True):
+    for constraint, bound in zip(goal.constraints, bounds, strict=True):
         margin = float(constraint.spec.compute(problem.float_cells)) - bound
         if np.isfinite(margin):
             constraint = replace(constraint, bound=constraint.bound + margin)

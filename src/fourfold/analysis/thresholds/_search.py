@@ -51,7 +51,7 @@ def _may_hold_an_optimum(problem: BinaryProblem, goal: Goal, hits: Ints, alarms:
 
     best_on_grid = np.fmax.reduce(goal.merit(problem.cells_at(hits, alarms)), initial=-np.inf)
     is_kept: Bools = reaches(upper_bound(goal.objective), best_on_grid)
-    for constraint in goal.limits:
+    for constraint in goal.constraints:
         is_kept &= constraint.admits(upper_bound(constraint))
     return is_kept
 
@@ -71,19 +71,19 @@ def require_optima(problem: BinaryProblem, goal: Goal) -> Array:
     found = optima(problem, goal)
     if len(found):
         return found
-    if not goal.limits:
+    if not goal.constraints:
         raise NoThresholdError(f"{goal.objective.spec.key} is undefined at every threshold.")
-    sentences = [_best_value_sentence(problem, goal, constraint) for constraint in goal.limits]
+    sentences = [_best_value_sentence(problem, goal, constraint) for constraint in goal.constraints]
     raise NoThresholdError(
-        f"No threshold has {joined(map(str, goal.limits))}. {' '.join(sentences)}"
+        f"No threshold has {joined(map(str, goal.constraints))}. {' '.join(sentences)}"
     )
 
 
 def _best_value_sentence(problem: BinaryProblem, goal: Goal, constraint: Constraint) -> str:
     """Say the best value of one constrained measure, keeping the other constraints if possible."""
-    others = tuple(other for other in goal.limits if other is not constraint)
+    others = tuple(other for other in goal.constraints if other is not constraint)
     for kept in (others, ()):
-        if len(found := optima(problem, replace(goal, objective=constraint, limits=kept))):
+        if len(found := optima(problem, replace(goal, objective=constraint, constraints=kept))):
             at_best = at_point(problem, found[0])
             value = constraint.sign * constraint.merit(at_best.float_cells)
             given = f"With {joined(map(str, kept))}, the" if kept else "The"

@@ -28,7 +28,7 @@ def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) 
             "limit": limit.bound,
             "guaranteed": choice.bounds[place] if choice.bounds else None,
         }
-        for place, limit in enumerate(goal.limits)
+        for place, limit in enumerate(goal.constraints)
     ]
     return {
         "format": FORMAT,

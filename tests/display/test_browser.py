@@ -12,7 +12,7 @@ from pytest import approx
 
 import fourfold as ff
 from examples import gallery
-from tests.render.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled
+from tests.display.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="There is no Chromium")]

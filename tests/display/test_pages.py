@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 import fourfold as ff
 from examples import gallery
 from fourfold.cli._app import app
+from tests.display.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled, three
 from tests.helpers import binormal
-from tests.render.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled, three
 
 
 @pytest.fixture(autouse=True)

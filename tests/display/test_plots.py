@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 
 import fourfold as ff
 from examples import gallery
+from tests.display.awkward import ACTUAL, AWKWARD, PROBA, SCORES, labelled, three
 from tests.helpers import binormal, counts
-from tests.render.awkward import ACTUAL, AWKWARD, PROBA, SCORES, labelled, three
 
 DOCS = Path(__file__).parents[2] / "docs"
 EV = ff.evaluate(ACTUAL, y_proba=PROBA)
