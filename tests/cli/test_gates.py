@@ -43,7 +43,7 @@ def folder(tmp_path, monkeypatch):
         (f"{NEW} --require 'recall == 0.8'", 2, "Cannot read"),
         (f"{NEW} --require 'recall <= nan'", 2, "finite"),
         (f"{NEW} --require 'recall >= 1 - 0.2'", 2, "must be a number"),
-        (f"{BOTH} --require 'recall.low > 0'", 0, "Passed for 'new' less 'old'"),
+        (f"{BOTH} --require 'recall.low > 0'", 0, "Passed for 'new' minus 'old'"),
         (f"{BOTH} --require 'new - old: recall.p_value < 0.01'", 0, "Passed"),
         (f"{BOTH} --require 'old-new: recall >= 0'", 1, "It is -0.17"),
         (f"{BOTH} --require 'nwe - old: recall >= 0'", 2, "two of the models"),

@@ -30,7 +30,7 @@ class DataArguments:
     data: Any
     pos_label: Any
     labels: Any
-    positive_when: str | Mapping[Any, str] | None
+    positive_when: str | Mapping[Any, str | None] | None
     count: Any
     sample_weight: Any
     cluster: Any
