@@ -138,7 +138,7 @@ def test_an_average_names_what_it_leaves_out():
     many = ff.evaluate(list("aabc"), list("aabb"), labels=list("abcd"))
     found = many["precision_macro"]
     assert found.value == 0.75
-    assert found.note == "Left out, as undefined: 'c'. Left out, as in no row: 'd'."
+    assert found.note == "Left out, as undefined: 'c'. Left out, as they occur in no row: 'd'."
 
 
 def test_shares_keep_recall_and_the_samples_uncertainty():

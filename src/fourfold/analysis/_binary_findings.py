@@ -153,7 +153,7 @@ def _few_negatives_findings(problem: BinaryProblem) -> Iterator[Finding]:
     relative_weight = (cells.negatives / negatives) / (cells.positives / positives)
     if relative_weight < 2 - 1e-9:
         return
-    reason = f"Negatives count {amount(relative_weight)} times as much here as in the sample"
+    reason = f"Each sampled negative weighs {amount(relative_weight)} times as much as a positive"
     if problem.has_table and cells.flagged and rows[2] < _FEW_FALSE_ALARMS:
         yield Finding(
             "few_negatives",
@@ -189,8 +189,8 @@ def _sample_size_findings(problem: BinaryProblem) -> Iterator[Finding]:
         side = int(sizes.argmin())
         yield Finding(
             "small_effective_sample",
-            f"A few heavy weights dominate: the {counted(rows[side], nouns[side])} tell only as "
-            f"much as {amount(sizes[side])} equal rows would.",
+            f"A few heavy weights dominate: the {counted(rows[side], nouns[side])} have an "
+            f"effective sample size of only {amount(sizes[side])}.",
         )
     if problem.clusters:
         weights, effective_n = problem.clusters.weights, problem.clusters.effective_n
@@ -199,7 +199,7 @@ def _sample_size_findings(problem: BinaryProblem) -> Iterator[Finding]:
             count = int(np.count_nonzero(weights[side]))
             uneven = ""
             if effective_n[side] < count - 0.5:
-                uneven = f", worth {amount(effective_n[side])} of equal size"
+                uneven = f", effectively {amount(effective_n[side])} as their sizes differ"
             yield Finding(
                 "few_clusters",
                 f"The {nouns[side]}s come from {counted(count, 'cluster')}{uneven}, "

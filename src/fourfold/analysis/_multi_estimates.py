@@ -319,7 +319,7 @@ def _notes(problem: MultiProblem, spec: MeasureSpec, statistic: Statistic) -> li
     if (undefined := np.isnan(values) & included & matters).any():
         notes.append(f"Left out, as undefined: {problem.named(undefined)}.")
     if (absent := ~included & matters).any():
-        notes.append(f"Left out, as in no row: {problem.named(absent)}.")
+        notes.append(f"Left out, as they occur in no row: {problem.named(absent)}.")
     return notes
 
 

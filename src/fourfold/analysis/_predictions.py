@@ -56,7 +56,7 @@ class EvaluationSettings:
 
     def _score_name(self, scale: Scale | None) -> str:
         if scale and scale.is_difference:
-            return "the positive's score less the other's"
+            return "the positive's score minus the other's"
         return self.score_name or ("probability" if scale and scale.probabilities else "score")
 
 

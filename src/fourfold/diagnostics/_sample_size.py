@@ -109,10 +109,10 @@ def sample_size_for_rates(
     enough = f"{_rounded_up(max(safe.values())):,} cases"
     if any(rows * shares[x] * min(rate, 1 - rate) < _FEW_ERRORS for x, rate in rates.items()):
         notes.insert(0, f"Do not rely on that: the formula fails with so few errors. Use {enough}.")
-    notes.append(f"To keep both of Wilson's limits within the margin takes {enough}.")
+    notes.append(f"To be safe, use {enough}: both of Wilson's limits are then within the margin.")
     notes.append(
-        "The formula assumes an even interval, and the expected number in each class. About half "
-        "of such studies get a wider interval, and most do if the rate is near 100%."
+        "The formula assumes a symmetric interval, and the expected number in each class. About "
+        "half of such studies get a wider interval, and most do if the rate is near 100%."
     )
     purpose = (
         f"to know the {' and the '.join(rates)} to within {margin:g} at "

@@ -66,7 +66,7 @@ def _segments_table(summary: SegmentsSummary) -> Table:
         for segment in segments
     ]
     notes = [
-        f"The most surely weak comes first. {beneath(level)} Each p is for {title_of(key)} "
+        f"The clearest weakness comes first. {beneath(level)} Each p is for {title_of(key)} "
         "against the rest, and allows for all the segments (Holm)."
     ]
     columns += [numbers("The rest", "rest"), *TEST_COLUMNS]

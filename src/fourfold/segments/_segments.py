@@ -150,7 +150,7 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
             backend: The library of the frame.
 
         Returns:
-            A row per segment, the most surely weak first. The columns are `segment`, `rows`,
+            A row per segment, the clearest weakness first. The columns are `segment`, `rows`,
             `value`, `low`, `high`, `rest`, `difference`, `p_value`, `adjusted_p_value` and
             `outcome`.
 

@@ -36,7 +36,7 @@ def segment_lines(summary: SegmentsSummary, everything: bool) -> list[Line]:
         return grid(rows, "<>><>><")
 
     count = counted(len(segments), "segment")
-    lines = paragraph(f"{key} in {count}, the most surely weak first", "heading")
+    lines = paragraph(f"{key} in {count}, with the clearest weakness first", "heading")
     lines += narrowed(rows_for)
     if len(shown) < len(segments):
         lines.append(Line(f"... and {len(segments) - len(shown):,} more", "quiet"))

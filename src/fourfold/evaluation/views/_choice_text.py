@@ -12,7 +12,7 @@ from fourfold.evaluation.views._types import (
     GoalEntry,
 )
 
-APPARENT = "Apparent figures flatter, since the same rows chose the threshold."
+APPARENT = "The apparent figures are optimistic, since the same rows chose the threshold."
 _MOST_TIES = 4
 
 
@@ -23,7 +23,7 @@ def choice_lines(summary: ChoiceSummary) -> list[Line]:
         shown = [_threshold(tie) for tie in summary["ties"][1 : _MOST_TIES + 1]]
         if others > len(shown):
             shown.append(f"{others - len(shown):,} more")
-        lines += paragraph(f"As good, but flagging more: {joined(shown)}.")
+        lines += paragraph(f"These thresholds are as good, but flag more: {joined(shown)}.")
     facts = heading_lines(apparent | {"rule": None, "positive_when": None, "confusion": None})
     lines += [line._replace(role="quiet") for line in facts]
     lines += [Line(), *paragraph(_per_cases(summary["per_10000"])), Line(), *_measures(summary)]
@@ -49,8 +49,8 @@ def goal_text(goal: GoalEntry) -> str:
     if goal["guarantee"]:
         worst = [f"{limit['measure']} is {_bound(limit)}" for limit in goal["limits"]]
         confidence = percent(goal["guarantee"])
-        promise = f"{text} that promises {joined(limits)} with {confidence} confidence."
-        return f"{promise} At worst, {joined(worst)}."
+        promise = f"{text} for which {joined(limits)} holds with {confidence} confidence."
+        return f"{promise} The confidence bound on {joined(worst)}."
     if limits:
         return (
             f"{text} with {joined(limits)} in this sample. "
@@ -86,8 +86,11 @@ def _measures(summary: ChoiceSummary) -> list[Line]:
     lines += dict.fromkeys(line for measures in columns.values() for line in note_lines(measures))
     text = f"{APPARENT} "
     if not out_of_bag:
-        return lines + paragraph(f"{text}For fair ones, ask for {argument('out_of_bag')}.", "quiet")
-    text += "Out of bag, it is chosen in a resample and judged on the rows left out."
+        return lines + paragraph(
+            f"{text}For unbiased ones, ask for {argument('out_of_bag')}.", "quiet"
+        )
+    text += "For the out-of-bag figures, the threshold is chosen again in each bootstrap "
+    text += "resample, and judged on the rows that the resample left out."
     if interval(spread := out_of_bag["threshold"]):
         text += f" {level} of the resamples chose {spread['low']:.4g} to {spread['high']:.4g}."
     return lines + paragraph(text, "quiet")
