@@ -53,7 +53,7 @@ def count_measures(tp, fn, fp, tn):
 
 
 def table_at(rows, threshold):
-    """From rows of (is positive, score, weight)."""
+    """Return tp, fn, fp and tn from rows of (is positive, score, weight)."""
     return tuple(
         sum(w for y, s, w in rows if bool(y) == actual and (s >= threshold) == flagged)
         for actual in (True, False)
@@ -113,7 +113,7 @@ def top_measures(rows, cases, k=3):
 
 
 def mean(pairs):
-    """Of (value, weight)."""
+    """Return the weighted mean of (value, weight) pairs."""
     pairs = [(value, weight) for value, weight in pairs if weight]
     return ratio(sum(value * w for value, w in pairs), sum(w for _, w in pairs))
 
@@ -139,7 +139,7 @@ def calibration_error(rows):
 
 
 def calibration_line(rows):
-    """The roots of the likelihood's equations, one inside the other."""
+    """Solve the two score equations by nested root finding."""
     found = dict.fromkeys(["calibration_intercept", "calibration_slope"], math.nan)
     points = [(y, logit(p), w) for y, p, w in rows if p != y]
     ours, theirs = ([x for y, x, _ in points if y == side] for side in (1, 0))

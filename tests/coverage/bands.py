@@ -28,8 +28,8 @@ def covered(rows, share, runs, seed, stated=None, size=1, is_weighted=False):
         kept = rng.random(rows) < chance
         design = dict(sample_weight=1 / chance[kept]) if is_weighted else dict(cluster=cluster)
         ev = ff.evaluate(actual[kept], y_score=score[kept], **design)
-        study = (ev.at_prevalence(stated) if stated else ev)._problem
-        bands = band(study, "fpr", "tpr", False), band(study, "recall", "precision", True)
+        problem = (ev.at_prevalence(stated) if stated else ev)._problem
+        bands = band(problem, "fpr", "tpr", False), band(problem, "recall", "precision", True)
         held.append(
             [
                 np.interp(x, found.x, found.low) <= y <= np.interp(x, found.x, found.high)

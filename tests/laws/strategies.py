@@ -49,11 +49,11 @@ class Case(NamedTuple):
         return ff.evaluate(**self.arguments() | dict(threshold=self.threshold) | changes)
 
     def weighted_rows(self):
-        def sums(row):
+        def weight(row):
             count = row.count if "count" in self.design else 1
             return count * (row.weight if "sample_weight" in self.design else 1)
 
-        return [(row.actual, row.score, sums(row)) for row in self.rows]
+        return [(row.actual, row.score, weight(row)) for row in self.rows]
 
     @property
     def has_both_classes(self):

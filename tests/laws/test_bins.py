@@ -1,4 +1,4 @@
-"""Binning loses only what the result owns up to."""
+"""With binned scores, the reported bounds hold the exact value, and edges are exact."""
 
 import numpy as np
 import pytest
@@ -27,7 +27,7 @@ def test_bounds_hold_the_exact_value_and_edges_are_exact(rows, edges, sign, dtyp
     scores, cuts = (tenths / 10).astype(dtype), [edge / 10 for edge in edges]
     weights = weights if is_weighted else None
     common = dict(
-        y_score=scores, sample_weight=weights, positive_when=["higher", "lower"][sign < 0]
+        y_score=scores, sample_weight=weights, positive_when="lower" if sign < 0 else "higher"
     )
     exact, binned = ff.evaluate(actual, **common), ff.evaluate(actual, **common, score_bins=cuts)
     truths = {name: exact[name].value for name in OTHERS} | {

@@ -13,9 +13,9 @@ from tests.laws.test_many import FEW
 
 
 @st.composite
-def rivals(draw):
+def two_models(draw):
     """A case whose scores are the old model's, the new one's scores, and some measures."""
-    case, names = draw(CASES.map(lambda case: (case, case.names)) | test_many.asked())
+    case, names = draw(CASES.map(lambda case: (case, case.names)) | test_many.with_measures())
     random = draw(st.randoms(use_true_random=True))
     scores = [row.score for row in case.rows]
     new = [random.choice([own, own, random.choice(scores)]) for own in scores]
@@ -34,7 +34,7 @@ def figures(comparison, names, first="new", second="old"):
     return np.array([(one.value, one.low, one.high, one.p_value) for one in found])
 
 
-@given(rivals())
+@given(two_models())
 def test_a_difference_is_of_the_two_values_and_holds_its_own(three):
     case, new, names = three
     comparison = compare(case, new)
@@ -47,7 +47,7 @@ def test_a_difference_is_of_the_two_values_and_holds_its_own(three):
 
 
 @FEW
-@given(rivals())
+@given(two_models())
 def test_turning_the_models_round_turns_the_sign(three):
     case, new, names = three
     comparison = compare(case, new)
@@ -56,7 +56,7 @@ def test_turning_the_models_round_turns_the_sign(three):
 
 
 @FEW
-@given(rivals())
+@given(two_models())
 def test_a_model_does_not_differ_from_itself(three):
     case, _, names = three
     found = figures(compare(case, [row.score for row in case.rows]), names)
@@ -64,7 +64,7 @@ def test_a_model_does_not_differ_from_itself(three):
 
 
 @FEW
-@given(rivals())
+@given(two_models())
 def test_count_equals_repetition_in_any_order_and_at_any_scale(three):
     case, new, names = three
     counted = case._replace(design=case.design | {"count"})
@@ -77,7 +77,7 @@ def test_count_equals_repetition_in_any_order_and_at_any_scale(three):
 
 
 @FEW
-@given(rivals())
+@given(two_models())
 def test_a_segment_is_its_own_rows_under_the_classes_of_the_whole(three):
     case, _, names = three
     given = case.arguments() | dict(threshold=case.threshold)

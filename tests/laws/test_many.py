@@ -49,7 +49,7 @@ def every_name(case):
 
 
 @st.composite
-def asked(draw, cases=CASES):
+def with_measures(draw, cases=CASES):
     """A case, with its overall measures and some of the hundred averages."""
     case = draw(cases)
     overall = every_name(case)[: -len(AVERAGED)]
@@ -66,7 +66,7 @@ def test_values_follow_their_definitions(case):
 
 
 @FEW
-@given(asked(OF_CLASSES), st.permutations([1, 3, 10, 200]))
+@given(with_measures(OF_CLASSES), st.permutations([1, 3, 10, 200]))
 def test_shares_reweigh_the_classes(pair, parts):
     case, names = pair
     rows = case.weighted_rows()
@@ -78,7 +78,7 @@ def test_shares_reweigh_the_classes(pair, parts):
 
 
 @FEW
-@given(asked(), st.sampled_from([{}, BOOTSTRAP]))
+@given(with_measures(), st.sampled_from([{}, BOOTSTRAP]))
 def test_an_interval_holds_its_value_or_a_note_says_why_not(pair, options):
     case, names = pair
     evaluation = evaluate(case)
@@ -108,7 +108,7 @@ def test_independent_rows_give_every_finite_measure_an_interval(case):
 
 
 @FEW
-@given(asked(), st.randoms(), st.sampled_from([{}, BOOTSTRAP]))
+@given(with_measures(), st.randoms(), st.sampled_from([{}, BOOTSTRAP]))
 def test_row_order_does_not_matter(pair, random, options):
     case, names = pair
     shuffled = case._replace(rows=random.sample(case.rows, len(case.rows)))
@@ -117,7 +117,7 @@ def test_row_order_does_not_matter(pair, random, options):
 
 
 @FEW
-@given(asked(), st.lists(st.integers(0, 25), max_size=4))
+@given(with_measures(), st.lists(st.integers(0, 25), max_size=4))
 def test_merged_and_saved_batches_equal_the_whole(tmp_path_factory, pair, cuts):
     (case, names), path = pair, tmp_path_factory.getbasetemp() / "batches"
     whole = {name: np.array(column) for name, column in case.arguments().items()}
@@ -127,7 +127,7 @@ def test_merged_and_saved_batches_equal_the_whole(tmp_path_factory, pair, cuts):
 
 
 @FEW
-@given(asked(), st.sampled_from([{}, BOOTSTRAP]))
+@given(with_measures(), st.sampled_from([{}, BOOTSTRAP]))
 def test_count_equals_repetition(pair, options):
     case, names = pair
     counted = case._replace(design=case.design | {"count"})
@@ -138,7 +138,7 @@ def test_count_equals_repetition(pair, options):
 
 
 @FEW
-@given(asked())
+@given(with_measures())
 def test_weight_zero_equals_deletion(pair):
     case, names = pair
     case = case._replace(design=case.design | {"sample_weight"})
@@ -148,7 +148,7 @@ def test_weight_zero_equals_deletion(pair):
 
 
 @FEW
-@given(asked(), st.sampled_from([2.0**-60, 2.0**60]))
+@given(with_measures(), st.sampled_from([2.0**-60, 2.0**60]))
 def test_the_scale_of_weights_does_not_matter(pair, scale):
     case, names = pair
     case = case._replace(design=case.design | {"sample_weight"})
@@ -157,7 +157,7 @@ def test_the_scale_of_weights_does_not_matter(pair, scale):
 
 
 @FEW
-@given(asked())
+@given(with_measures())
 def test_equal_weights_and_clusters_of_one_row_change_nothing(pair):
     case, names = pair
     case, size = case._replace(design=frozenset()), len(case.rows)
@@ -166,7 +166,7 @@ def test_equal_weights_and_clusters_of_one_row_change_nothing(pair):
 
 
 @FEW
-@given(asked())
+@given(with_measures())
 def test_predicted_labels_equal_scores(pair):
     case, names = pair
     stated = np.array([row.score for row in case.rows])

@@ -12,8 +12,8 @@ from tests.helpers import counts
 def test_no_name_is_used_twice_and_every_key_reads_back():
     names = [name for measure in MEASURES for name in (measure.name, *measure.aliases)]
     assert len(names) == len(set(names))
-    for asked in map(example, MEASURES):
-        assert parse_measure(asked.key).arguments == asked.arguments
+    for spec in map(example, MEASURES):
+        assert parse_measure(spec.key).arguments == spec.arguments
 
 
 def test_one_request_has_one_key():
@@ -54,10 +54,10 @@ def test_a_bad_request_is_explained(name, options, message):
     "measure", [x for x in SCORE_MEASURES if x.name != "equal_error_rate"], ids=lambda x: x.name
 )
 def test_a_gradient_matches_finite_differences(rng, measure):
-    asked, cells = example(measure), rng.uniform(0.5, 2, 3 * 12 + 1)
+    spec, cells = example(measure), rng.uniform(0.5, 2, 3 * 12 + 1)
     steps = 1e-6 * np.eye(len(cells))
-    above, below = (asked.compute(RocSteps.of(cells + side * steps)) for side in (1, -1))
-    gradient = measure.gradient(RocSteps.of(cells), **asked.arguments)
+    above, below = (spec.compute(RocSteps.of(cells + side * steps)) for side in (1, -1))
+    gradient = measure.gradient(RocSteps.of(cells), **spec.arguments)
     if not measure.depends_on_prevalence:
         for side in (slice(12), slice(12, None)):
             gradient[side] -= np.average(gradient[side], weights=cells[side])

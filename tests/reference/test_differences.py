@@ -36,7 +36,9 @@ def paired(entry, method=None):
 @each("mcnemar")
 def test_mcnemar(entry):
     options = entry["options"]
-    method = METHODS[options["method"]] + "_corrected" * options.get("continuity", False)
+    method = METHODS[options["method"]]
+    if options.get("continuity"):
+        method += "_corrected"
     # With no discordant pair the packages break down, and their note asks for 1.
     expected = entry["values"]["p"] if any(table(entry)[1:3]) else 1
     assert paired(entry, method).p_value == close(expected)

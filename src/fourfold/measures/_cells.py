@@ -6,7 +6,7 @@ from fourfold._arrays import Array
 
 
 class ConfusionCounts(NamedTuple):
-    """Four arrays that broadcast, so thresholds and resamples are only axes."""
+    """The four cells, as numbers or as arrays that broadcast over thresholds or resamples."""
 
     tp: Any
     fn: Any
@@ -19,7 +19,7 @@ class ConfusionCounts(NamedTuple):
 
     @classmethod
     def at_rates(cls, prevalence: Any, tpr: Any, fpr: Any) -> "ConfusionCounts":
-        """The shares of a population, by the product rule."""
+        """Return the cells as shares of a population with this prevalence and these rates."""
         others = 1 - prevalence
         return cls(prevalence * tpr, prevalence * (1 - tpr), others * fpr, others * (1 - fpr))
 
@@ -49,7 +49,7 @@ class ConfusionCounts(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Some of the cells, and what to say when they are empty."""
+    """A set of cells, and the reason to give when a measure is undefined because they are empty."""
 
     cells: tuple[str, ...]
     when_empty: str = ""

@@ -34,6 +34,7 @@ def _rate(proportion: Proportion, cells: ConfusionCounts) -> Any:
 
 
 def _proportion(proportion: Proportion, **traits: Any) -> CountMeasure:
+    """Declare a measure that is one group of cells as a share of another."""
     return CountMeasure(
         formula=f"{proportion.part} / {proportion.whole}",
         compute=partial(_rate, proportion),
@@ -46,6 +47,7 @@ def _proportion(proportion: Proportion, **traits: Any) -> CountMeasure:
 
 
 def _ratio(top: Proportion, bottom: Proportion, **traits: Any) -> CountMeasure:
+    """Declare a likelihood ratio: a rate among the positives over one among the negatives."""
     return CountMeasure(
         compute=lambda cells: _rate(top, cells) / _rate(bottom, cells),
         bounds=(0, inf),
@@ -62,21 +64,23 @@ def _fbeta(cells: ConfusionCounts, beta: float) -> Any:
     return hits / (hits + beta**2 * cells.fn + cells.fp)
 
 
-def _excess(cells: ConfusionCounts) -> Any:
+def _determinant(cells: ConfusionCounts) -> Any:
     # This form has no large terms that cancel, as n * correct - chance would.
     return cells.tp * cells.tn - cells.fp * cells.fn
 
 
 # With many classes, each term is summed over them first.
 MCC = Pooling(
-    lambda c: (_excess(c), c.positives * c.negatives, c.flagged * c.unflagged),
-    lambda excess, actual, predicted: excess / np.sqrt(actual * predicted),
+    lambda c: (_determinant(c), c.positives * c.negatives, c.flagged * c.unflagged),
+    lambda determinant, actual, predicted: determinant / np.sqrt(actual * predicted),
 )
-KAPPA = Pooling(lambda c: (2 * _excess(c), c.flagged * c.negatives + c.positives * c.unflagged))
+KAPPA = Pooling(
+    lambda c: (2 * _determinant(c), c.flagged * c.negatives + c.positives * c.unflagged)
+)
 
 
 def _youden_j(cells: ConfusionCounts) -> Any:
-    return _excess(cells) / (cells.positives * cells.negatives)
+    return _determinant(cells) / (cells.positives * cells.negatives)
 
 
 def _net_benefit(cells: ConfusionCounts, risk: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Stated probabilities beside what happened, which every probability measure is a function of."""
+"""Predicted probabilities with their outcomes, which every probability measure is a function of."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,13 +38,16 @@ class Forecasts:
         return slice(self.positive_cells), slice(self.positive_cells, None)
 
     def residuals(self) -> Floats:
-        """What happened, as 1 or 0, less its probability."""
+        """Return each cell's outcome, as 1 or 0, less its probability."""
         residuals = -self.probabilities
         residuals[: self.positive_cells] += 1
         return residuals
 
     def bins(self, edges: Floats) -> Ints:
-        """A bin holds its lower edge, and the last holds 1 too. They compare as thresholds do."""
+        """Return each cell's bin. A bin includes its lower edge, and the last includes 1 too.
+
+        Edges are compared in the probabilities' own precision, as thresholds are.
+        """
         inner = edges[1:-1].astype(self.stated.dtype)
         parts = [self.stated[cells] for cells in self.classes]
         sizes = [np.diff(part.searchsorted(inner), prepend=0, append=len(part)) for part in parts]
@@ -56,7 +59,7 @@ class Forecasts:
 
     @cached_property
     def gaps(self) -> Floats:
-        """Per even bin, the positives beyond those expected, as a share of all the cases."""
+        """Observed less expected positives in each equal-width bin, as a share of all the cases."""
         return sums_by(self.even_bins, self.weights * self.residuals(), BINS) / self.total
 
     @cached_property
@@ -66,7 +69,7 @@ class Forecasts:
 
     @property
     def rough(self) -> "Forecasts":
-        """With neighbouring cells merged, if there are many: nearly the same, and far quicker."""
+        """A faster approximation with neighbouring cells merged, or itself if it has few cells."""
         if len(self.stated) <= 16 * _ROUGH_CELLS:
             return self
         stated, weights = [], []
@@ -80,7 +83,8 @@ class Forecasts:
         return Forecasts(np.concatenate(stated), len(stated[0]), np.concatenate(weights))
 
     def _fit(self, free_slope: bool) -> Fit:
-        start = None if (rough := self.rough) is self else rough._fit(free_slope)
+        rough = self.rough  # its fit is a starting point that saves most of Newton's steps
+        start = None if rough is self else rough._fit(free_slope)
         return fit_logistic(self.logits, self.positive_cells, self.weights, free_slope, start)
 
     @cached_property
@@ -93,14 +97,15 @@ class Forecasts:
 
     @property
     def impossible(self) -> Array:
-        """The cells whose class was given no chance at all."""
+        """Whether each cell's actual class was given a probability of 0."""
         positives, negatives = (self.stated[cells] for cells in self.classes)
         return np.concatenate([positives == 0, negatives == 1])
 
     def unseen(self, rows: float) -> "Forecasts":
-        """Weightless cells of each class, a little beyond the least and the greatest probability.
+        """Return the most extreme cells to expect of an unseen row: two per class, of weight 0.
 
-        None is surer than 1 in `rows`, as such a surprise is not to be expected in so many.
+        They have half the least odds that were seen, and twice the greatest. They stay at least
+        1 / (rows + 2) from 0 and 1, as a rarer outcome is not to be expected in so many rows.
         """
         least, most = self.probabilities.min(), self.probabilities.max()
         rarest = 1 / (rows + 2)

@@ -1,4 +1,4 @@
-"""The measures of many classes, or of many labels, that need more than an average's name."""
+"""The measures of many classes or labels, other than plain averages such as f1_macro."""
 
 from math import inf
 from typing import Any
@@ -25,17 +25,20 @@ _ONE_CLASS = "every row is actually of one class, and is predicted to be"
 
 
 def _is_right(evidence: OneVsRestData) -> Any:
+    """Return whether each entry has no false negative and no false positive."""
     is_right = np.ones(evidence.entries, bool)
     is_right[evidence.sparse_cells.entry[evidence.sparse_cells.cell > 0]] = False
     return is_right
 
 
 def _in_top(evidence: MulticlassData, k: int) -> Any:
+    """Return whether each entry's actual class is in its top k, with fractional credit for ties."""
     assert evidence.scores is not None
     assert evidence.scale is not None
     own = evidence.of_class(evidence.actual)[:, None]
     beats = np.less if evidence.scale.lower_is_positive else np.greater
-    ahead, tied = (np.count_nonzero(is_(evidence.scores, own), axis=1) for is_ in (beats, np.equal))
+    ahead = np.count_nonzero(beats(evidence.scores, own), axis=1)
+    tied = np.count_nonzero(evidence.scores == own, axis=1)
     return credit(min(k, evidence.size), ahead, tied)
 
 
@@ -44,12 +47,12 @@ def _squared_errors(evidence: MulticlassData) -> Floats:
     return np.concatenate([((actual - stated) ** 2).sum(axis=1) for _, stated, actual in chunks])
 
 
-def _surprises(evidence: MulticlassData) -> Floats:
+def _log_losses(evidence: MulticlassData) -> Floats:
     return np.asarray(-np.log(evidence.of_class(evidence.actual).astype(float)))
 
 
 def _distances(ranks: Floats, totals: Floats) -> Floats:
-    """From each class to all the rows, of which `totals` are in each. The ranks ascend."""
+    """Return sum(totals abs(rank - ranks)) for each rank, in linear time. The ranks must ascend."""
     below, moment = np.cumsum(totals), np.cumsum(totals * ranks)
     return np.asarray(
         (ranks * below - moment) + (moment[-1] - moment) - ranks * (below[-1] - below)
@@ -57,7 +60,8 @@ def _distances(ranks: Floats, totals: Floats) -> Floats:
 
 
 def _squared_distances(ranks: Floats, totals: Floats) -> Floats:
-    offsets = ranks - ranks[totals.argmax()]  # so that the usual class leaves nothing to cancel
+    """Return sum(totals (rank - ranks)^2) for each rank, in linear time."""
+    offsets = ranks - ranks[totals.argmax()]  # centring on the commonest class avoids cancellation
     moments = [(totals * offsets**power).sum() for power in range(3)]
     return np.asarray(offsets**2 * moments[0] - 2 * offsets * moments[1] + moments[2])
 
@@ -183,7 +187,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
         gist="mean surprise",
         meaning="The mean surprise at the actual class. Nothing is clipped.",
         formula="mean of -ln(the probability given to the actual class)",
-        compute=_surprises,
+        compute=_log_losses,
         worst=np.log,
         infinite=INFINITE_LOSS,
         source="probabilities",

@@ -1,4 +1,4 @@
-"""Makes one number of the four cells of every class."""
+"""Ways to combine the four cells of every class into one number."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -28,17 +28,18 @@ class Pooling(NamedTuple):
             return self.combine(*self.sums(cells))
 
     def of_one(self, cells: ConfusionCounts) -> Any:
-        """For a single table, whose terms need no adding."""
+        """Compute the measure for a single table, whose terms need no adding up."""
         return self.combine(*self.terms(cells))
 
 
 def averaged(compute: Callable[[ConfusionCounts], Any], average: str) -> Pooling:
-    """A two-class measure over many classes. A mean leaves out those where it is undefined."""
+    """Return the pooling that averages a two-class measure over the classes."""
     if average == "micro":
         return Pooling(tuple, lambda *sums: compute(ConfusionCounts(*sums)))
     return Pooling(lambda cells: mean_terms(compute(cells), cells.positives, average))
 
 
 def mean_terms(values: Any, support: Any, average: str) -> tuple[Any, Any]:
+    """Return the weighted values and the weights of a mean, in which NaN values have weight 0."""
     weights = np.where(np.isnan(values), 0, support if average == "weighted" else 1)
     return np.where(weights == 0, 0, values) * weights, weights

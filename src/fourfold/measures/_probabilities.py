@@ -1,4 +1,4 @@
-"""The measures of how far probabilities can be taken at their word."""
+"""The measures of predicted probabilities: scoring rules and calibration."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +18,8 @@ INFINITE_LOSS = "Infinite: an outcome was given a probability of 0, and nothing 
 
 
 def _per_resample(compute: Callable[[Forecasts], float]) -> Callable[[Forecasts], Any]:
+    """Extend a function of one set of weights to a batch with one resample in each row."""
+
     def over_leading_axis(forecasts: Forecasts) -> Any:
         if forecasts.weights.ndim == 1:
             return compute(forecasts)
@@ -27,13 +29,15 @@ def _per_resample(compute: Callable[[Forecasts], float]) -> Callable[[Forecasts]
 
 
 def mean_loss(weights: Floats, losses: Floats) -> Any:
-    """Along the last axis. A cell that has no weight adds nothing, even if its loss is infinite."""
+    """Return the weighted mean along the last axis. A weight of 0 cancels even an infinite loss."""
     if np.isfinite(losses.max()):
         return dot(weights, losses) / weights.sum(axis=-1)
     return (np.where(weights > 0, losses, 0) * weights).sum(axis=-1) / weights.sum(axis=-1)
 
 
 def _mean_of(loss: Callable[[Forecasts], Floats], **traits: Any) -> ProbabilityMeasure:
+    """Declare a measure that is the mean of a loss per cell."""
+
     def compute(forecasts: Forecasts) -> Any:
         return mean_loss(forecasts.weights, loss(forecasts))
 
@@ -52,7 +56,11 @@ def _log_losses(forecasts: Forecasts) -> Floats:
     return -np.concatenate([np.log(positives), np.log1p(-negatives)])
 
 
-def _term_of(fit: Callable[[Forecasts], Fit], term: int, **traits: Any) -> ProbabilityMeasure:
+def _coefficient_of(
+    fit: Callable[[Forecasts], Fit], term: int, **traits: Any
+) -> ProbabilityMeasure:
+    """Declare a coefficient of the calibration line: term 0 is its intercept, and 1 its slope."""
+
     def gradient(forecasts: Forecasts, at: Forecasts) -> Floats:
         leverage, residuals = fit(forecasts).influence(at.logits, at.positive_cells)
         return leverage * residuals
@@ -81,7 +89,7 @@ def _calibration_error(forecasts: Forecasts) -> float:
 
 
 def _calibration_error_gradient(forecasts: Forecasts, at: Forecasts) -> Floats:
-    # A gap of exactly 0 could open either way, and both make it larger.
+    # abs() has no derivative at 0, so a gap of 0 is treated as positive.
     signs = np.where(forecasts.gaps < -1e-14, -1, 1)
     by_cell = signs[at.even_bins] * at.residuals() - _calibration_error(forecasts)
     return np.asarray(by_cell / forecasts.total)
@@ -107,7 +115,7 @@ PROBABILITY_MEASURES = (
         remark=lambda forecasts: INFINITE_LOSS if forecasts.impossible.any() else None,
         bounds=(0, inf),
     ),
-    _term_of(
+    _coefficient_of(
         lambda forecasts: forecasts.with_slope,
         1,
         name="calibration_slope",
@@ -115,7 +123,7 @@ PROBABILITY_MEASURES = (
         meaning="Below 1 the probabilities are too extreme, and above 1 too timid (Cox 1958).",
         formula="b in the logistic regression of y on a + b logit(p)",
     ),
-    _term_of(
+    _coefficient_of(
         lambda forecasts: forecasts.with_unit_slope,
         0,
         name="calibration_intercept",

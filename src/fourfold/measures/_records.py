@@ -1,4 +1,4 @@
-"""What is declared about a measure."""
+"""The records in which measures are declared."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,11 +10,13 @@ from fourfold.measures._forecasts import Forecasts
 from fourfold.measures._logistic import Fit
 from fourfold.measures._pooling import Pooling
 
-# Confidence is the probability of the predicted class alone.
+# What a measure is computed from. "confidence" is the probability of the predicted class alone.
 Source = Literal["counts", "scores", "probabilities", "confidence"]
 
 
 class Parameter(NamedTuple):
+    """A measure's parameter. `check` takes a value and its name, and returns the valid value."""
+
     check: Callable[[Any, str], Any]
     example: object
     default: object = None  # None if it must be given
@@ -22,6 +24,8 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Measure:
+    """What every measure declares: its names, formula, range and interval methods."""
+
     name: str
     aliases: tuple[str, ...] = ()
     gist: str  # short enough to stand beside the figures on an 80-column screen
@@ -35,7 +39,8 @@ class Measure:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     needs: tuple[Group, ...]  # it can be undefined only if one of these is empty
     depends_on_prevalence: bool = True
-    remark: Callable[..., str | None] | None = None  # of what `compute` takes: a note on the value
+    # Takes the same arguments as `compute`, and returns any note to show beside the value.
+    remark: Callable[..., str | None] | None = None
     # Whether the bootstrap is biased upward for it, as it is for a maximum.
     is_flattered_by_resampling: bool = False
 
@@ -51,45 +56,50 @@ def _unchanged(value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CountMeasure(Measure):
-    """`compute` takes `ConfusionCounts`. For fixed classes it must be monotone in tp and in fp.
+    """A measure of the four cells, whose `compute` takes `ConfusionCounts`.
 
-    The threshold search relies on that to rule out whole ranges of thresholds.
+    For fixed class totals it must be monotone in tp and in fp, as the threshold search relies on
+    that to rule out whole ranges. It must also accept complex cells, which give its gradient.
     """
 
     proportions: tuple[Proportion, ...] = ()  # the one, or the two, that it is a function of
-    link: Callable[[Any], Any] = _unchanged  # from that one, or those two's difference
+    link: Callable[[Any], Any] = _unchanged  # maps that proportion, or their difference, to it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ScoreMeasure(Measure):
-    """`compute` takes a `RocSteps`, and `gradient` gives its derivative by each cell.
+    """A measure of ranking. `compute` takes `RocSteps`; `gradient` is its derivative by each cell.
 
-    If the measure does not depend on prevalence, a constant per class in that is ignored.
+    If the measure does not depend on prevalence, the gradient may be off by a constant per class.
     """
 
     source: Source = "scores"
     gradient: Callable[..., Floats]
     bounds_for: Callable[..., tuple[float, float]] | None = None  # if parameters narrow `bounds`
-    trials: Callable[..., float] | None = None  # if it is a share, the rows that it is a share of
+    trials: Callable[..., float] | None = None  # for a proportion, its effective denominator
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ProbabilityMeasure(Measure):
-    """`compute` takes `Forecasts`. `gradient` gives its derivative by the cells of a second one."""
+    """A measure of probabilities, whose `compute` takes `Forecasts`.
+
+    `gradient(forecasts, at)` is its derivative by the weight of each cell of `at`, which may hold
+    cells that were not observed.
+    """
 
     source: Source = "probabilities"
     gradient: Callable[[Forecasts, Forecasts], Floats]
-    fit: Callable[[Forecasts], Fit] | None = None  # if it is a term of a regression
+    fit: Callable[[Forecasts], Fit] | None = None  # the regression that it is a coefficient of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MultiMeasure(Measure):
-    """A measure of many classes as a whole or, if it `is_of_sets`, of many labels."""
+    """A measure of many classes as a whole or, if `is_of_sets`, of multilabel data."""
 
     is_of_sets: bool = False
     needs: tuple[Group, ...] = ()
-    undefined: str = ""  # when it is
-    infinite: str = ""  # the note for when it is
+    undefined: str = ""  # the reason to give when it is undefined
+    infinite: str = ""  # the note to give when it is infinite
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,7 +108,7 @@ class AverageMeasure(MultiMeasure):
 
     compute: Callable[..., Any] = _unchanged
     intervals: tuple[str, ...] = ("jackknife",)
-    at_equal_shares: bool = False
+    at_equal_shares: bool = False  # whether the classes are first made equally common
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -110,14 +120,14 @@ class PooledMeasure(MultiMeasure):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RowMeasure(MultiMeasure):
-    """A mean over the rows. `compute` takes the evidence, and gives each entry's own figure."""
+    """A mean over the rows. `compute` takes `OneVsRestData`, and returns a value per entry."""
 
-    worst: Callable[[float], float] = lambda rows: 1  # the most to be expected among so many
+    worst: Callable[[float], float] = lambda rows: 1  # the largest value to expect in n rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TopClassMeasure(MultiMeasure):
-    """The two-class measure of this name, on whether the likeliest class is the right one."""
+    """The two-class measure of the same name, applied to whether the predicted class is right."""
 
     compute: Callable[..., Any] = _unchanged
     source: Source = "confidence"
@@ -125,6 +135,9 @@ class TopClassMeasure(MultiMeasure):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OrderedMeasure(MultiMeasure):
-    """A weighted kappa. `compute` gives each class's mean cost beside rows spread by shares."""
+    """A weighted kappa.
 
-    power: int  # of the steps between two classes, which gives the cost of confusing them
+    `compute(ranks, shares)` returns each class's mean cost against classes drawn with those shares.
+    """
+
+    power: int  # confusing two classes costs the steps between them, to this power

@@ -25,7 +25,7 @@ MEASURES: tuple[Measure, ...] = (
 )
 EVERY_MEASURE = (*MEASURES, *MULTI_MEASURES)
 MULTI_BY_NAME = {measure.name: measure for measure in MULTI_MEASURES}
-# A name that both kinds have finds the two-class record.
+# Reversed, so that a shared name such as "accuracy" finds the two-class record.
 _BY_NAME = {name: one for one in EVERY_MEASURE[::-1] for name in (one.name, *one.aliases)}
 _AMBIGUOUS = ("tdr", "true_discovery_rate")
 
@@ -49,7 +49,7 @@ class MeasureSpec:
 
     @property
     def key(self) -> str:
-        """The one spelling of this request, which `parse_measure` reads back."""
+        """The canonical spelling, such as "fbeta(beta=2)", which `parse_measure` reads back."""
         parameters = self.measure.parameters
         shown = [
             f"{name}={repr(value).removesuffix('.0')}"
@@ -70,7 +70,7 @@ class MeasureSpec:
         return all(value is not None for value in self.arguments.values())
 
     def completed(self, **fallback: Any) -> "MeasureSpec":
-        """With whichever of these parameters it takes and lacks. Refuses if any is still absent."""
+        """Fill in missing parameters from `fallback`. Raise `InputError` if any remain."""
         taken = {name: fallback[name] for name in self.measure.parameters if name in fallback}
         filled = replace(self, given=tuple((taken | dict(self.given)).items()))
         if not filled.is_complete:
@@ -85,11 +85,11 @@ class MeasureSpec:
         return self.measure.bounds
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Pickled by name, as a record holds functions that have none.
+        # Pickled by name, as a record holds lambdas, which cannot be pickled.
         return _unpickled, (self.name, dict(self.given), isinstance(self.measure, MultiMeasure))
 
     def compute(self, evidence: Any) -> Any:
-        """The value, which is NaN where it is undefined."""
+        """Return the measure's value, which is NaN where it is undefined."""
         with np.errstate(all="ignore"):
             return self.measure.compute(evidence, **self.arguments)
 
@@ -98,11 +98,13 @@ class MeasureSpec:
 
 
 def _unpickled(name: str, given: dict[str, Any], is_of_many: bool) -> MeasureSpec:
+    """Rebuild a pickled spec. Released pickles call this, so keep its name and signature."""
     spec = parse_measure(name, given)
     return replace(spec, measure=MULTI_BY_NAME[name]) if is_of_many else spec
 
 
 def example(measure: Measure) -> MeasureSpec:
+    """Return the measure with its example parameters."""
     return MeasureSpec(
         measure, tuple((name, one.example) for name, one in measure.parameters.items())
     )
@@ -114,13 +116,13 @@ def parse_measure(text: object, parameters: Mapping[str, Any] | None = None) -> 
         raise InputError(f"A measure is named by text, such as 'recall', not by {quoted(text)}.")
     name, bracket, rest = text.partition("(")
     measure, average = _find(name)
-    given = _parse(text, rest) if bracket else {}
+    given = _parse_parameters(text, rest) if bracket else {}
     for parameter, value in (parameters or {}).items():
         if value is not None and given.setdefault(parameter, value) != value:
             raise InputError(f"{parameter} is given twice for {measure.name}. Give it once.")
-    for unknown in given.keys() - measure.parameters.keys():
+    if unknown := [parameter for parameter in given if parameter not in measure.parameters]:
         raise InputError(
-            f"{measure.name} has no parameter {quoted(unknown)}; "
+            f"{measure.name} has no parameter {quoted(unknown[0])}; "
             f"it takes {joined(measure.parameters)}."
         )
     checked = (
@@ -132,6 +134,7 @@ def parse_measure(text: object, parameters: Mapping[str, Any] | None = None) -> 
 
 
 def _find(name: str) -> tuple[Measure, str | None]:
+    """Return the measure that a name or an alias stands for, and any average that ends it."""
     plain = "_".join(name.casefold().replace("-", " ").split())
     stem, _, average = plain.rpartition("_")
     if average not in AVERAGES:
@@ -143,15 +146,16 @@ def _find(name: str) -> tuple[Measure, str | None]:
         )
     if stem not in _BY_NAME or (average and isinstance(_BY_NAME[stem], MultiMeasure)):
         averages = [f"{one.name}_{kind}" for one in MEASURES for kind in AVERAGES if kind in plain]
-        turned = "_".join(sorted(plain.split("_"), key=AVERAGES.__contains__))  # as from macro_f1
+        # Move the average to the end, so that macro_f1 suggests f1_macro.
+        reordered = "_".join(sorted(plain.split("_"), key=lambda word: word in AVERAGES))
         raise InputError(
-            f"There is no measure {quoted(name)}.{suggestion(turned, averages or _BY_NAME)} "
+            f"There is no measure {quoted(name)}.{suggestion(reordered, averages or _BY_NAME)} "
             "The command `fourfold measures` lists them all."
         )
     return _BY_NAME[stem], average or None
 
 
-def _parse(text: str, after_bracket: str) -> dict[str, Any]:
+def _parse_parameters(text: str, after_bracket: str) -> dict[str, Any]:
     try:
         call = ast.parse(f"measure({after_bracket}", mode="eval").body
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:

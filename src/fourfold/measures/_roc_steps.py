@@ -17,11 +17,11 @@ class RocSteps:
     ahead: Floats  # the negatives that outrank them
     through: Floats  # the negatives that outrank them or tie with them
     negatives: Floats  # all of them, on an axis of length 1
-    cases: float  # how many the weights stand for, which is what a rank counts
+    cases: float  # the number of cases that the weights stand for, which is the unit of k
 
     @classmethod
     def of(cls, cells: Floats, cases: float = math.nan) -> "RocSteps":
-        """From cells laid out as `Ranking.steps`: positives, tied negatives, gaps."""
+        """Build it from cells in the order of `Ranking.steps`: positives, tied negatives, gaps."""
         steps = cells.shape[-1] // 3
         hits, tied, gaps = np.split(cells, [steps, 2 * steps], axis=-1)
         through = tied + gaps[..., :-1]
@@ -35,11 +35,11 @@ class RocSteps:
         return total
 
     def found(self) -> Floats:
-        """The true positives once each step is flagged."""
+        """Return the true positives when the threshold is at each step."""
         return self.hits.cumsum(axis=-1)
 
     def corners(self) -> tuple[Floats, Floats]:
-        """The false and true positive rates at (0, 0), both ends of each step, and (1, 1)."""
+        """Return fpr and tpr at (0, 0), both ends of each step, and (1, 1)."""
         shape = (*self.hits.shape[:-1], 2 * self.hits.shape[-1] + 2)
         fpr, tpr = np.zeros(shape), np.zeros(shape)
         fpr[..., 1:-1:2], fpr[..., 2::2], fpr[..., -1:] = self.ahead, self.through, self.negatives
@@ -49,7 +49,7 @@ class RocSteps:
         return fpr, tpr
 
     def by_cell(self, hits: Floats, ahead: Floats | float, through: Floats) -> Floats:
-        """Derivatives by `hits`, `ahead` and `through`, as derivatives by each cell."""
+        """Turn derivatives by `hits`, `ahead` and `through` into derivatives by each cell."""
         steps = len(hits)
         cells = np.zeros(3 * steps + 1)
         cells[:steps] = hits
@@ -61,7 +61,7 @@ class RocSteps:
 
 
 def crossing(fpr: Floats, fnr: Floats) -> Floats:
-    """The rate at which a rising and a falling line meet, along the last axis."""
+    """Return the rate at which the rising `fpr` meets the falling `fnr`, along the last axis."""
     excess = fpr - fnr
     after = np.maximum((excess >= 0).argmax(axis=-1, keepdims=True), 1)
     rate, next_rate, short, over = (
@@ -69,6 +69,6 @@ def crossing(fpr: Floats, fnr: Floats) -> Floats:
         for line in (fpr, excess)
         for index in (after - 1, after)
     )
-    # Lines that run together from the start have met at once; without rates, it stays NaN.
+    # Interpolate linearly. Lines that coincide at the start meet there, and NaN rates give NaN.
     met: Floats = rate + (next_rate - rate) * short / np.where(short == over, 1, short - over)
     return met

@@ -17,22 +17,22 @@ def dot(first: Floats, second: Floats) -> Any:
     return np.einsum("...i,...i->...", first, second)
 
 
-def _roc_auc(stairs: RocSteps) -> Any:
-    lost = (dot(stairs.hits, stairs.ahead) + dot(stairs.hits, stairs.through)) / 2
-    return 1 - lost / (stairs.positives * stairs.negatives)[..., 0]
+def _roc_auc(roc: RocSteps) -> Any:
+    lost = (dot(roc.hits, roc.ahead) + dot(roc.hits, roc.through)) / 2
+    return 1 - lost / (roc.positives * roc.negatives)[..., 0]
 
 
-def _roc_auc_gradient(stairs: RocSteps) -> Floats:
-    per_pair = -0.5 / (stairs.positives * stairs.negatives)
-    by_negative = stairs.hits * per_pair
-    by_positive = stairs.ahead + stairs.through
+def _roc_auc_gradient(roc: RocSteps) -> Floats:
+    per_pair = -0.5 / (roc.positives * roc.negatives)
+    by_negative = roc.hits * per_pair
+    by_positive = roc.ahead + roc.through
     by_positive *= per_pair
-    return stairs.by_cell(by_positive, by_negative, by_negative)
+    return roc.by_cell(by_positive, by_negative, by_negative)
 
 
-def _within(stairs: RocSteps, max_fpr: float) -> tuple[Floats, Floats]:
-    """The share of each step that lies left of `max_fpr`, and the area that it adds per height."""
-    start, end = stairs.ahead / stairs.negatives, stairs.through / stairs.negatives
+def _left_of(roc: RocSteps, max_fpr: float) -> tuple[Floats, Floats]:
+    """Return the share of each step left of `max_fpr`, and its area per unit of height."""
+    start, end = roc.ahead / roc.negatives, roc.through / roc.negatives
     room = np.maximum(max_fpr - start, 0)
     share = np.divide(room, end - start, out=np.sign(room), where=end - start > room)
     return share, share * (room - share * (end - start) / 2)
@@ -43,8 +43,8 @@ def _standardize(area: Any, max_fpr: float, standardized: bool) -> Any:
     return (1 + (area - chance) / (max_fpr - chance)) / 2 if standardized else area
 
 
-def _partial_auc(stairs: RocSteps, max_fpr: float, standardized: bool) -> Any:
-    area = dot(stairs.hits, _within(stairs, max_fpr)[1]) / stairs.positives[..., 0]
+def _partial_auc(roc: RocSteps, max_fpr: float, standardized: bool) -> Any:
+    area = dot(roc.hits, _left_of(roc, max_fpr)[1]) / roc.positives[..., 0]
     return _standardize(area, max_fpr, standardized)
 
 
@@ -52,61 +52,62 @@ def _partial_auc_bounds(max_fpr: float, standardized: bool) -> tuple[float, floa
     return _standardize(0, max_fpr, standardized), _standardize(max_fpr, max_fpr, standardized)
 
 
-def _partial_auc_gradient(stairs: RocSteps, max_fpr: float, standardized: bool) -> Floats:
-    share, area = _within(stairs, max_fpr)
+def _partial_auc_gradient(roc: RocSteps, max_fpr: float, standardized: bool) -> Floats:
+    share, area = _left_of(roc, max_fpr)
     least, most = _partial_auc_bounds(max_fpr, standardized)
-    by_negative = -stairs.hits / stairs.negatives
+    by_negative = -roc.hits / roc.negatives
     by_through = by_negative * share**2 / 2
-    by_cell = stairs.by_cell(area, by_negative * share - by_through, by_through)
-    return by_cell * (most - least) / (max_fpr * stairs.positives)
+    by_cell = roc.by_cell(area, by_negative * share - by_through, by_through)
+    return by_cell * (most - least) / (max_fpr * roc.positives)
 
 
-def step_precision(stairs: RocSteps) -> Floats:
-    found = stairs.found()
-    return np.divide(found, found + stairs.through, out=found, where=found > 0)
+def step_precision(roc: RocSteps) -> Floats:
+    """Return the precision when the threshold is at each step."""
+    found = roc.found()
+    return np.divide(found, found + roc.through, out=found, where=found > 0)
 
 
-def _average_precision(stairs: RocSteps) -> Any:
-    return dot(stairs.hits, step_precision(stairs)) / stairs.positives[..., 0]
+def _average_precision(roc: RocSteps) -> Any:
+    return dot(roc.hits, step_precision(roc)) / roc.positives[..., 0]
 
 
-def _average_precision_gradient(stairs: RocSteps) -> Floats:
-    precision = step_precision(stairs)
-    per_flag = stairs.hits / (stairs.found() + stairs.through)
+def _average_precision_gradient(roc: RocSteps) -> Floats:
+    precision = step_precision(roc)
+    per_flag = roc.hits / (roc.found() + roc.through)
     later_gain = np.cumsum((per_flag * (1 - precision))[::-1])[::-1]
-    by_positive = precision - _average_precision(stairs) + later_gain
-    return stairs.by_cell(by_positive, 0, -per_flag * precision) / stairs.positives
+    by_positive = precision - _average_precision(roc) + later_gain
+    return roc.by_cell(by_positive, 0, -per_flag * precision) / roc.positives
 
 
-def _ks(stairs: RocSteps) -> Any:
-    fpr, tpr = stairs.corners()
+def _ks(roc: RocSteps) -> Any:
+    fpr, tpr = roc.corners()
     return abs(tpr - fpr).max(axis=-1)
 
 
-def _gap_gradient(stairs: RocSteps, corner: int) -> Floats:
-    """Of tpr - fpr at one of the corners."""
-    hits, ahead, through = np.zeros((3, len(stairs.hits)))
+def _gap_gradient(roc: RocSteps, corner: int) -> Floats:
+    """Return the gradient of tpr - fpr at one of `RocSteps.corners`."""
+    hits, ahead, through = np.zeros((3, len(roc.hits)))
     step, is_end = divmod(min(max(corner - 1, 0), 2 * len(hits) - 1), 2)
-    hits[: step + is_end] = 1 / stairs.positives
-    (through if is_end else ahead)[step] = -1 / stairs.negatives[0]
-    return stairs.by_cell(hits, ahead, through)
+    hits[: step + is_end] = 1 / roc.positives
+    (through if is_end else ahead)[step] = -1 / roc.negatives[0]
+    return roc.by_cell(hits, ahead, through)
 
 
-def _ks_gradient(stairs: RocSteps) -> Floats:
-    fpr, tpr = stairs.corners()
+def _ks_gradient(roc: RocSteps) -> Floats:
+    fpr, tpr = roc.corners()
     peak = int(abs(tpr - fpr).argmax())
-    return _gap_gradient(stairs, peak) * (1 if tpr[peak] >= fpr[peak] else -1)
+    return _gap_gradient(roc, peak) * (1 if tpr[peak] >= fpr[peak] else -1)
 
 
-def _equal_error_rate(stairs: RocSteps) -> Any:
-    fpr, tpr = stairs.corners()
+def _equal_error_rate(roc: RocSteps) -> Any:
+    fpr, tpr = roc.corners()
     return crossing(fpr, 1 - tpr)
 
 
-def _equal_error_rate_gradient(stairs: RocSteps) -> Floats:
-    # Exact where the curve's slope is 1. Only design effects use it, which hardly feel the slope.
-    fpr, tpr = stairs.corners()
-    return _gap_gradient(stairs, int(abs(fpr + tpr - 1).argmin())) / -2
+def _equal_error_rate_gradient(roc: RocSteps) -> Floats:
+    # An approximation, which is exact where the ROC curve's slope is 1.
+    fpr, tpr = roc.corners()
+    return _gap_gradient(roc, int(abs(fpr + tpr - 1).argmin())) / -2
 
 
 def _max_fpr(value: object, name: str) -> float:

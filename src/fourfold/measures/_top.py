@@ -18,71 +18,74 @@ PLACES = Parameter(partial(whole, least=1), example=3)
 
 
 def credit(places: Any, ahead: Any, tied: Any) -> Any:
-    """The share of a tied group that the first so many places take in."""
+    """Return the share of a tied group, with `ahead` cases before it, that is in the top places."""
     room = np.clip(places - ahead, 0, tied)
     return np.divide(room, tied, out=np.zeros(room.shape), where=tied > 0)
 
 
-def _per_case(stairs: RocSteps) -> Floats:
-    return (stairs.positives + stairs.negatives) / stairs.cases
+def _weight_per_case(roc: RocSteps) -> Floats:
+    return (roc.positives + roc.negatives) / roc.cases
 
 
-def _credits(stairs: RocSteps, k: float) -> Floats:
-    ahead = stairs.found() - stairs.hits + stairs.ahead
-    tied = stairs.hits + (stairs.through - stairs.ahead)
-    return np.asarray(credit(k * _per_case(stairs), ahead, tied))
+def _credits(roc: RocSteps, k: float) -> Floats:
+    """Return the share of each step's cases that are in the top k."""
+    ahead = roc.found() - roc.hits + roc.ahead
+    tied = roc.hits + (roc.through - roc.ahead)
+    return np.asarray(credit(k * _weight_per_case(roc), ahead, tied))
 
 
-def _found(stairs: RocSteps, k: float) -> Any:
-    """The positives among the first k cases."""
-    return dot(stairs.hits, _credits(stairs, k)) / _per_case(stairs)[..., 0]
+def _hits_in_top(roc: RocSteps, k: float) -> Any:
+    """Return the number of positives among the top k cases."""
+    return dot(roc.hits, _credits(roc, k)) / _weight_per_case(roc)[..., 0]
 
 
-def _found_gradient(stairs: RocSteps, k: float) -> Floats:
-    # One more case on top pushes out one at the edge, which is positive as often as those near it.
-    k = min(k, stairs.cases)
+def _hits_in_top_gradient(roc: RocSteps, k: float) -> Floats:
+    # One more case in the top k pushes out the k-th. The chance that that one is positive,
+    # `at_edge`, is estimated from the cases ranked near it.
+    k = min(k, roc.cases)
     near = min(k**0.7, k / 2)
-    first, last = k - near, min(k + near, stairs.cases)
-    at_edge = (_found(stairs, last) - _found(stairs, first)) / (last - first)
-    credits, per_case = _credits(stairs, k), _per_case(stairs)
-    starts = np.r_[0, stairs.found() + stairs.through]
-    gaps = np.r_[stairs.ahead, stairs.negatives] - np.r_[0, stairs.through]
+    first, last = k - near, min(k + near, roc.cases)
+    at_edge = (_hits_in_top(roc, last) - _hits_in_top(roc, first)) / (last - first)
+    credits, per_case = _credits(roc, k), _weight_per_case(roc)
+    starts = np.r_[0, roc.found() + roc.through]
+    gaps = np.r_[roc.ahead, roc.negatives] - np.r_[0, roc.through]
     in_gaps = credit(k * per_case, starts, gaps)
     by_cell = np.r_[credits * (1 - at_edge), -credits * at_edge, -in_gaps * at_edge]
-    return np.asarray((by_cell - (_found(stairs, k) - k * at_edge) / stairs.cases) / per_case)
+    return np.asarray((by_cell - (_hits_in_top(roc, k) - k * at_edge) / roc.cases) / per_case)
 
 
-def _largest_step(stairs: RocSteps, row_weights: Floats, k: int) -> float:
-    """How many positives one more sampled row could bring into the top k, or push out of it."""
-    positive, negative = row_weights / _per_case(stairs)
-    return float(max(positive, negative * _found(stairs, k) / k) or negative)
+def _largest_step(roc: RocSteps, row_weights: Floats, k: int) -> float:
+    """Return how many positives one more sampled row could move into the top k, or out of it."""
+    positive, negative = row_weights / _weight_per_case(roc)
+    return float(max(positive, negative * _hits_in_top(roc, k) / k) or negative)
 
 
-def _relevant(stairs: RocSteps, total_positives: int) -> Any:
-    return total_positives or (stairs.positives / _per_case(stairs))[..., 0]
+def _relevant(roc: RocSteps, total_positives: int) -> Any:
+    """Return the denominator of recall: `total_positives`, or the ranked positives if that is 0."""
+    return total_positives or (roc.positives / _weight_per_case(roc))[..., 0]
 
 
-def _recall(stairs: RocSteps, k: int, total_positives: int) -> Any:
-    return _found(stairs, k) / _relevant(stairs, total_positives)
+def _recall(roc: RocSteps, k: int, total_positives: int) -> Any:
+    return _hits_in_top(roc, k) / _relevant(roc, total_positives)
 
 
-def _recall_gradient(stairs: RocSteps, k: int, total_positives: int) -> Floats:
-    gradient = _found_gradient(stairs, k) / _relevant(stairs, total_positives)
+def _recall_gradient(roc: RocSteps, k: int, total_positives: int) -> Floats:
+    gradient = _hits_in_top_gradient(roc, k) / _relevant(roc, total_positives)
     if not total_positives:
-        recall = _recall(stairs, k, 0)
-        gradient += recall / (stairs.positives + stairs.negatives)
-        gradient[: len(stairs.hits)] -= recall / stairs.positives
+        recall = _recall(roc, k, 0)
+        gradient += recall / (roc.positives + roc.negatives)
+        gradient[: len(roc.hits)] -= recall / roc.positives
     return np.asarray(gradient)
 
 
-def _precision_remark(stairs: RocSteps, k: int) -> str | None:
-    if k <= stairs.cases:
+def _precision_remark(roc: RocSteps, k: int) -> str | None:
+    if k <= roc.cases:
         return None
-    return f"With only {counted(stairs.cases, 'case')}, the other places count as negatives."
+    return f"With only {counted(roc.cases, 'case')}, the other places count as negatives."
 
 
-def _recall_remark(stairs: RocSteps, k: int, total_positives: int) -> str | None:
-    ranked = float(_relevant(stairs, 0))
+def _recall_remark(roc: RocSteps, k: int, total_positives: int) -> str | None:
+    ranked = float(_relevant(roc, 0))
     if total_positives and total_positives < ranked * (1 - 1e-9):
         raise InputError(
             f"total_positives is {total_positives:,}, but {amount(ranked)} of the ranked cases are "
@@ -98,9 +101,9 @@ TOP_MEASURES = (
         meaning="The share of the k best-ranked cases that are positive. Cases that tie across "
         "the boundary share the places that are left.",
         formula="(positives in the top k) / k",
-        compute=lambda stairs, k: _found(stairs, k) / k,
-        gradient=lambda stairs, k: _found_gradient(stairs, k) / k,
-        trials=lambda stairs, row_weights, k: k / _largest_step(stairs, row_weights, k),
+        compute=lambda roc, k: _hits_in_top(roc, k) / k,
+        gradient=lambda roc, k: _hits_in_top_gradient(roc, k) / k,
+        trials=lambda roc, row_weights, k: k / _largest_step(roc, row_weights, k),
         remark=_precision_remark,
         intervals=("agresti_coull",),
         parameters={"k": PLACES},
@@ -114,8 +117,8 @@ TOP_MEASURES = (
         formula="(positives in the top k) / total_positives",
         compute=_recall,
         gradient=_recall_gradient,
-        trials=lambda stairs, row_weights, k, total_positives: (
-            _relevant(stairs, total_positives) / _largest_step(stairs, row_weights, k)
+        trials=lambda roc, row_weights, k, total_positives: (
+            _relevant(roc, total_positives) / _largest_step(roc, row_weights, k)
         ),
         remark=_recall_remark,
         intervals=("agresti_coull",),

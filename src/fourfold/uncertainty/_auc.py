@@ -13,27 +13,40 @@ from fourfold.uncertainty._design_effect import VarianceComponents, centre, clas
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._proportions import Interval, boundary, normal_quantile
 
-# DeLong's variance rests on the rows that are out of order. With fewer rows than these in a
-# class, or fewer rows' worth of disorder, it is too often far too small.
+# DeLong's variance is estimated from the misranked rows, and is often far too small unless the
+# smaller class has enough effective rows n, and enough misranked ones: n min(AUC, 1 - AUC).
 _ENOUGH_ROWS = 200
-_ENOUGH_DISORDER = 10
-_LEAST_EXACT = 1e-7  # of a variance that was taken as a difference of moments
+_ENOUGH_MISRANKED = 10
+_LEAST_ACCURATE_VARIANCE = 1e-7  # below this, a difference of moments loses too many digits
 _NO_VARIANCE = "No interval: DeLong's variance is 0 here. The default method allows for that."
 
 
-def default_method(auc: float, spread: VarianceComponents) -> str:
-    rows = spread.sizes.min()
-    is_enough = rows >= _ENOUGH_ROWS and rows * min(auc, 1 - auc) >= _ENOUGH_DISORDER
-    return "delong_logit" if is_enough and spread.variances.any() else "delong_newcombe"
+def default_method(auc: float, components: VarianceComponents) -> str:
+    """Choose DeLong's logit interval for a large sample, and else add Newcombe's to it."""
+    rows = components.sizes.min()
+    is_enough = rows >= _ENOUGH_ROWS and rows * min(auc, 1 - auc) >= _ENOUGH_MISRANKED
+    return "delong_logit" if is_enough and components.variances.any() else "delong_newcombe"
 
 
 def delong(auc: float, sample: CellSample, gradient: Floats, level: float) -> Interval:
+    """Return AUC +- z sqrt(V), with V from `delong_variance` (DeLong et al. 1988)."""
     margin = normal_quantile(level) * _standard_error(delong_variance(sample, gradient))
     return auc - margin, auc + margin
 
 
 def delong_variance(sample: CellSample, gradient: Floats) -> float:
-    """DeLong, DeLong and Clarke-Pearson 1988, or Obuchowski 1997 for clusters, as published."""
+    """Return the variance of an AUC, or of a paired difference of two. Centres `gradient` in place.
+
+    Let u be a row's weight times its gradient, centred within its class. For independent rows, with
+    Kish's effective size n in each class (DeLong, DeLong and Clarke-Pearson 1988):
+
+        V = sum over the two classes of n / (n - 1) sum(u^2)
+
+    For K clusters, of which K1 hold positives and K0 negatives, let a and b be a cluster's sums of
+    u over its positives and over its negatives (Obuchowski 1997):
+
+        V = K1 / (K1 - 1) sum(a^2) + K0 / (K0 - 1) sum(b^2) + 2 K / (K - 1) sum(a b)
+    """
     centre(sample, gradient)
     if sample.clusters is None:
         squares = sample.weights if sample.squares is None else sample.squares
@@ -49,19 +62,32 @@ def delong_variance(sample: CellSample, gradient: Floats) -> float:
 
 
 def delong_logit(
-    auc: float, sample: CellSample, spread: VarianceComponents, level: float
+    auc: float, sample: CellSample, components: VarianceComponents, level: float
 ) -> Interval:
-    error = _standard_error((spread.variances / spread.sizes) @ _bessel(sample.sizes))
-    if not 0 < auc < 1:  # by rounding, where the rows out of order weigh next to nothing
+    """Return the interval from DeLong's (1988) variance on the logit scale.
+
+        expit(logit(AUC) +- z se / (AUC (1 - AUC)))
+        se^2 = sum over the two classes of n / (n - 1) variance / size
+
+    The variances and sizes are those of `components`, and n is Kish's effective size.
+    """
+    error = _standard_error((components.variances / components.sizes) @ _bessel(sample.sizes))
+    if not 0 < auc < 1:  # rounding can cause this if the misranked rows have tiny weights
         raise NoIntervalError(_NO_VARIANCE)
     factor = math.exp(-normal_quantile(level) * error / (auc * (1 - auc)))
     return auc * factor / (auc * factor + 1 - auc), auc / (auc + (1 - auc) * factor)
 
 
-def newcombe(auc: float, spread: VarianceComponents, level: float) -> Interval:
-    """Newcombe 2006, method 5: a score interval on a symmetric Hanley-McNeil variance."""
-    positives, negatives = spread.sizes.tolist()
-    z, others = normal_quantile(level), max((positives + negatives) / 2 - 1, 0)
+def newcombe(auc: float, components: VarianceComponents, level: float) -> Interval:
+    """Return Newcombe's score interval (2006, method 5), on Hanley and McNeil's variance.
+
+    For effective sizes m and n, with N = (m + n) / 2, it holds every area t with
+
+        (AUC - t)^2 <= z^2 t (1 - t) (1 + (N - 1) ((1 - t) / (2 - t) + t / (1 + t))) / (m n)
+    """
+    positives, negatives = components.sizes.tolist()
+    z = normal_quantile(level)
+    others = max((positives + negatives) / 2 - 1, 0)  # N - 1
 
     def is_plausible(area: float) -> bool:
         shape = (1 - area) / (2 - area) + area / (1 + area)
@@ -72,33 +98,44 @@ def newcombe(auc: float, spread: VarianceComponents, level: float) -> Interval:
 
 
 def delong_newcombe(
-    auc: float, sample: CellSample, spread: VarianceComponents, level: float
+    auc: float, sample: CellSample, components: VarianceComponents, level: float
 ) -> Interval:
-    low, high = newcombe(auc, spread, level)
+    """Return the lesser low and the greater high of `delong_logit` and `newcombe`.
+
+    Where DeLong's method gives no interval, it is Newcombe's. The combination is this project's.
+    """
+    low, high = newcombe(auc, components, level)
     try:
-        other_low, other_high = delong_logit(auc, sample, spread, level)
+        other_low, other_high = delong_logit(auc, sample, components, level)
     except NoIntervalError:
         return low, high
     return min(low, other_low), max(high, other_high)
 
 
 def _bessel(sizes: Floats) -> Floats:
+    """Return Bessel's correction, n / (n - 1), for each size."""
     if sizes.min() < 1.001:
         raise NoIntervalError("No interval: DeLong's method needs two rows or clusters per class.")
     return sizes / (sizes - 1)
 
 
 def _standard_error(variance: Any) -> float:
-    if not variance > 1e-30:  # what rounding leaves of a variance of 0
+    if not variance > 1e-30:  # anything smaller is rounding error
         raise NoIntervalError(_NO_VARIANCE)
     return math.sqrt(variance)
 
 
 def of_moments(moments: Moments, level: float) -> Estimate | None:
-    """The default estimate for independent, equal rows, if the sample is a large one."""
+    """Estimate the AUC by `delong_logit` from rank moments, for independent, unweighted rows.
+
+    Return None if that is not the default method here, or if the moments are too inexact for it.
+    """
     sizes, auc = np.array(moments[:2]), moments.auc
-    spread = VarianceComponents(np.array(moments.variances), sizes, 0)
-    if default_method(auc, spread) != "delong_logit" or min(moments.variances) < _LEAST_EXACT:
+    components = VarianceComponents(np.array(moments.variances), sizes, 0)
+    if (
+        default_method(auc, components) != "delong_logit"
+        or min(moments.variances) < _LEAST_ACCURATE_VARIANCE
+    ):
         return None
-    low, high = delong_logit(auc, CellSample(sizes, None, 1, WeightSums(sizes)), spread, level)
+    low, high = delong_logit(auc, CellSample(sizes, None, 1, WeightSums(sizes)), components, level)
     return Estimate(auc, low, high, level, "delong_logit")

@@ -1,4 +1,4 @@
-"""Resamples a tally's cells, or its whole clusters."""
+"""The bootstrap, which resamples a tally's cells or its whole clusters."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -14,13 +14,16 @@ from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 
 _CELLS_PER_BATCH = 1 << 20
-_MANY_CELLS, _CELLS_IN_CACHE, _PER_SEED = 4000, 1 << 17, 100
-_TABULATED, _QUANTILES = 48, 1 << 13  # the means, and the draws for each
-_LEAST_DEFINED = 0.9  # of the resamples; below it, the rest are too unlike the sample
+_MANY_CELLS = 4000  # from this many filled cells, the Poisson bootstrap is used
+_CELLS_IN_CACHE = 1 << 17
+_PER_SEED = 100  # resamples per random stream, fixed so that threads do not change the draws
+_TABULATED = 48  # whole Poisson means below this are drawn from a table
+_QUANTILES = 1 << 13  # the table's entries for each mean
+_LEAST_DEFINED = 0.9  # the share of the resamples in which the measure must be defined
 
 
 def resamples_of(sample: CellSample, resamples: int, seed: int) -> Iterator[Floats]:
-    """Batches of resampled cells, one resample per row."""
+    """Yield batches of resampled cell weights, with one resample in each row."""
     random = np.random.default_rng(seed)
     clusters = sample.clusters.size if sample.clusters else 0
     batch = max(_CELLS_PER_BATCH // max(len(sample.weights), clusters), 1)
@@ -30,7 +33,7 @@ def resamples_of(sample: CellSample, resamples: int, seed: int) -> Iterator[Floa
         for size in sizes:
             yield (table @ times_drawn(random, clusters, size).T).T
         return
-    # A weighted cell is drawn as so many equal rows, which keeps its mean and its variance.
+    # Drawing a weighted cell as its effective count of equal rows keeps its mean and variance.
     weights = sample.weights
     counts = weights if sample.squares is None else effective_count(weights, sample.squares)
     filled = np.flatnonzero(counts)
@@ -45,7 +48,7 @@ def resamples_of(sample: CellSample, resamples: int, seed: int) -> Iterator[Floa
 
 @cache
 def _poisson_quantiles() -> Array:
-    """For each whole mean, draws that are evenly spread over its distribution."""
+    """Tabulate evenly spaced Poisson quantiles for each whole mean, flattened."""
     counts = np.arange(4 * _TABULATED)
     log_factorials = np.r_[0, np.log(counts[1:]).cumsum()]
     shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
@@ -54,12 +57,13 @@ def _poisson_quantiles() -> Array:
     return np.concatenate(rows).astype(np.uint8)
 
 
-def _of_many_cells(
+def _poisson_bootstrap(
     statistic: Callable[[Floats], Any], sample: CellSample, resamples: int, seed: int
 ) -> Floats:
-    """The Poisson bootstrap, which differs from the usual one by one part in the number of rows.
+    """Return the statistic in each resample of a Poisson bootstrap (Hanley and MacGibbon 2006).
 
-    Its cells are independent, so most can be looked up in a table.
+    Each cell's count is an independent Poisson draw, so most can be looked up in a table. With many
+    rows, that makes no practical difference from the multinomial bootstrap.
     """
     weights, quantiles = sample.weights, _poisson_quantiles()
     counts = weights if sample.squares is None else effective_count(weights, sample.squares)
@@ -73,8 +77,10 @@ def _of_many_cells(
         random, values = np.random.default_rng([seed, first]), []
         for start in range(first, min(first + _PER_SEED, resamples), batch):
             size = min(batch, first + _PER_SEED - start, resamples - start)
-            bits = random.bit_generator.random_raw(-(-size * len(weights) // 4)).view("<u2")
-            picks = bits[: size * len(weights)].reshape(size, -1) & (_QUANTILES - 1)
+            # Each 64-bit word gives four 16-bit indices into the table.
+            needed = size * len(weights)
+            bits = random.bit_generator.random_raw((needed + 3) // 4).view("<u2")
+            picks = bits[:needed].reshape(size, -1) & (_QUANTILES - 1)
             cells = quantiles.take(starts + picks).astype(float)
             cells[:, others] = random.poisson(counts[others], (size, len(others)))
             values.append(statistic(cells if scales is None else cells * scales))
@@ -85,6 +91,7 @@ def _of_many_cells(
 
 
 def times_drawn(random: np.random.Generator, units: int, resamples: int) -> Floats:
+    """Count how often each unit is drawn, with replacement. Each resample is a row."""
     draws = (random.integers(units, size=units) for _ in range(resamples))
     return np.array([np.bincount(drawn, minlength=units) for drawn in draws], float)
 
@@ -92,9 +99,14 @@ def times_drawn(random: np.random.Generator, units: int, resamples: int) -> Floa
 def bootstrap(
     statistic: Callable[[Floats], Any], sample: CellSample, level: float, resamples: int, seed: int
 ) -> Interval:
-    """The bias-corrected percentile interval (Efron 1981)."""
+    """Return the bias-corrected percentile interval (Efron 1981).
+
+    The limits are the Phi(2 z0 -+ z) quantiles of the B resampled values that are defined, where
+
+        Phi(z0) = (values below the observed one + values equal to it / 2 + 1/2) / (B + 1)
+    """
     if sample.clusters is None and np.count_nonzero(sample.weights) >= _MANY_CELLS:
-        values = _of_many_cells(statistic, sample, resamples, seed)
+        values = _poisson_bootstrap(statistic, sample, resamples, seed)
     else:
         values = np.concatenate([statistic(x) for x in resamples_of(sample, resamples, seed)])
     defined = values[~np.isnan(values)]
@@ -116,9 +128,9 @@ def bootstrap(
 
 
 def percentiles(values: Floats, level: float, shift: float = 0) -> Interval:
-    """The middle share of the values, moved by `shift` on the normal scale.
+    """Return the Phi(shift - z) and Phi(shift + z) quantiles of the values.
 
-    Nothing is interpolated, so the values may be infinite.
+    They are order statistics, rounded outward and not interpolated, so values may be infinite.
     """
     ordered, z = np.sort(values), normal_quantile(level)
     low, high = (

@@ -14,8 +14,8 @@ from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 from fourfold.uncertainty._sampling_design import SamplingDesign, two_class_design
 
-_MEAN_ABSOLUTE_NOISE = math.sqrt(2 / math.pi)
-_CLEAR_GAP = 3  # standard errors, past which chance could not have turned a bin's sign
+_MEAN_ABSOLUTE_NOISE = math.sqrt(2 / math.pi)  # the mean of abs(x) for a standard normal x
+_CLEAR_GAP = 3  # standard errors; past this, chance is unlikely to have flipped a gap's sign
 
 
 def probability_interval(
@@ -25,29 +25,33 @@ def probability_interval(
     sample: CellSample,
     level: float,
 ) -> Interval:
+    """Return the interval of a probability measure, by the one closed form that it has.
+
+        linearized: (value - below, value + above), from `Influence.margins`
+        debiased:   the same, with `_calibration_error_bias` taken off the lower limit
+        sandwich:   value +- z sqrt(max(sandwich variance, model-based variance))
+
+    The first two are this project's own. The third is Wald's interval for a coefficient of Cox's
+    (1958) calibration line. With clusters, z is enlarged as in `Influence.z`.
+    """
     design = _design(sample)
     cells = slice(None) if sample.row_cells is None else sample.row_cells
     unseen = measure.gradient(forecasts, forecasts.unseen(design.counts.sum())).reshape(2, 2)
     gradient = measure.gradient(forecasts, forecasts)[cells]
     influence = Influence(design, gradient, linear_reach(design, unseen))
     if measure.fit is not None:
-        margin = influence.z(level) * math.sqrt(
-            max(
-                influence.variance,
-                _fitted_variance(measure.fit(forecasts), forecasts, design, cells),
-            )
-        )
+        model_variance = _model_variance(measure.fit(forecasts), forecasts, design, cells)
+        margin = influence.z(level) * math.sqrt(max(influence.variance, model_variance))
         return value - margin, value + margin
     below, above = influence.margins(level)
     if measure.is_flattered_by_resampling:
-        below += _excess_error(
-            forecasts, design, cells, influence.z(level) / normal_quantile(level)
-        )
+        inflation = influence.z(level) / normal_quantile(level)
+        below += _calibration_error_bias(forecasts, design, cells, inflation)
     return value - below, value + above
 
 
 def _design(sample: CellSample) -> SamplingDesign:
-    """The entries are the cells, or the rows if they are clustered."""
+    """Return the design whose entries are the sample's cells, or its rows if they are clustered."""
     if sample.clusters is not None:
         clusters = sample.clusters
         return two_class_design(sample, clusters.tally.sums, ~clusters.is_positive, clusters.of_row)
@@ -55,28 +59,40 @@ def _design(sample: CellSample) -> SamplingDesign:
     return two_class_design(sample, sample, is_negative, None)
 
 
-def _fitted_variance(
+def _model_variance(
     fit: Fit, forecasts: Forecasts, design: SamplingDesign, cells: Ints | slice
 ) -> float:
-    """The variance if each row's outcome were drawn afresh from the fitted line."""
+    """Return a coefficient's variance if each row's outcome were drawn from the fitted line."""
     leverage, residuals = fit.influence(forecasts.logits, forecasts.positive_cells)
-    return float((_redrawn(design, abs(residuals)[cells]) * leverage[cells] ** 2).sum())
+    return float(
+        (_expected_squared_residuals(design, abs(residuals)[cells]) * leverage[cells] ** 2).sum()
+    )
 
 
-def _redrawn(design: SamplingDesign, other: Floats) -> Floats:
-    """Per entry, the expected squared weighted residual, if the other class has this chance."""
+def _expected_squared_residuals(design: SamplingDesign, other: Floats) -> Floats:
+    """Return each entry's expected sum of squared weighted residuals.
+
+        sum(w^2) q (1 - q) (q + (1 - q) r)
+
+    Here q is `other`, the probability of the class that the entry is not in, and r is the typical
+    weight in that class over the typical weight in its own.
+    """
     squares = design.weights * design.each
     typical = typical_weight(*(sums_by(design.stratum, x, 2) for x in (design.weights, squares)))
     ratio = np.divide(typical[::-1], typical, out=np.ones(2), where=typical.all())[design.stratum]
     return np.asarray(squares * other * (1 - other) * (other + (1 - other) * ratio))
 
 
-def _excess_error(
+def _calibration_error_bias(
     forecasts: Forecasts, design: SamplingDesign, cells: Ints | slice, inflation: float
 ) -> float:
-    """What chance may have added to the calibration error, in bins whose gap it could explain."""
+    """Return how much sampling noise may have added to the calibration error.
+
+    It is sqrt(2 / pi) times the sum of the standard errors of the bins' gaps, over the bins whose
+    gap is within `_CLEAR_GAP` standard errors of 0. Clusters multiply each error by `inflation`.
+    """
     bins, residuals = forecasts.even_bins[cells], forecasts.residuals()[cells]
-    seen = sums_by(bins, design.weights * design.each * residuals**2, BINS)
-    stated = sums_by(bins, _redrawn(design, abs(residuals)), BINS)
-    noise = inflation * np.sqrt(np.maximum(seen, stated)) / design.total
+    observed = sums_by(bins, design.weights * design.each * residuals**2, BINS)
+    expected = sums_by(bins, _expected_squared_residuals(design, abs(residuals)), BINS)
+    noise = inflation * np.sqrt(np.maximum(observed, expected)) / design.total
     return float(_MEAN_ABSOLUTE_NOISE * noise[abs(forecasts.gaps) < _CLEAR_GAP * noise].sum())

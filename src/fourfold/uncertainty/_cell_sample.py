@@ -1,4 +1,4 @@
-"""How rows fell into cells: all that an interval needs to know about the study's design."""
+"""A two-class sample as the weight in each cell, which the cell engine works on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from fourfold.tallies._weight_sums import WeightSums
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """The clusters that rows came in."""
+    """The cluster and the class of each row of a clustered sample."""
 
     tally: JointTally
     is_positive: Bools  # per row
@@ -30,6 +30,7 @@ class Clusters:
         return len(self.tally.cluster_keys)
 
     def sums(self, per_row: Floats) -> Floats:
+        """Add up a value per row within each cluster."""
         return sums_by(self.of_row, per_row, self.size)
 
     def _by_class(self, per_row: Any) -> Floats:
@@ -39,7 +40,7 @@ class Clusters:
 
     @cached_property
     def rows(self) -> Floats:
-        """Per class, positives first, and per cluster."""
+        """The number of rows by class, positives first, and by cluster."""
         return self._by_class(self.tally.sums.rows)
 
     @cached_property
@@ -48,21 +49,22 @@ class Clusters:
 
     @property
     def effective_n(self) -> Floats:
-        """Per class, the clusters of equal size that these are worth."""
+        """The effective number of clusters in each class, by Kish's formula on their weights."""
         return effective_count(self.weights.sum(axis=1), (self.weights**2).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
 class CellSample:
-    """Σw per cell, the positives' cells first. Without `squares`, the weights are counts."""
+    """The sums of weights, Σw, and of squared weights, Σw², in each cell, the positives' first.
+
+    If `squares` is None, the weights are counts.
+    """
 
     weights: Floats
     squares: Floats | None
     positive_cells: int
-    table: (
-        WeightSums  # the rows in four cells, which shows whether weight goes by class or by score
-    )
-    prevalence: float | None = None  # of the population asked about, if not the sample's own
+    table: WeightSums  # tp, fn, fp and tn, which show whether weight depends on class or on score
+    prevalence: float | None = None  # of the target population, if it is not the sample's own
     clusters: Clusters | None = None
     row_cells: Ints | None = None  # the cell of each clustered row
 
@@ -76,21 +78,21 @@ class CellSample:
 
     @cached_property
     def sizes(self) -> Floats:
-        """Per class, the equal rows that would tell as much as the weighted ones (Kish 1965)."""
+        """The effective sample size of each class, (Σw)² / Σw² (Kish 1965)."""
         if self.squares is None:
             return self.totals
         return effective_count(self.totals, np.array([self.squares[c].sum() for c in self.classes]))
 
     @cached_property
     def is_even(self) -> bool:
-        """Whether every cell's rows weigh the same, as far as the cells show."""
+        """Whether the typical weight, Σw² / Σw, is the same in every filled cell."""
         if self.squares is None:
             return True
         scale = self.squares.sum() / self.weights.sum()
         return bool((abs(self.squares - scale * self.weights) <= 1e-9 * self.squares).all())
 
     def in_population(self, weights: Any) -> Any:
-        """Cells, along the last axis, with each class rescaled to the prevalence."""
+        """Rescale each class's cells, along the last axis, to the stated prevalence, if any."""
         if self.prevalence is None:
             return weights
         parts = [weights[..., cells] for cells in self.classes]
@@ -98,12 +100,12 @@ class CellSample:
         return np.concatenate(rescaled(parts, totals, self.prevalence), axis=-1)
 
     def cluster_totals(self, per_cell: Floats) -> Floats:
-        """The weighted sum of `per_cell` over the rows of each cluster."""
+        """Return the weighted sum of `per_cell` over the rows of each cluster."""
         assert self.clusters is not None
         return self.clusters.sums(self.clusters.tally.sums.amounts * per_cell[self.row_cells])
 
     def cluster_table(self) -> Any:
-        """A sparse matrix of Σw by cell and cluster."""
+        """Return a sparse matrix of Σw by cell and cluster."""
         from scipy.sparse import csr_array
 
         assert self.clusters is not None
@@ -114,15 +116,16 @@ class CellSample:
 
 
 def rescaled(parts: list[Any], totals: list[Any], prevalence: float) -> list[Any]:
-    """The positives' and the negatives' cells as shares of a population with this prevalence."""
+    """Return the positives' and the negatives' cells as shares of a population at `prevalence`."""
     with np.errstate(all="ignore"):
         return [parts[0] / totals[0] * prevalence, parts[1] / totals[1] * (1 - prevalence)]
 
 
 def effective_count(weights: Floats, squares: Floats) -> Floats:
+    """Return Kish's (1965) effective sample size, (Σw)² / Σw², which is 0 for an empty cell."""
     return np.divide(weights**2, squares, out=np.zeros(weights.shape), where=squares > 0)
 
 
 def typical_weight(weights: Floats, squares: Floats) -> Floats:
-    """The weight of each of the `effective_count` rows."""
+    """Return Σw² / Σw, the weight of each of the `effective_count` rows, or 0 for an empty cell."""
     return np.divide(squares, weights, out=np.zeros(weights.shape), where=weights > 0)

@@ -10,7 +10,7 @@ from fourfold.measures._registry import MeasureSpec
 from fourfold.measures._roc_steps import RocSteps, crossing
 from fourfold.uncertainty import _auc
 from fourfold.uncertainty._cell_sample import CellSample
-from fourfold.uncertainty._design_effect import VarianceComponents, spread
+from fourfold.uncertainty._design_effect import VarianceComponents, variance_components
 from fourfold.uncertainty._proportions import (
     Binomial,
     Interval,
@@ -20,90 +20,105 @@ from fourfold.uncertainty._proportions import (
     wilson_limit,
 )
 
-_NUDGE = 1e-3
-_PRIOR_ROWS = 1  # rows' worth of the largest variance that a share can have
+_STEP = 1e-3  # in z, for a central difference
+_PRIOR_SQUARES = 1  # added to a sum of squared deviations, so that it is never 0
 
 
 def curve_interval(
     spec: MeasureSpec,
     value: float,
-    stairs: RocSteps,
+    roc: RocSteps,
     sample: CellSample,
     method: str | None,
     level: float,
 ) -> tuple[str, Interval]:
-    """The method, which is the default one if None was asked for, and its interval."""
+    """Return the name of the method and its interval. A `method` of None means the default."""
     measure = spec.measure
     assert isinstance(measure, ScoreMeasure)
-    gradient = measure.gradient(stairs, **spec.arguments)
+    gradient = measure.gradient(roc, **spec.arguments)
     if method == "delong":
         return method, _auc.delong(value, sample, gradient, level)
     least, most = spec.bounds
-    error = spread(sample, gradient, not measure.depends_on_prevalence, most - least, level)
+    components = variance_components(
+        sample, gradient, measure.depends_on_prevalence, most - least, level
+    )
     if method is None:
         is_auc = "delong" in measure.intervals
-        method = _auc.default_method(value, error) if is_auc else measure.intervals[0]
+        method = _auc.default_method(value, components) if is_auc else measure.intervals[0]
     match method:
         case "delong_logit":
-            return method, _auc.delong_logit(value, sample, error, level)
+            return method, _auc.delong_logit(value, sample, components, level)
         case "delong_newcombe":
-            return method, _auc.delong_newcombe(value, sample, error, level)
+            return method, _auc.delong_newcombe(value, sample, components, level)
         case "newcombe":
-            return method, _auc.newcombe(value, error, level)
+            return method, _auc.newcombe(value, components, level)
         case "redrawn":
-            return method, _redrawn(spec, value, stairs, error, level)
+            return method, _redrawn(spec, value, roc, components, level)
         case "agresti_coull":
-            return method, _of_share(spec, value, stairs, error, level)
+            return method, _top_k_interval(spec, value, roc, components, level)
         case "kolmogorov":
-            return method, _kolmogorov(stairs, error, level)
-    return method, _propagated_crossing(stairs, error, level)
+            return method, _kolmogorov(roc, components, level)
+    return method, _propagated_crossing(roc, components, level)
 
 
 def _effective_trials(share: float, rows: float, variance: float) -> float:
-    """The trials that would give a share its error, where one of its `rows` has this variance."""
-    return rows * (rows * share * (1 - share) + _PRIOR_ROWS) / (rows * variance + _PRIOR_ROWS)
+    """Return the binomial sample size at which a proportion p has the variance `variance / rows`.
+
+    With n rows of variance v, it is n (n p (1 - p) + 1) / (n v + 1). The ones pull it towards n.
+    """
+    return rows * (rows * share * (1 - share) + _PRIOR_SQUARES) / (rows * variance + _PRIOR_SQUARES)
 
 
-def _of_share(
-    spec: MeasureSpec, share: float, stairs: RocSteps, error: VarianceComponents, level: float
+def _top_k_interval(
+    spec: MeasureSpec, share: float, roc: RocSteps, components: VarianceComponents, level: float
 ) -> Interval:
-    """For a share of the top cases. It is often next to 1, where Wilson's interval dips."""
+    """Return Agresti and Coull's (1998) interval for precision or recall at k.
+
+    It is taken at the `_effective_trials` of the linearised variance, which allows for the k-th
+    score being random. These shares are often near 1, where Wilson's interval covers too seldom.
+    """
     assert isinstance(spec.measure, ScoreMeasure)
     assert spec.measure.trials is not None
-    row_weights = np.r_[stairs.positives, stairs.negatives] / error.sizes
-    rows = spec.measure.trials(stairs, row_weights, **spec.arguments)
-    variance = (error.variances / error.sizes).sum() + error.mixture
+    row_weights = np.r_[roc.positives, roc.negatives] / components.sizes
+    rows = spec.measure.trials(roc, row_weights, **spec.arguments)
+    variance = (components.variances / components.sizes).sum() + components.mixture
     trials = _effective_trials(share, rows, rows * variance)
     return agresti_coull(Binomial(share * trials, (1 - share) * trials), level)
 
 
 def _redrawn(
-    spec: MeasureSpec, value: float, stairs: RocSteps, error: VarianceComponents, level: float
+    spec: MeasureSpec, value: float, roc: RocSteps, components: VarianceComponents, level: float
 ) -> Interval:
-    """For a mean over the positives: their Wilson margin and the negatives', squared and added.
+    """Return this project's own interval for a mean over the positives, such as average precision.
 
-    The negatives' margin comes from redrawing the curve with every false positive rate at its
-    Wilson limit. Unlike a variance, that allows for false alarms too rare to have been seen.
+        value -+ sqrt(a^2 + b^2), with a and b found separately for each side
+
+    The positives' margin a is Wilson's for the value as a share of its range, at their
+    `_effective_trials`. The negatives' margin b is the change in the measure when every false
+    positive rate moves to its Wilson limit at s z. The factor s is at most 1, and makes b match
+    their linearised variance in large samples. Unlike a variance, b allows for false alarms that
+    are too rare to have been seen.
     """
     (least, most), z = spec.bounds, normal_quantile(level)
-    span, (positives, negatives) = most - least, error.sizes
+    span, (positives, negatives) = most - least, components.sizes
     share = min(max((value - least) / span, 0), 1)
-    variance = (error.variances[0] + positives * error.mixture) / span**2
+    variance = (components.variances[0] + positives * components.mixture) / span**2
     trials = _effective_trials(share, positives, variance)
 
     def redraw(z: float) -> float:
-        total = stairs.negatives
+        """Return the change in the measure when each false positive rate falls by z errors."""
+        total = roc.negatives
         if not total:
             return 0
         ahead, through = (
             total * wilson_limit(np.clip(counts / total, 0, 1), negatives, -z)
-            for counts in (stairs.ahead, stairs.through)
+            for counts in (roc.ahead, roc.through)
         )
-        return float(spec.compute(replace(stairs, ahead=ahead, through=through)) - value)
+        return float(spec.compute(replace(roc, ahead=ahead, through=through)) - value)
 
-    # Moving every rate together overstates the error, so z shrinks to match the variance.
-    slope = (redraw(_NUDGE) - redraw(-_NUDGE)) / (2 * _NUDGE)
-    deviation = math.sqrt(error.variances[1] / negatives)
+    # Moving every rate together overstates the variance, so z shrinks to match the linearised one.
+    slope = (redraw(_STEP) - redraw(-_STEP)) / (2 * _STEP)
+    deviation = math.sqrt(components.variances[1] / negatives)
     shrink = deviation / slope if 1e-12 < deviation < slope else 1
 
     def margin(z: float) -> float:
@@ -112,25 +127,31 @@ def _redrawn(
     return value - margin(-z), value + margin(z)
 
 
-def _kolmogorov(stairs: RocSteps, error: VarianceComponents, level: float) -> Interval:
-    """MOVER at the widest gap. The search for it flatters, so the lower limit gives up more.
+def _kolmogorov(roc: RocSteps, components: VarianceComponents, level: float) -> Interval:
+    """Return this project's own interval for KS: `mover` for the two rates at the widest gap.
 
-    It takes the z at which a fixed threshold matches Kolmogorov's bound on all of them.
+    The largest gap is biased upward, so the lower limit uses sqrt(-2 ln((1 - level) / 2)) in place
+    of z. That is twice Kolmogorov's critical value: 2.72 in place of 1.96.
     """
-    fpr, tpr = stairs.corners()
+    fpr, tpr = roc.corners()
     peak = abs(tpr - fpr).argmax()
-    rates = zip((tpr[peak], fpr[peak]), error.sizes, strict=True)
+    rates = zip((tpr[peak], fpr[peak]), components.sizes, strict=True)
     sides = [Binomial(rate * size, (1 - rate) * size) for rate, size in rates]
     lesser, greater = sorted(sides, key=lambda side: side.share)
     return mover(greater, lesser, math.sqrt(-2 * math.log((1 - level) / 2)), normal_quantile(level))
 
 
-def _propagated_crossing(stairs: RocSteps, error: VarianceComponents, level: float) -> Interval:
-    """Where fpr meets fnr when the two move to Wilson limits that share one z."""
-    fpr, tpr = stairs.corners()
-    z, (positives, negatives) = normal_quantile(level), error.sizes
-    reach = z * (positives**-0.5 + negatives**-0.5)  # neither rate can move further
-    first, last = (fpr + tpr - 1).searchsorted([-reach, reach])
+def _propagated_crossing(roc: RocSteps, components: VarianceComponents, level: float) -> Interval:
+    """Return this project's own interval for the equal error rate.
+
+    Every fpr moves to its Wilson limit at z cos(a), and every fnr to its own at z sin(a). The upper
+    limit is the highest rate at which they then cross, over nine angles a from 0 to 90 degrees. The
+    lower limit is the lowest such rate at -z.
+    """
+    fpr, tpr = roc.corners()
+    z, (positives, negatives) = normal_quantile(level), components.sizes
+    window = z * (positives**-0.5 + negatives**-0.5)  # the two rates together move no further
+    first, last = (fpr + tpr - 1).searchsorted([-window, window])
     near = slice(max(first - 1, 0), last + 1)
     angles = np.linspace(0, np.pi / 2, 9)[:, None]
     low, high = (

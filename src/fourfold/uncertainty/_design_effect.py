@@ -1,6 +1,6 @@
-"""How much less weighted or clustered rows tell than as many independent, equal ones.
+"""Design effects of weights and of clusters, for the cell engine.
 
-A measure is linearised: each row moves it by its weight times its cell's gradient.
+A measure is linearised: a row's influence on it is the row's weight times its cell's gradient.
 """
 
 from dataclasses import dataclass
@@ -14,23 +14,23 @@ from fourfold.uncertainty._cell_sample import CellSample, typical_weight
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._proportions import normal_quantile
 
-# A sample with few errors cannot show how errors cluster or what they weigh. So each estimate of
-# a design effect starts from this much of an imagined row in error, which has the cautious one.
+# A sample with few errors cannot show how errors cluster or what they weigh. So each design effect
+# includes this fraction of a pseudo-row in error, which is heavy and whose whole cluster errs too.
 PSEUDO_COUNT = 0.5
 _TINY = 1e-300  # stands in for the total of a class that has no rows
 
 
 @dataclass(frozen=True)
 class VarianceComponents:
-    """A score measure's sampling error, per class, positives first."""
+    """The parts of a score measure's sampling variance. Arrays are per class, positives first."""
 
-    variances: Floats  # of one row's influence, so that the measure's is variances / sizes
-    sizes: Floats  # the independent, equal rows that would give the same error
-    mixture: float  # the variance that comes from the classes' shares
+    variances: Floats  # of one row's influence function; a class adds variance / size
+    sizes: Floats  # effective sample sizes, after any weights and clusters
+    mixture: float  # the variance that comes from sampling the prevalence
 
 
 def centre(sample: CellSample, gradient: Floats, scale: Floats | None = None) -> Floats:
-    """Take each class's mean out of the gradient, in place, and return the means."""
+    """Centre the gradient within each class and apply `scale`, in place. Return the means."""
     means = np.zeros(2)
     for side, cells in enumerate(sample.classes):
         if sample.totals[side]:
@@ -42,42 +42,58 @@ def centre(sample: CellSample, gradient: Floats, scale: Floats | None = None) ->
 
 
 def class_sums(sample: CellSample, sums: Floats, gradient: Floats) -> Floats:
-    """The sum of mass times squared gradient in each class."""
+    """Return the sum of `sums` times the squared gradient in each class."""
     parts = ((sums[cells], gradient[cells]) for cells in sample.classes)
     return np.array([np.einsum("i,i,i->", some, slope, slope) for some, slope in parts])
 
 
-def spread(
-    sample: CellSample, gradient: Floats, free: bool, span: float, level: float
+def variance_components(
+    sample: CellSample, gradient: Floats, depends_on_prevalence: bool, span: float, level: float
 ) -> VarianceComponents:
-    """`free` says that the classes' shares do not matter, and `span` is the measure's range."""
+    """Split a score measure's linearised variance by class. Overwrites `gradient`.
+
+    For a class of total weight W and Kish size n, let g be the gradient less its class mean m:
+
+        variance = W sum(w g^2)
+        size     = n (variance / n + e) / (sum(w^2 g^2) + e'), which is n without weights
+        mixture  = sum over the classes of (m W)^2 / n, or 0 if prevalence is fixed or irrelevant
+
+    Here e is the variance from the pseudo-row, which grows with `span`, the measure's range, and e'
+    is the same if that row is heavy. `cluster_inflation` then divides the sizes and multiplies the
+    mixture. The pseudo-row is this project's own.
+    """
     totals, sizes = np.maximum(sample.totals, _TINY), np.maximum(sample.sizes, 1e-9)
     # The gradient was taken in the population, whose cells are the sample's rescaled.
     prevalence = sample.prevalence
     scale = None if prevalence is None else np.array([prevalence, 1 - prevalence]) / totals
-    means = centre(sample, gradient, scale) * (not free and prevalence is None)
+    means = centre(sample, gradient, scale)
+    if not depends_on_prevalence or prevalence is not None:
+        means = np.zeros(2)  # the sampled prevalence adds no variance
     variances = totals * class_sums(sample, sample.weights, gradient)
     mixture = float(((means * totals) ** 2 / sizes).sum())
-    # The imagined row is misplaced by a uniform share of the span, whose mean square is a third.
-    stray = PSEUDO_COUNT * span**2 / 3 / sizes**2
+    # The pseudo-row is misranked by a uniform share of the span, whose mean square is a third.
+    pseudo_variance = PSEUDO_COUNT * span**2 / 3 / sizes**2
     if sample.squares is not None:
-        even = variances / sizes + stray
+        unweighted = variances / sizes + pseudo_variance
         heaviest = expected_weights(sample.table)[1:3]  # of a badly ranked positive or negative
-        stray = np.maximum(stray, stray * (heaviest * sample.sizes / totals) ** 2)
-        sizes = sizes * even / (class_sums(sample, sample.squares, gradient) + stray)
+        pseudo_variance = pseudo_variance * np.maximum((heaviest * sample.sizes / totals) ** 2, 1)
+        sizes = (
+            sizes * unweighted / (class_sums(sample, sample.squares, gradient) + pseudo_variance)
+        )
     if sample.clusters is not None:
         for cells, mean in zip(sample.classes, means, strict=True):
             gradient[cells] += mean
-        inflation = cluster_inflation(sample, gradient, stray, level)
+        inflation = cluster_inflation(sample, gradient, pseudo_variance, level)
         sizes, mixture = sizes / inflation, mixture * inflation
     return VarianceComponents(variances, sizes, mixture)
 
 
 def expected_weights(table: WeightSums) -> Floats:
-    """For tp, fn, fp and tn on the last axis, what a row may weigh, going by the other three cells.
+    """Predict the weight of a row in tp, fn, fp and tn, on the last axis, from the other three.
 
-    It is the typical weight on the same side of the threshold, times the ratio of the classes'
-    weights on the other side. That is right if weight goes by class, by score, or by both.
+    It is the other class's typical weight on the same side of the threshold, times the ratio of the
+    classes' weights on the other side, and at most the heaviest typical weight. That is right if
+    weight depends on class, on score, or on both.
     """
     assert table.weights is not None
     assert table.squares is not None
@@ -86,55 +102,62 @@ def expected_weights(table: WeightSums) -> Floats:
     same_class, same_flag, opposite = (np.arange(4) ^ flip for flip in (1, 2, 3))
     heaviest = typical.max(axis=-1, keepdims=True)
 
-    def first(*options: Floats) -> Floats:
+    def first_positive(*options: Floats) -> Floats:
         return np.select([option > 0 for option in options[:-1]], options[:-1], options[-1])
 
-    # Weights that vary within a cell can hide in either average, so the larger is taken.
+    # Where weights vary within a cell, either average can understate the ratio. Take the larger.
     ratios = (
-        x[..., same_class] / first(x[..., opposite], x[..., same_flag], np.ones(4))
+        x[..., same_class] / first_positive(x[..., opposite], x[..., same_flag], np.ones(4))
         for x in (means, typical)
     )
     predicted = np.minimum(typical[..., same_flag] * np.maximum(*ratios), heaviest)
-    return first(predicted, typical[..., same_class], typical, heaviest)
+    return first_positive(predicted, typical[..., same_class], typical, heaviest)
 
 
-def cluster_inflation(sample: CellSample, gradient: Floats, stray: Floats, level: float) -> float:
-    """What to divide the rows by: the design effect, and Student's allowance for few clusters.
+def cluster_inflation(
+    sample: CellSample, gradient: Floats, pseudo_variance: Floats, level: float
+) -> float:
+    """Return the factor that divides the sample size for clusters: design effect times (t / z)^2.
 
-    `stray` is, per class, the squared influence of the imagined row. It counts as though its
-    whole cluster erred with it.
+        design effect = (sum(u^2 / (1 - h)) + sum(m e)) / (V + sum(e)), and at least 1
+
+    Here u is a cluster's summed influence, centred, h is its leverage, and V is the variance for
+    independent rows. Per class, e is `pseudo_variance` and m is the typical rows in a cluster, as
+    though the pseudo-row's whole cluster erred with it; that term is this project's own. Student's
+    t has Satterthwaite's degrees of freedom, from each class's effective number of clusters.
     """
     assert sample.clusters is not None
     clusters, totals = sample.clusters, np.maximum(sample.totals, _TINY)
     squares = sample.weights if sample.squares is None else sample.squares
     independent = class_sums(sample, squares, gradient)
-    stray = stray * (sample.totals > 0)
-    by_class = independent + stray
+    pseudo_variance = pseudo_variance * (sample.totals > 0)
+    by_class = independent + pseudo_variance
     if not by_class.any():
         return 1.0
 
-    # A cluster's leverage is its share of each class, by how much that class adds to the error.
+    # A cluster's leverage is its share of each class, weighted by that class's share of variance.
     shares = clusters.weights / totals[:, None]
     parts = by_class / by_class.sum()
-    if any(
-        part > 1e-9 and np.count_nonzero(one) < 2 for part, one in zip(parts, shares, strict=True)
-    ):
+    if ((parts > 1e-9) & (np.count_nonzero(shares, axis=1) < 2)).any():
         raise NoIntervalError("No interval: all the rows of a class are in one cluster.")
     leverage = parts @ shares
     influence = sample.cluster_totals(gradient)
     influence -= leverage * influence.sum()
     rows = clusters.rows
     typical_size = (rows**2).sum(axis=1) / np.maximum(rows.sum(axis=1), 1)
-    clustered = (influence**2 / np.maximum(1 - leverage, 1e-9)).sum() + typical_size @ stray
+    clustered = (
+        influence**2 / np.maximum(1 - leverage, 1e-9)
+    ).sum() + typical_size @ pseudo_variance
     design_effect = max(1.0, float(clustered / by_class.sum()))
 
-    counts = 1 / np.maximum((shares**2).sum(axis=1), np.finfo(float).eps)
-    df = min(1 / (parts**2 / np.maximum(counts - 1, 1)).sum(), max(clusters.size - 1, 1))
+    effective_clusters = 1 / np.maximum((shares**2).sum(axis=1), np.finfo(float).eps)
+    satterthwaite = 1 / (parts**2 / np.maximum(effective_clusters - 1, 1)).sum()
+    df = min(satterthwaite, max(clusters.size - 1, 1))
     return design_effect * student_allowance(df, level)
 
 
 def student_allowance(df: float, level: float) -> float:
-    """(t / z)²: what to multiply a variance by, if it rests on few degrees of freedom."""
+    """Return (t / z)^2, the factor on a variance that turns a z interval into a t interval."""
     from scipy.special import stdtrit
 
     return (float(stdtrit(df, (1 + level) / 2)) / normal_quantile(level)) ** 2

@@ -1,4 +1,4 @@
-"""One measure asked of one sample: its value, and its interval by any method."""
+"""A two-class measure on one sample: its value, and its interval by any method."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,12 +17,14 @@ from fourfold.uncertainty._curves import curve_interval
 from fourfold.uncertainty._proportions import Interval
 from fourfold.uncertainty._tables import EffectiveTable
 
-# From the weights of a sample's cells to what a measure's formula takes.
+# Turns the weights of a sample's cells into what a measure's `compute` takes.
 Layout: TypeAlias = Callable[[Any], ConfusionCounts | RocSteps | Forecasts]
 
 
 @dataclass(frozen=True, eq=False)
 class Estimand:
+    """A measure together with the sample that it is estimated from."""
+
     spec: MeasureSpec
     sample: CellSample
     layout: Layout
@@ -31,14 +33,15 @@ class Estimand:
     def of(
         cls, spec: MeasureSpec, sample: CellSample, layout: Layout = ConfusionCounts.along_last_axis
     ) -> "Estimand":
-        matters = spec.measure.depends_on_prevalence
-        return cls(spec, sample if matters else replace(sample, prevalence=None), layout)
+        if not spec.measure.depends_on_prevalence:
+            sample = replace(sample, prevalence=None)
+        return cls(spec, sample, layout)
 
     def _read(self, weights: Any) -> ConfusionCounts | RocSteps | Forecasts:
         return self.layout(self.sample.in_population(weights))
 
     def statistic(self, weights: Any) -> Any:
-        """The measure for other weights in the sample's cells, along the last axis."""
+        """Compute the measure for other weights of the sample's cells, along the last axis."""
         return self.spec.compute(self._read(weights))
 
     @cached_property
@@ -51,7 +54,7 @@ class Estimand:
 
     @property
     def methods(self) -> tuple[str, ...]:
-        """The closed forms that hold for this design, the default first."""
+        """The closed-form intervals that are valid for this design, the default first."""
         measure = self.spec.measure
         if isinstance(measure, CountMeasure) and (
             self.sample.prevalence is not None
@@ -61,7 +64,7 @@ class Estimand:
         return measure.intervals
 
     def closed_form(self, method: str | None, level: float) -> tuple[str, Interval]:
-        """The method, which is the default one if None was asked for, and its interval."""
+        """Return the name of the method and its interval. A `method` of None means the default."""
         measure, observed = self.spec.measure, self.observed
         if isinstance(observed, RocSteps):
             return curve_interval(self.spec, self.value, observed, self.sample, method, level)
@@ -76,6 +79,10 @@ class Estimand:
         return EffectiveTable.of(self.spec.measure, self.statistic, self.sample, level)
 
     def bootstrap(self, level: float, resamples: int, seed: int) -> Interval:
+        """Return the interval of `_bootstrap.bootstrap`.
+
+        If that is biased upward for this measure, the lower limit is at most the default method's.
+        """
         low, high = bootstrap(self.statistic, self.sample, level, resamples, seed)
         if self.spec.measure.is_flattered_by_resampling:
             low = min(low, self.closed_form(None, level)[1][0])

@@ -1,4 +1,4 @@
-"""A value together with how sure one can be of it."""
+"""A value with its confidence interval."""
 
 import math
 from dataclasses import dataclass
@@ -9,18 +9,27 @@ from fourfold._wording import decimal, percent
 
 @dataclass(frozen=True)
 class Estimate:
-    """A measure's `value`, and the confidence interval from `low` to `high` that `method` gave.
+    """A measure's value, with its confidence interval.
 
-    A value or an interval that cannot be had is NaN, and `note` says why. `float()` and a format
-    such as `.2f` give the value alone. It is not a float itself, since JSON and pandas would
-    strip the interval from a float without a word.
+    A value or an interval that does not exist is NaN, and `note` says why. `float()` and a format
+    such as `.2f` give the value alone. It is not a float itself, since JSON and pandas would then
+    silently drop the interval.
 
-    >>> import fourfold as ff
-    >>> recall = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))["recall"]
-    >>> print(recall)
-    0.600 (95% interval 0.313 to 0.832)
-    >>> f"{recall:.0%}", recall.method
-    ('60%', 'wilson')
+    Attributes:
+        value: The point estimate, or NaN if the measure is undefined.
+        low: The lower limit of the interval, or NaN if there is no interval.
+        high: The upper limit of the interval, or NaN if there is no interval.
+        confidence_level: The level of the interval, such as 0.95.
+        method: The name of the method that gave the interval, or None if there is no interval.
+        note: Why the value or the interval is missing, or a caution about them; else None.
+
+    Examples:
+        >>> import fourfold as ff
+        >>> recall = ff.evaluate(ff.Confusion(tp=6, fn=4, fp=2, tn=8))["recall"]
+        >>> print(recall)
+        0.600 (95% interval 0.313 to 0.832)
+        >>> f"{recall:.0%}", recall.method
+        ('60%', 'wilson')
     """
 
     value: float
@@ -45,8 +54,9 @@ class Estimate:
 
 
 class NoIntervalError(Exception):
-    """The evidence supports no interval. The message becomes the estimate's note."""
+    """The data support no interval. The message becomes the estimate's note."""
 
 
 def within(value: Any, least: float, most: float) -> float:
+    """Clip a value to a range, as a plain float. Adding 0.0 turns -0.0 into 0.0."""
     return float(min(max(value, least), most)) + 0.0

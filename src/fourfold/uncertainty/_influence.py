@@ -1,4 +1,4 @@
-"""The interval of any smooth measure, from how much each row moves it."""
+"""The row engine's interval for any smooth measure, from its empirical influence function."""
 
 import math
 from collections.abc import Callable
@@ -13,14 +13,19 @@ from fourfold.uncertainty._design_effect import student_allowance
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 from fourfold.uncertainty._sampling_design import SamplingDesign
 
-# How far the measure could fall, and rise, if so much weight were added to one of the classes.
+# Takes a weight of unseen rows per class. Returns how far the measure could fall, and how far it
+# could rise, if any one class gained its weight.
 Reach: TypeAlias = Callable[[Floats], Interval]
 
-_IMAGINED_CLUSTER = 0.25  # of one that errs as a whole, from which a design effect starts
+_PSEUDO_CLUSTER = 0.25  # a design effect includes this much of a cluster that is wholly in error
 
 
 def linear_reach(design: SamplingDesign, extremes: Floats) -> Reach:
-    """From the gradients, per class along the first axis, that an unseen row could have."""
+    """Make a `Reach` from the most extreme gradients that an unseen row could have.
+
+    `extremes` has a row for each class. Adding a weight a to a total W changes the measure by
+    a / (1 + a / W) times the gradient, which is exact for a weighted mean.
+    """
 
     def reach(added: Floats) -> Interval:
         changes = (added / (1 + added / design.total))[:, None] * extremes
@@ -31,46 +36,58 @@ def linear_reach(design: SamplingDesign, extremes: Floats) -> Reach:
 
 @dataclass(frozen=True, eq=False)
 class Influence:
+    """The influence of each row on a measure, and the variance and the margins that follow."""
+
     design: SamplingDesign
-    gradient: Floats  # by the weight of each entry
+    gradient: Floats  # the derivative by the weight of each entry
     reach: Reach
-    # What deleting a row of each entry, or each cluster, takes away beyond what the gradient says.
+    # The exact effect of deleting a row of each entry (if False) or each cluster (if True), less
+    # its linear approximation.
     jackknife_correction: Callable[[bool], Floats] | None = None
 
     @cached_property
     def jackknife_corrections(self) -> tuple[Floats | float, Floats | float]:
+        """The corrections for rows and for clusters, each 0 where it does not apply."""
         if self.jackknife_correction is None:
             return 0.0, 0.0
-        return self.jackknife_correction(
-            False
-        ), 0.0 if self.design.cluster is None else self.jackknife_correction(True)
+        of_rows = self.jackknife_correction(False)
+        of_clusters = 0.0 if self.design.cluster is None else self.jackknife_correction(True)
+        return of_rows, of_clusters
 
     @cached_property
     def effects(self) -> Floats:
+        """The influence of one row of each entry."""
         return self.design.of_rows(self.gradient) + self.jackknife_corrections[0]
 
     @cached_property
     def variance(self) -> float:
-        """As if the rows were independent."""
+        """The variance if the rows were independent: the sum of their squared influences."""
         counts = self.design.counts * self.design.caution
         return float(np.einsum("i,i,i->", counts, self.effects, self.effects))
 
     @cached_property
     def design_effect(self) -> float:
+        """The variance with clusters over the variance V without, and at least 1.
+
+            (sum of squared cluster influences + r R / 4) / (V + r^2 / 4)
+
+        Here r and R are the reach of one unseen row and of a whole unseen cluster. Those terms are
+        this project's own, and keep the ratio cautious when there are few errors.
+        """
         design = self.design
         if design.cluster is None:
             return 1.0
         clustered = ((design.of_clusters(self.gradient) + self.jackknife_corrections[1]) ** 2).sum()
-        one, all_of_cluster = (
+        of_row, of_cluster = (
             max(self.reach(design.heaviest * rows)) for rows in (1, design.cluster_rows)
         )
-        stray = _IMAGINED_CLUSTER * one
-        independent = self.variance + stray * one
-        effect = (clustered + stray * all_of_cluster) / independent if independent else 1
+        pseudo = _PSEUDO_CLUSTER * of_row
+        independent = self.variance + pseudo * of_row
+        effect = (clustered + pseudo * of_cluster) / independent if independent else 1
         return float(max(effect, 1))
 
     def z(self, level: float) -> float:
-        """The normal quantile, enlarged for any clusters."""
+        """Return the normal quantile or, with clusters, Student's t times sqrt(design effect)."""
         if self.design.cluster is None:
             return normal_quantile(level)
         inflation = self.design_effect * student_allowance(self.design.df, level)
@@ -78,26 +95,32 @@ class Influence:
 
     @property
     def bias(self) -> float:
-        """Quenouille's, from the jackknife."""
+        """Quenouille's jackknife estimate of the bias, or 0 without a jackknife correction."""
         if self.design.cluster is None:
             return -float(np.sum(self.design.counts * self.jackknife_corrections[0]))
         return -float(np.sum(self.jackknife_corrections[1]))
 
     def margins(self, level: float) -> Interval:
-        """How far below and above its value the measure may lie.
+        """Return the distances from the value to the lower limit and to the upper.
 
-        It is a score interval, as Wilson's is: the variance is that at the limit, which the third
-        moment gives. Where errors are too few to show it, z² unseen rows set the limit.
+        This is the project's own generalisation of Wilson's interval, with the variance taken at
+        the limit. With V and T the sums of the n rows' squared and cubed influences, m solves
+
+            m^2 = z^2 (V + m S - m^2 / n), where S = T / V for the upper margin and -T / V below
+
+        A negative S is halved. Each margin is at least the reach of z^2 unseen rows, which matters
+        when there are few errors. Any jackknife bias then extends the side that would correct it.
         """
         z2, counts, effects = self.z(level) ** 2, self.design.counts, self.effects
         third = np.einsum("i,i,i,i->", counts, effects, effects, effects)
         shift = z2 * third / self.variance / 2 if self.variance else 0.0
         shrink = 1 + z2 / float(counts.sum())
 
-        def margin(toward: float) -> float:
-            # In full, the shift shortens the near side too much when a few rows make the skew.
-            toward = toward if toward > 0 else toward / 2
-            return (math.sqrt(toward**2 + shrink * z2 * self.variance) + toward) / shrink
+        def margin(skew_shift: float) -> float:
+            # When a few rows cause the skew, the full shift makes the shorter margin too short.
+            if skew_shift < 0:
+                skew_shift = skew_shift / 2
+            return (math.sqrt(skew_shift**2 + shrink * z2 * self.variance) + skew_shift) / shrink
 
         fall, rise = self.reach(self.design.heaviest * z2)
         below, above = max(margin(-shift), fall), max(margin(shift), rise)

@@ -1,4 +1,4 @@
-"""The design of a study of many classes or labels, and its resamples."""
+"""The sampling design of data with many classes or labels, and their bootstrap."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +16,7 @@ from fourfold.uncertainty._sampling_design import SamplingDesign
 
 
 def design_of(evidence: OneVsRestData, factors: Floats | None) -> SamplingDesign:
-    """`factors` rescale each class to its stated share."""
+    """Build the design, with a stratum per class. `factors` rescale them to stated shares."""
     sums, has_classes = evidence.sums, isinstance(evidence, MulticlassData)
     stratum = evidence.actual if has_classes else np.zeros(evidence.entries, np.intp)
     each, heaviest = np.ones(evidence.entries), np.ones(evidence.size if has_classes else 1)
@@ -34,7 +34,10 @@ def design_of(evidence: OneVsRestData, factors: Floats | None) -> SamplingDesign
 
 
 def with_caution(design: SamplingDesign) -> SamplingDesign:
-    """For entries that are cells of a matrix. As for two classes, each gets one imagined row."""
+    """Enlarge the variance of sparse cells of a weighted confusion matrix.
+
+    As in a two-class table, each cell's typical weight is taken with one heavy pseudo-row added.
+    """
     heavy = design.heaviest[design.stratum]
     padded = (design.weights * design.each + heavy**2) / (design.weights + heavy)
     return replace(design, caution=np.maximum(padded / design.each, 1))
@@ -47,34 +50,40 @@ def bootstrap_entries(
     resamples: int,
     seed: int,
 ) -> Interval:
-    """`statistic` takes a weight per entry. Whole rows are drawn, or whole clusters."""
-    kind = _kinds(evidence)
-    sums = evidence.sums.gather(kind, int(kind.max()) + 1)
+    """Return the `bootstrap` interval of a statistic that takes a weight per entry.
+
+    Whole rows are drawn, or whole clusters. Identical entries are merged first, so that the order
+    of the rows does not change the draws.
+    """
+    code = _entry_codes(evidence)
+    sums = evidence.sums.gather(code, int(code.max()) + 1)
     weights, clusters = sums.amounts.astype(float), None
     if evidence.cluster is not None:
         everything = np.ones(evidence.entries, bool)
         joint = evidence.two_class(everything, everything).joint
         assert joint is not None
         clusters = Clusters(joint, everything)
-    shares = evidence.weights / weights[kind]
+    shares = evidence.weights / weights[code]
 
-    def of_kinds(resampled: Any) -> Any:
-        return np.apply_along_axis(lambda one: statistic(one[kind] * shares), -1, resampled)
+    def of_resamples(resampled: Any) -> Any:
+        return np.apply_along_axis(lambda one: statistic(one[code] * shares), -1, resampled)
 
-    sample = CellSample(weights, sums.squares, len(weights), sums, None, clusters, kind)
-    return bootstrap(of_kinds, sample, level, resamples, seed)
+    sample = CellSample(weights, sums.squares, len(weights), sums, None, clusters, code)
+    return bootstrap(of_resamples, sample, level, resamples, seed)
 
 
-def _kinds(evidence: OneVsRestData) -> Ints:
-    """A code that alike entries share, and that does not depend on their order."""
+def _entry_codes(evidence: OneVsRestData) -> Ints:
+    """Number the entries so that identical ones share a code, whatever order they are in."""
     entry, label, cell = evidence.sparse_cells
-    prints = np.zeros(evidence.entries, np.int64)
+    hashes = np.zeros(evidence.entries, np.int64)
     random = np.random.default_rng(0).integers(2**63, size=3 * evidence.size)
-    np.add.at(prints, entry, random[3 * label + cell])
-    kind: Ints = np.unique(prints, return_inverse=True)[1]
-    for column in () if evidence.scores is None else evidence.scores.T:
-        if kind.max() + 1 == evidence.entries:
+    np.add.at(hashes, entry, random[3 * label + cell])
+    code: Ints = np.unique(hashes, return_inverse=True)[1]
+    if evidence.scores is None:
+        return code
+    for column in evidence.scores.T:
+        if code.max() + 1 == evidence.entries:
             break
         distinct, ranks = np.unique(column, return_inverse=True)
-        kind = np.unique(kind * len(distinct) + ranks, return_inverse=True)[1]
-    return kind
+        code = np.unique(code * len(distinct) + ranks, return_inverse=True)[1]
+    return code

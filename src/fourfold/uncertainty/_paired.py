@@ -16,29 +16,45 @@ MCNEMAR = ("mcnemar", "mcnemar_exact", "mcnemar_chi2", "mcnemar_chi2_corrected")
 
 
 def mcnemar(cells: Floats, method: str, level: float) -> HypothesisTest:
-    """From the rows that both, only the first, only the second and neither succeed on.
+    """Compare two paired proportions.
 
-    The default is the mid-p test (Fagerland, Lydersen and Laake 2013). The interval is Newcombe's
-    (1998, paired method 10).
+    `cells` counts the rows on which both succeed (a), only the first (b), only the second (c) and
+    neither (d). The interval is `mover` with the correlation
+
+        (a d - b c) / sqrt((a + b) (c + d) (a + c) (b + d))
+
+    whose numerator, if positive, is reduced by n / 2 but not below 0 (Newcombe 1998, paired method
+    10). The p-value is that of `_mcnemar_p_value`.
     """
     both, first, second, neither = cells.tolist()
     sides = Binomial(both + first, second + neither), Binomial(both + second, first + neither)
     excess = both * neither - first * second
-    excess = max(excess - cells.sum() / 2, 0) if excess > 0 else excess
+    if excess > 0:
+        excess = max(excess - cells.sum() / 2, 0)
     margins = math.sqrt(math.prod(count for side in sides for count in side))
     z = normal_quantile(level)
     low, high = mover(*sides, z, z, correlation=excess / margins if margins else 0)
-    return HypothesisTest(low, high, _discordance(first, second, method), method)
+    return HypothesisTest(low, high, _mcnemar_p_value(first, second, method), method)
 
 
-def _discordance(first: float, second: float, method: str) -> float:
+def _mcnemar_p_value(first: float, second: float, method: str) -> float:
+    """Return McNemar's two-sided p-value from the discordant counts b and c.
+
+    With X binomial on b + c trials at 1/2, and m = min(b, c) (Fagerland, Lydersen and Laake 2013):
+
+        mcnemar (mid-p):        2 P(X <= m) - P(X = m), or 1 - P(X = m) / 2 if b = c
+        mcnemar_exact:          2 P(X <= m), and at most 1
+        mcnemar_chi2:           that of z = abs(b - c) / sqrt(b + c)
+        mcnemar_chi2_corrected: that of z = max(abs(b - c) - 1, 0) / sqrt(b + c)
+    """
     from scipy.special import betainc
 
     total, fewer = first + second, min(first, second)
     if not total:
         return 1.0
     if method.startswith("mcnemar_chi2"):
-        return two_sided(max(abs(first - second) - method.endswith("corrected"), 0) / total**0.5)
+        correction = 1 if method.endswith("corrected") else 0
+        return two_sided(max(abs(first - second) - correction, 0) / total**0.5)
     at_most, under = (
         float(betainc(total - x, x + 1, 0.5)) if x >= 0 else 0 for x in (fewer, fewer - 1)
     )
@@ -50,6 +66,10 @@ def _discordance(first: float, second: float, method: str) -> float:
 def wald(
     value: float, variance: float, level: float, method: str, df: float = math.inf
 ) -> HypothesisTest:
+    """Return Wald's interval, value +- t sqrt(variance), and test of value / sqrt(variance).
+
+    Both use Student's t on `df` degrees of freedom, or the normal distribution if that is infinite.
+    """
     error = math.sqrt(variance)
     allowance = 1 if df == math.inf else student_allowance(df, level)
     margin = normal_quantile(level) * math.sqrt(allowance) * error
@@ -57,33 +77,45 @@ def wald(
 
 
 class Side(NamedTuple):
-    """One model's part in a linearised test."""
+    """One model's input to the linearised test."""
 
-    influence: Influence  # whose reach is that of the most telling rows that there could be
-    is_cautious: bool  # whether to allow for those, and not just for rows like the ones seen
-    least_reach: Reach | None = None  # which is allowed for in any case
-    widening: float = 1  # of its standard error, where that is known to be too small
+    influence: Influence  # its reach is that of the most influential rows possible
+    is_cautious: bool  # whether to use that reach, and not just that of the observed rows
+    least_reach: Reach | None = None  # a reach that is used even if `is_cautious` is false
+    widening: float = 1  # a factor on the standard error, where that is known to be too small
 
 
 def linearized(value: float, first: Side, second: Side, level: float) -> HypothesisTest:
-    """From the difference that each row makes. As in McNemar's test, z² rows could undo it."""
+    """Test a paired difference d in any measure. The method is this project's own.
+
+    With V the sum of the squared differences between the n rows' influences on the two models:
+
+        margin(z) = max(z widening sqrt(V + d^2 / n), the reach of z^2 unseen rows)
+
+    The interval is d +- margin(z), with z from `Influence.z`, and any jackknife bias extends one
+    side. The p-value is that of the level at which the interval just reaches 0. The reach mirrors
+    McNemar's test, in which a lead of fewer than z^2 rows is never significant.
+    """
     ours, theirs = first.influence, second.influence
     design = replace(ours.design, heaviest=np.maximum(ours.design.heaviest, theirs.design.heaviest))
 
     def jackknife_correction(of_clusters: bool) -> Floats:
-        return np.asarray(
-            ours.jackknife_corrections[of_clusters] - theirs.jackknife_corrections[of_clusters]
-        )
+        unit = 1 if of_clusters else 0
+        return np.asarray(ours.jackknife_corrections[unit] - theirs.jackknife_corrections[unit])
+
+    reaches = [ours.reach, theirs.reach]  # `reach` sees the narrower list that may replace this
 
     def reach(added: Floats) -> Interval:
         change = max(sum(one(added)) for one in reaches)
         return change, change
 
     influence = Influence(design, ours.gradient - theirs.gradient, reach, jackknife_correction)
-    reaches = [ours.reach, theirs.reach]
     varies = influence.variance > 1e-20 * reach(design.heaviest)[0] ** 2  # by more than rounding
     if varies and not first.is_cautious:
-        reaches = [_seen(influence), *filter(None, (first.least_reach, second.least_reach))]
+        reaches = [
+            _observed_reach(influence),
+            *filter(None, (first.least_reach, second.least_reach)),
+        ]
     error = math.sqrt(influence.variance + value**2 / design.counts.sum())
     error *= max(first.widening, second.widening)
 
@@ -92,10 +124,10 @@ def linearized(value: float, first: Side, second: Side, level: float) -> Hypothe
 
     low, high = (value + side * margin(influence.z(level)) for side in (-1, 1))
     low, high = low - max(influence.bias, 0), high + max(-influence.bias, 0)
-    clear = max(abs(value) - max(math.copysign(1, value) * influence.bias, 0), 0)
-    z = clear / error if clear else 0.0
-    if z and margin(z) > clear * (1 + 1e-12):
-        z = boundary(lambda z: margin(z) <= clear, 0, z)
+    unbiased = max(abs(value) - max(math.copysign(1, value) * influence.bias, 0), 0)
+    z = unbiased / error if unbiased else 0.0
+    if z and margin(z) > unbiased * (1 + 1e-12):
+        z = boundary(lambda z: margin(z) <= unbiased, 0, z)
     df = math.inf if design.cluster is None else design.df
     p_value = two_sided(z / math.sqrt(influence.design_effect), df)
     if low == high:
@@ -103,7 +135,8 @@ def linearized(value: float, first: Side, second: Side, level: float) -> Hypothe
     return HypothesisTest(low, high, p_value, "linearized")
 
 
-def _seen(influence: Influence) -> Reach:
+def _observed_reach(influence: Influence) -> Reach:
+    """Return the reach of unseen rows as influential as the most influential seen in each class."""
     design = influence.design
     largest = np.zeros(len(design.heaviest))
     np.maximum.at(largest, design.stratum, abs(influence.effects) / design.each)

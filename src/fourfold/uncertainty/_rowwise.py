@@ -1,4 +1,4 @@
-"""How each row moves a mean over the rows, and a weighted kappa."""
+"""The influence of each row on a mean over the rows, and on a weighted kappa."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,8 @@ from fourfold.uncertainty._sampling_design import SamplingDesign
 
 @dataclass(frozen=True, eq=False)
 class RowMean:
+    """A measure that is the weighted mean of a value per entry, such as accuracy or log loss."""
+
     measure: RowMeasure
     per_entry: Floats
     weights: Floats
@@ -33,6 +35,7 @@ class RowMean:
         return float(mean_loss(weights, self.per_entry))
 
     def influence(self, design: SamplingDesign) -> Influence:
+        """Return the influences of a mean, whose gradient is (x - mean) / total weight."""
         extremes = np.array([[0, self.measure.worst(design.counts.sum() + 2)]])
         gradient, unseen = ((x - self.value) / design.total for x in (self.per_entry, extremes))
         return Influence(design, gradient, linear_reach(design, unseen))
@@ -40,6 +43,8 @@ class RowMean:
 
 @dataclass(frozen=True, eq=False)
 class WeightedKappa:
+    """Cohen's (1968) weighted kappa: 1 - mean cost / mean cost by chance."""
+
     measure: OrderedMeasure
     evidence: MulticlassData
 
@@ -57,7 +62,11 @@ class WeightedKappa:
         return np.asarray(self._steps**self.measure.power)
 
     def _by_chance(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Per entry, the mean cost of its actual and of its predicted class beside any row."""
+        """Return two expected costs per entry.
+
+        They are of its actual class against a random prediction, and of its predicted class against
+        a random actual class.
+        """
         ascending = np.argsort(self._ranks)
         place = np.argsort(ascending)
         actual, predicted = place[self.evidence.actual], place[self.evidence.predicted]
@@ -74,7 +83,12 @@ class WeightedKappa:
         return float(1 - mean_loss(weights, self._costs) / chance) if chance > 0 else np.nan
 
     def influence(self, design: SamplingDesign) -> Influence:
-        """It gives the variance of Fleiss, Cohen and Everitt (1969)."""
+        """Return the influences, which give the variance of Fleiss, Cohen and Everitt (1969).
+
+            gradient = ((1 - kappa) (a + b - chance) - cost) / (chance total weight)
+
+        Here a and b are the two costs of `_by_chance`, and chance is the mean of either.
+        """
         first, second = self._by_chance(design.weights)
         chance = mean_loss(design.weights, first)
         gradient = (1 - self.value) * (first + second - chance) - self._costs

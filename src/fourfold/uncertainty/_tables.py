@@ -23,15 +23,15 @@ from fourfold.uncertainty._proportions import (
     wilson_limit,
 )
 
-Statistic = Callable[[Any], Any]  # of the sample's cells, along the last axis
+Statistic = Callable[[Any], Any]  # takes the sample's cells, along the last axis
 
 _LATTICE = np.array(list(itertools.product((-1, -0.5, 0, 0.5, 1), repeat=3)))
-_ZOOMS = (1, 0.4, 0.15, 0.05, 0.015)
+_ZOOMS = (1, 0.4, 0.15, 0.05, 0.015)  # the lattice's size in each round of the search
 
 
 @dataclass(frozen=True, eq=False)
 class EffectiveTable:
-    """The cells as `counts` of independent rows, each weighing its cell's `scale`."""
+    """A fourfold table as effective `counts` of independent rows, whose weights are `scales`."""
 
     measure: CountMeasure
     statistic: Statistic
@@ -43,30 +43,37 @@ class EffectiveTable:
     def of(
         cls, measure: CountMeasure, statistic: Statistic, sample: CellSample, level: float
     ) -> "EffectiveTable":
+        """Build it: counts = Σw / `_scales`, divided by any `cluster_inflation`."""
         scales = _scales(sample.weights, sample.squares, sample.table)
         counts = sample.weights / scales
         if sample.clusters is not None:
             gradient = count_gradient(statistic, sample.weights, scales)
-            stray = PSEUDO_COUNT * ((scales * gradient) ** 2).reshape(2, 2).sum(axis=1)
-            counts = counts / cluster_inflation(sample, gradient, stray, level)
+            pseudo_variance = PSEUDO_COUNT * ((scales * gradient) ** 2).reshape(2, 2).sum(axis=1)
+            counts = counts / cluster_inflation(sample, gradient, pseudo_variance, level)
         return cls(measure, statistic, counts, scales, level)
 
     def grown(self, positives: float, negatives: float) -> "EffectiveTable":
-        """The same rates from so many times the rows of each class."""
+        """Return the table with the same rates, and each class's sample size times its factor."""
         factors = np.repeat([positives, negatives], 2)
         return replace(self, counts=self.counts * factors, scales=self.scales / factors)
 
     def interval(self, method: str) -> Interval:
+        """Return the interval by `_propagated`, `koopman`, `mover` or one of `BINOMIAL_METHODS`.
+
+        A binomial limit t of the effective counts becomes f t / (f t + 1 - t), where f is the
+        typical weight of a success over that of a failure. The measure's `link` then maps the
+        limits to its own scale, as from the Jaccard index to F1.
+        """
         z = normal_quantile(self.level)
         if method == "propagated":
             return _propagated(self, z)
-        (first, odds_factor), *others = (
-            _binomial(self.counts, self.scales, one) for one in self.measure.proportions
-        )
-        if method == "koopman":
-            return koopman(first, others[0][0], self.level)
-        if method == "mover":
-            low, high = mover(first, others[0][0], z, z)
+        proportions = self.measure.proportions
+        first, odds_factor = _binomial(self.counts, self.scales, proportions[0])
+        if method in ("koopman", "mover"):
+            second, _ = _binomial(self.counts, self.scales, proportions[1])
+            if method == "koopman":
+                return koopman(first, second, self.level)
+            low, high = mover(first, second, z, z)
         else:
             limits = BINOMIAL_METHODS[method](first, self.level)
             low, high = (_with_odds(odds_factor, limit) for limit in limits)
@@ -74,7 +81,10 @@ class EffectiveTable:
 
 
 def count_gradient(statistic: Statistic, cells: Floats, row_weights: Floats | float) -> Floats:
-    """By a step along the imaginary axis, exact to rounding. An empty cell gets half a row."""
+    """Return the derivative by each cell, by complex-step differentiation.
+
+    An empty cell is given half a row first, since the derivative at 0 may be infinite.
+    """
     filled = np.where(cells > 0, cells, PSEUDO_COUNT * row_weights)
     steps = 1e-20 * filled
     return np.asarray(statistic(filled + 1j * np.diag(steps)).imag / steps)
@@ -83,7 +93,7 @@ def count_gradient(statistic: Statistic, cells: Floats, row_weights: Floats | fl
 def wilson_for_each(
     measure: CountMeasure, tables: WeightSums, level: float
 ) -> tuple[Floats, Floats]:
-    """A proportion's default limits for many tables at once, of rows that are not clustered."""
+    """Return the "wilson" limits of `EffectiveTable.interval` for many unclustered tables."""
     weights = tables.amounts.astype(float)
     scales = _scales(weights, tables.squares, tables)
     counts, odds_factor = _binomial(weights / scales, scales, measure.proportions[0])
@@ -94,11 +104,12 @@ def wilson_for_each(
 
 
 def _with_odds(factor: Any, share: Any) -> Any:
+    """Return the proportion whose odds are `factor` times those of `share`."""
     return factor * share / (factor * share + (1 - share))
 
 
 def _binomial(counts: Floats, scales: Floats, proportion: Proportion) -> tuple[Binomial, Any]:
-    """A proportion's effective counts, and the factor that turns their odds into its own."""
+    """Return a proportion's effective counts, and the factor that weights their odds."""
     inside = [cell in proportion.part.cells for cell in ConfusionCounts._fields]
     whole = [cell in proportion.whole.cells for cell in ConfusionCounts._fields]
     effective, typical = [], []
@@ -111,7 +122,11 @@ def _binomial(counts: Floats, scales: Floats, proportion: Proportion) -> tuple[B
 
 
 def _scales(weights: Floats, squares: Floats | None, table: WeightSums) -> Floats:
-    """What one row weighs in each cell, allowing for heavy rows that a sparse cell has not met."""
+    """Return the weight of one effective row in each cell.
+
+    It is max(Σw² / Σw, (Σw² + e²) / (Σw + e)). The pseudo-row of weight e, from
+    `expected_weights`, allows for heavy rows that a sparse cell has not yet met.
+    """
     if squares is None:
         return np.ones(4)
     expected = expected_weights(table)
@@ -120,9 +135,14 @@ def _scales(weights: Floats, squares: Floats | None, table: WeightSums) -> Float
 
 
 def _propagated(table: EffectiveTable, z: float) -> Interval:
-    """The measure's extremes when prevalence, tpr and fpr move to Wilson limits that share one z.
+    """Return the interval by propagation of imprecision (Newcombe 2011).
 
-    The three z's lie on a sphere, which is searched on a lattice that closes in on each extreme.
+    The limits are the least and the greatest value of the measure when prevalence, tpr and fpr move
+    to their Wilson limits at z1, z2 and z3, with
+
+        z1^2 + z2^2 + z3^2 = z^2
+
+    That sphere is searched on a lattice that shrinks around each extreme.
     """
     tp, fn, fp, tn = table.counts
     trials = np.array([tp + fn + fp + tn, tp + fn, fp + tn])

@@ -8,7 +8,17 @@ from fourfold.uncertainty._proportions import Binomial, normal_quantile
 
 
 def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
-    """The two estimates' margins, squared and added (Newcombe 1998, method 10)."""
+    """Test the difference d of two independent estimates, x1 in (l1, u1) and x2 in (l2, u2).
+
+    The interval is MOVER (Newcombe 1998, method 10):
+
+        low  = d - sqrt((x1 - l1)^2 + (u2 - x2)^2)
+        high = d + sqrt((u1 - x1)^2 + (x2 - l2)^2)
+
+    The p-value is this project's own. Each estimate is read as a binomial proportion, and the two
+    are compared by `_likelihood_ratio`. Where that fails, as for a measure with an open range, the
+    normal statistic is z abs(d) / (the margin on the side of 0).
+    """
     for one in (first, second):
         if math.isnan(one.low):
             return HypothesisTest(note=one.note)
@@ -22,14 +32,18 @@ def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> 
     if sides[0] and sides[1]:
         statistic = _likelihood_ratio(sides[0], sides[1])
     else:
-        statistic = z * abs(value) / ((below if value > 0 else above) or math.inf)
+        toward_zero = below if value > 0 else above
+        statistic = z * abs(value) / toward_zero if toward_zero else 0.0
     return HypothesisTest(value - below, value + above, two_sided(statistic), "mover")
 
 
 def _as_binomial(
     value: float, limit: float, bounds: tuple[float, float], z: float
 ) -> Binomial | None:
-    """The trials whose Wilson limit this is, if the measure has two ends."""
+    """Return the counts that have this value and this Wilson limit, as shares of the range.
+
+    Return None if the range is infinite, or if no counts have that limit.
+    """
     span = bounds[1] - bounds[0]
     share, edge = ((x - bounds[0]) / span for x in (value, limit))
     if math.isinf(span) or share == edge or not 0 < edge < 1:
@@ -39,7 +53,11 @@ def _as_binomial(
 
 
 def _likelihood_ratio(lesser: Binomial, greater: Binomial) -> float:
-    """Its root, after Yates's correction. Far out in a tail, a z from the margins is too bold."""
+    """Return sqrt(G), with G = 2 sum(O ln(O / E)) for the two proportions' 2 by 2 table.
+
+    Each observed count O first moves up to 1/2 towards the expected E (Yates's correction). A z
+    from the margins would give p-values that are too small far out in a tail.
+    """
     total = lesser.trials + greater.trials
     shares = [sum(pair) / total for pair in zip(lesser, greater, strict=True)]
     excess = max(lesser.trials * shares[0] - lesser.successes - 0.5, 0)
