@@ -3,7 +3,8 @@ import pytest
 from pytest import approx
 
 import fourfold as ff
-from fourfold.measures._registry import MEASURES, example, parse_measure
+from fourfold.display._names import title_of
+from fourfold.measures._registry import EVERY_MEASURE, MEASURES, example, parse_measure
 from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import SCORE_MEASURES
 from tests.helpers import counts
@@ -62,3 +63,22 @@ def test_a_gradient_matches_finite_differences(rng, measure):
         for side in (slice(12), slice(12, None)):
             gradient[side] -= np.average(gradient[side], weights=cells[side])
     assert gradient == approx((above - below) / 2e-6, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("key", "title"),
+    [
+        ("recall", "Recall (sensitivity)"),
+        ("recall_macro", "Recall, macro"),
+        ("average_precision", "Average precision"),
+        ("fbeta_weighted(beta=2)", "F-beta, weighted (beta=2)"),
+        ("sensitivity", "Sensitivity"),
+        ("threshold", "Threshold"),
+    ],
+)
+def test_titles(key, title):
+    assert title_of(key) == title
+
+
+def test_records_that_share_a_name_share_a_title():
+    assert all(title_of(measure.name) == measure.title for measure in EVERY_MEASURE)

@@ -1,27 +1,10 @@
 """Measures and methods as a reader would name them."""
 
-_TITLES = {
-    "recall": "Recall (sensitivity)",
-    "precision": "Precision (PPV)",
-    "npv": "Negative predictive value",
-    "fnr": "False negative rate",
-    "fpr": "False positive rate",
-    "fdr": "False discovery rate",
-    "flag_rate": "Share flagged",
-    "fbeta": "F-beta",
-    "mcc": "Matthews correlation",
-    "kappa": "Cohen's kappa",
-    "youden_j": "Youden's J",
-    "lr_positive": "Positive likelihood ratio",
-    "lr_negative": "Negative likelihood ratio",
-    "roc_auc": "ROC AUC",
-    "roc_auc_ovr": "ROC AUC, one against the rest",
-    "roc_auc_ovo": "ROC AUC, one against one",
-    "partial_auc": "Partial AUC",
-    "ks": "Kolmogorov-Smirnov gap",
-    "brier": "Brier score",
-    "jaccard": "Jaccard index",
-}
+from fourfold.measures._pooling import AVERAGES
+from fourfold.measures._records import default_title
+from fourfold.measures._registry import EVERY_MEASURE
+
+_TITLES = {measure.name: measure.title for measure in EVERY_MEASURE}
 METHODS = {
     "wilson": "Wilson score interval",
     "koopman": "Koopman score interval",
@@ -47,8 +30,15 @@ METHODS = {
 
 
 def title_of(key: str) -> str:
+    """Return the title of a measure's key, with its average and its parameters.
+
+    Any other name, such as a column's or an alias, is only capitalised.
+    """
     name, bracket, parameters = key.partition("(")
     base, _, average = name.rpartition("_")
-    if average in ("macro", "micro", "weighted") and name not in _TITLES:
-        return f"{title_of(base).partition(' (')[0]}, {average}{bracket and ' ('}{parameters}"
-    return f"{_TITLES.get(name, name.replace('_', ' ').capitalize())}{bracket and ' ('}{parameters}"
+    if average in AVERAGES:
+        without_synonym = title_of(base).partition(" (")[0]
+        title = f"{without_synonym}, {average}"
+    else:
+        title = _TITLES.get(name) or default_title(name)
+    return f"{title} ({parameters}" if bracket else title

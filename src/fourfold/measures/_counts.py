@@ -128,6 +128,7 @@ COUNT_MEASURES = (
     _proportion(
         Proportion(_TP, FLAGGED),
         name="precision",
+        title="Precision (PPV)",
         aliases=("ppv", "positive_predictive_value", "purity"),
         gist="of flagged, truly positive",
         meaning="The share of flagged cases that are actually positive.",
@@ -135,6 +136,7 @@ COUNT_MEASURES = (
     _proportion(
         _TPR,
         name="recall",
+        title="Recall (sensitivity)",
         aliases=("sensitivity", "tpr", "true_positive_rate", "hit_rate", "completeness"),
         gist="of positives, flagged",
         meaning="The share of actual positives that are flagged.",
@@ -149,6 +151,7 @@ COUNT_MEASURES = (
     _proportion(
         Proportion(_TN, UNFLAGGED),
         name="npv",
+        title="Negative predictive value",
         aliases=("negative_predictive_value",),
         gist="of unflagged, truly negative",
         meaning="The share of unflagged cases that are actually negative.",
@@ -156,6 +159,7 @@ COUNT_MEASURES = (
     _proportion(
         _FNR,
         name="fnr",
+        title="False negative rate",
         aliases=("false_negative_rate", "miss_rate"),
         gist="of positives, missed",
         meaning="The share of actual positives that are missed.",
@@ -164,6 +168,7 @@ COUNT_MEASURES = (
     _proportion(
         _FPR,
         name="fpr",
+        title="False positive rate",
         aliases=("false_positive_rate", "fall_out"),
         gist="of negatives, flagged",
         meaning="The share of actual negatives that raise a false alarm.",
@@ -172,6 +177,7 @@ COUNT_MEASURES = (
     _proportion(
         Proportion(_FP, FLAGGED),
         name="fdr",
+        title="False discovery rate",
         aliases=("false_discovery_rate",),
         gist="of flagged, false alarms",
         meaning="The share of flagged cases that are actually negative.",
@@ -198,6 +204,7 @@ COUNT_MEASURES = (
     ),
     CountMeasure(
         name="fbeta",
+        title="F-beta",
         aliases=("fbeta_score",),
         gist="F1, with recall weighted",
         meaning="Like F1, with recall counted as beta times as important as precision.",
@@ -210,12 +217,14 @@ COUNT_MEASURES = (
     _proportion(
         Proportion(_TP, NOT_TN),
         name="jaccard",
+        title="Jaccard index",
         aliases=("jaccard_index",),
         gist="flagged and positive overlap",
         meaning="Of the cases that are flagged or positive, the share that are both.",
     ),
     CountMeasure(
         name="mcc",
+        title="Matthews correlation",
         aliases=("matthews_correlation_coefficient",),
         gist="correlation; 0 is chance",
         meaning="Matthews' correlation between the actual and the predicted class; 0 is chance.",
@@ -227,6 +236,7 @@ COUNT_MEASURES = (
     ),
     CountMeasure(
         name="kappa",
+        title="Cohen's kappa",
         aliases=("cohen_kappa",),
         gist="agreement beyond chance",
         meaning="Cohen's kappa: how much of the way from chance agreement to perfect is covered.",
@@ -238,6 +248,7 @@ COUNT_MEASURES = (
     ),
     CountMeasure(
         name="youden_j",
+        title="Youden's J",
         aliases=("informedness",),
         gist="recall less false alarm rate",
         meaning="How much more often positives are flagged than negatives; 0 is chance.",
@@ -253,6 +264,7 @@ COUNT_MEASURES = (
         _TPR,
         _FPR,
         name="lr_positive",
+        title="Positive likelihood ratio",
         aliases=("positive_likelihood_ratio",),
         gist="odds factor of a flag",
         meaning="The factor by which a positive result multiplies the odds of being positive.",
@@ -262,6 +274,7 @@ COUNT_MEASURES = (
         _FNR,
         _TNR,
         name="lr_negative",
+        title="Negative likelihood ratio",
         aliases=("negative_likelihood_ratio",),
         gist="odds factor of no flag",
         meaning="The factor by which a negative result multiplies the odds of being positive.",
@@ -291,6 +304,7 @@ COUNT_MEASURES = (
     _proportion(
         Proportion(FLAGGED, ALL),
         name="flag_rate",
+        title="Share flagged",
         gist="of all cases, flagged",
         meaning="The share of all cases that are flagged: the workload.",
         better=None,

@@ -117,6 +117,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     ),
     PooledMeasure(
         name="mcc",
+        title="Matthews correlation",
         gist="correlation; 0 is chance",
         meaning="The correlation between the actual and the predicted class (Gorodkin 2004).",
         formula="as for two classes, with each of its three products summed over the classes",
@@ -128,6 +129,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     ),
     PooledMeasure(
         name="kappa",
+        title="Cohen's kappa",
         gist="agreement beyond chance",
         meaning="Cohen's kappa: how much of the way from chance agreement to perfect is covered.",
         formula="(accuracy - chance) / (1 - chance), with chance from the margins",
@@ -152,6 +154,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     ),
     AverageMeasure(
         name="roc_auc_ovr",
+        title="ROC AUC, one against the rest",
         gist="AUC, each against the rest",
         meaning="The mean AUC of each class's own column, for that class against all the others.",
         formula="roc_auc_macro",
@@ -160,6 +163,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     ),
     AverageMeasure(
         name="roc_auc_ovo",
+        title="ROC AUC, one against one",
         aliases=("hand_till",),
         gist="AUC, each against each",
         meaning="The mean AUC over all ordered pairs of classes (Hand and Till 2001). That is the "
@@ -171,6 +175,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
     ),
     RowMeasure(
         name="brier",
+        title="Brier score",
         gist="squared error, all classes",
         meaning="The mean squared error of the probabilities, summed over the classes and not "
         "halved (Brier 1950). With two classes it is twice the two-class score.",

@@ -99,6 +99,7 @@ PROBABILITY_MEASURES = (
     _mean_of(
         lambda forecasts: forecasts.residuals() ** 2,
         name="brier",
+        title="Brier score",
         aliases=("brier_score",),
         gist="mean squared error",
         meaning="The mean squared gap between the probability and what happened (Brier 1950).",

@@ -14,6 +14,10 @@ from fourfold.measures._pooling import Pooling
 Source = Literal["counts", "scores", "probabilities", "confidence"]
 
 
+def default_title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
 class Parameter(NamedTuple):
     """A measure's parameter. `check` takes a value and its name, and returns the valid value."""
 
@@ -27,6 +31,7 @@ class Measure:
     """What every measure declares: its names, formula, range and interval methods."""
 
     name: str
+    title: str = ""  # for headings and plots; if empty, `default_title` fills it in
     aliases: tuple[str, ...] = ()
     gist: str  # short enough to stand beside the figures on an 80-column screen
     meaning: str
@@ -43,6 +48,10 @@ class Measure:
     remark: Callable[..., str | None] | None = None
     # Whether the bootstrap is biased upward for it, as it is for a maximum.
     is_flattered_by_resampling: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.title:
+            object.__setattr__(self, "title", default_title(self.name))  # the record is frozen
 
 
 class Proportion(NamedTuple):

@@ -120,6 +120,7 @@ def _max_fpr(value: object, name: str) -> float:
 SCORE_MEASURES = (
     ScoreMeasure(
         name="roc_auc",
+        title="ROC AUC",
         aliases=("auc", "auroc", "c_statistic"),
         gist="positive outranks a negative",
         meaning="The chance that a random positive outranks a random negative; 0.5 is chance.",
@@ -132,6 +133,7 @@ SCORE_MEASURES = (
     ),
     ScoreMeasure(
         name="partial_auc",
+        title="Partial AUC",
         gist="AUC at few false alarms",
         meaning="The area under the ROC curve up to max_fpr. Unless standardized is False, it is "
         "rescaled so that 0.5 is chance and 1 is perfect (McClish 1989).",
@@ -162,6 +164,7 @@ SCORE_MEASURES = (
     ),
     ScoreMeasure(
         name="ks",
+        title="Kolmogorov-Smirnov gap",
         aliases=("kolmogorov_smirnov",),
         gist="widest gap between classes",
         meaning="The largest gap between the two classes' distributions of scores.",
