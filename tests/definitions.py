@@ -26,6 +26,7 @@ def count_measures(tp, fn, fp, tn):
         "accuracy": accuracy,
         "error_rate": 1 - accuracy,
         "balanced_accuracy": (recall + specificity) / 2,
+        "g_mean": math.sqrt(recall * specificity),
         "precision": precision,
         "recall": recall,
         "specificity": specificity,
@@ -79,6 +80,7 @@ def score_measures(rows):
         tables = [table_at(rows, s) for s in sorted({s for _, s, _ in rows}, reverse=True)]
         curve = [(0, 0)] + [(fp / total_negative, tp / total_positive) for tp, _, fp, _ in tables]
         found |= {"roc_auc": wins / 2 / total_positive / total_negative, **curve_measures(curve)}
+    found["gini"] = 2 * found["roc_auc"] - 1
     return {name: float(value) for name, value in found.items()}
 
 

@@ -129,6 +129,7 @@ class Scenario:
         fpr, tpr, _ = metrics.roc_curve(actual, score)
         found = self.truth_at(THRESHOLD) | curve_measures(list(zip(fpr, tpr, strict=True)))
         found["roc_auc"] = metrics.auc(fpr, tpr)
+        found["gini"] = 2 * found["roc_auc"] - 1
         found["average_precision"] = metrics.average_precision_score(
             actual, score, sample_weight=weight
         )

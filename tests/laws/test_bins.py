@@ -16,7 +16,7 @@ ROWS = st.lists(
     max_size=60,
 ).filter(lambda rows: len({row[0] for row in rows}) == 2)
 EDGES = st.lists(st.integers(-25, 25), min_size=1, max_size=8, unique=True).map(sorted)
-OTHERS = ("ks", "equal_error_rate", "partial_auc(max_fpr=0.3)", "precision_at_k(k=2)")
+OTHERS = ("gini", "ks", "equal_error_rate", "partial_auc(max_fpr=0.3)", "precision_at_k(k=2)")
 
 
 @given(

@@ -175,7 +175,7 @@ def test_predicted_labels_equal_scores_at_a_threshold(case):
 
 
 MIRRORS = {"recall": "specificity", "precision": "npv", "fnr": "fpr", "fdr": "false_omission_rate"}
-SYMMETRIC = "accuracy error_rate balanced_accuracy mcc kappa youden_j diagnostic_odds_ratio"
+SYMMETRIC = "accuracy error_rate balanced_accuracy g_mean mcc kappa youden_j diagnostic_odds_ratio"
 
 
 @given(SCORE_CASES)
@@ -187,7 +187,7 @@ def test_swapping_the_classes(case):
     assert cells(swapped) == cells(original)[::-1]
     rows = [(not y, -s, w) for y, s, w in case.weighted_rows()]
     assert values(swapped, case.names) == same(by_definition(case, rows, -below, case.cases))
-    for name in ("roc_auc", "ks", "equal_error_rate"):
+    for name in ("roc_auc", "gini", "ks", "equal_error_rate"):
         assert swapped[name].value == same(original[name].value)
     for name, mirror in [*MIRRORS.items(), *((name, name) for name in SYMMETRIC.split())]:
         ours, theirs = figures(swapped, [name]), figures(original, [mirror])

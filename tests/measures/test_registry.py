@@ -23,6 +23,7 @@ def test_one_request_has_one_key():
         parse_measure("fbeta", {"beta": 2}).key
     }
     assert parse_measure("True positive-rate").key == "recall"
+    assert parse_measure("PR AUC").key == "average_precision"
 
 
 @pytest.mark.parametrize(

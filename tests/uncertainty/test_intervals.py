@@ -21,6 +21,15 @@ def test_an_estimate_is_frozen_and_does_not_pass_for_a_float():
         json.dumps(recall)
 
 
+def test_an_estimate_rounds_as_its_value_does():
+    recall, undefined = counts(2, 1, 2, 8)["recall"], counts(0, 0, 2, 8)["recall"]
+    assert (round(recall), round(recall, 3)) == (1, 0.667)
+    assert (type(round(recall)), type(round(recall, 0))) == (int, float)
+    assert math.isnan(round(undefined, 3))
+    with pytest.raises(ValueError, match="NaN"):
+        round(undefined)
+
+
 def wilson(successes, trials, z):
     found = stats.binomtest(successes, trials).proportion_ci(
         1 - 2 * stats.norm.sf(abs(z)), "wilson"
@@ -39,7 +48,9 @@ def test_youdens_j_is_newcombes_difference():
     assert limits(counts(56, 14, 48, 32)["youden_j"]) == approx((0.0524, 0.3339), abs=5e-5)
 
 
-@pytest.mark.parametrize("name", ["mcc", "kappa", "fbeta(beta=2)", "lift", "diagnostic_odds_ratio"])
+@pytest.mark.parametrize(
+    "name", ["g_mean", "mcc", "kappa", "fbeta(beta=2)", "lift", "diagnostic_odds_ratio"]
+)
 def test_the_propagated_interval_finds_the_extremes_that_an_optimiser_does(name):
     def value(direction):
         z = stats.norm.ppf(0.975) * direction / np.linalg.norm(direction)
@@ -134,3 +145,49 @@ def test_the_bootstrap_warns_where_it_is_known_to_fall_short():
     assert "fewer than 30" in counts(10, 5, 50, 200).estimate("f1", method="bootstrap").note
     assert counts(30, 5, 50, 200).estimate("f1", method="bootstrap").note is None
     assert "too narrow" in counts(10, 0, 5, 20).estimate("youden_j", method="bootstrap").note
+
+
+def figures(estimate):
+    return np.array([estimate.value, estimate.low, estimate.high])
+
+
+def designs(rng, rows):
+    weights, clusters = rng.lognormal(size=rows), rng.integers(rows // 4, size=rows)
+    return [{}, {"sample_weight": weights}, {"sample_weight": weights, "cluster": clusters}]
+
+
+@pytest.mark.parametrize("bins", [None, 8])
+@pytest.mark.parametrize(("each", "shift"), [(15, 1), (15, 9), (40, -1), (1200, 1)])
+def test_gini_is_the_auc_rescaled_by_every_method(rng, each, shift, bins):
+    actual, score = binormal(rng, each, each, shift)
+    methods = (None, "delong", "delong_logit", "delong_newcombe", "newcombe")
+    for design in designs(rng, 2 * each):
+        evaluation = ff.evaluate(
+            actual, y_proba=stats.logistic.cdf(score), score_bins=bins, **design
+        )
+        for options in [*({"method": x} for x in methods), dict(method="bootstrap", resamples=50)]:
+            auc, gini = (evaluation.estimate(name, **options) for name in ("roc_auc", "gini"))
+            assert figures(gini) == approx(2 * figures(auc) - 1, abs=1e-12, nan_ok=True)
+            assert gini.method == auc.method
+
+
+@pytest.mark.parametrize("shift", [1, 9])
+@pytest.mark.parametrize("average", ["macro", "weighted", "micro"])
+def test_an_average_of_gini_is_that_of_the_auc_rescaled(rng, average, shift):
+    actual = rng.choice(3, 120, p=[0.6, 0.3, 0.1])
+    scores = rng.normal(size=(120, 3)) + shift * np.eye(3)[actual]
+    for design in designs(rng, 120):
+        evaluation = ff.evaluate(actual, y_score=scores, **design)
+        for options in ({}, dict(method="bootstrap", resamples=30)):
+            auc, gini = (evaluation.estimate(f"{x}_{average}", **options) for x in ("auc", "gini"))
+            assert figures(gini) == approx(2 * figures(auc) - 1, abs=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize("cells", [(0, 10, 5, 20), (10, 5, 20, 0), (0, 10, 20, 0)])
+@pytest.mark.parametrize("is_clustered", [False, True])
+def test_a_g_mean_of_zero_has_an_interval(cells, is_clustered):
+    actual, flagged = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], cells, axis=1)
+    cluster = np.arange(len(actual)) // 2 if is_clustered else None
+    found = ff.evaluate(actual, flagged, cluster=cluster)["g_mean"]
+    assert found.value == found.low == 0
+    assert 0.1 < found.high < 0.9

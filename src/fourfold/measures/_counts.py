@@ -83,6 +83,11 @@ def _youden_j(cells: ConfusionCounts) -> Any:
     return _determinant(cells) / (cells.positives * cells.negatives)
 
 
+def _g_mean(cells: ConfusionCounts) -> Any:
+    # Its derivative is infinite where tp or tn is 0, so its interval must not rest on a gradient.
+    return np.sqrt(_rate(_TPR, cells) * _rate(_TNR, cells))
+
+
 def _net_benefit(cells: ConfusionCounts, risk: Any) -> Any:
     harm = np.where(cells.fp == 0, 0, cells.fp * np.divide(risk, 1 - risk))
     return (cells.tp - harm) / cells.total
@@ -123,6 +128,17 @@ COUNT_MEASURES = (
         needs=(POSITIVES, NEGATIVES),
         proportions=(_TPR, _FPR),
         link=lambda youden_j: (1 + youden_j) / 2,
+        depends_on_prevalence=False,
+    ),
+    CountMeasure(
+        name="g_mean",
+        title="G-mean",
+        gist="root of recall x specificity",
+        meaning="The geometric mean of recall and specificity, which is high only if both are.",
+        formula="sqrt(recall specificity)",
+        compute=_g_mean,
+        intervals=_PROPAGATED,
+        needs=(POSITIVES, NEGATIVES),
         depends_on_prevalence=False,
     ),
     _proportion(

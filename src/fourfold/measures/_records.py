@@ -54,6 +54,17 @@ class Measure:
             object.__setattr__(self, "title", default_title(self.name))  # the record is frozen
 
 
+class Rescaling(NamedTuple):
+    """Says that a measure is `slope` times another, plus `intercept`. The slope is positive."""
+
+    base: "ScoreMeasure"
+    slope: float
+    intercept: float
+
+    def apply(self, value: Any) -> Any:
+        return self.slope * value + self.intercept
+
+
 class Proportion(NamedTuple):
     part: Group
     whole: Group
@@ -86,6 +97,7 @@ class ScoreMeasure(Measure):
     gradient: Callable[..., Floats]
     bounds_for: Callable[..., tuple[float, float]] | None = None  # if parameters narrow `bounds`
     trials: Callable[..., float] | None = None  # for a proportion, its effective denominator
+    rescaling: Rescaling | None = None  # if set, its intervals are those of the base, rescaled
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

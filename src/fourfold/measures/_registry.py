@@ -13,7 +13,7 @@ from fourfold.measures._counts import COUNT_MEASURES
 from fourfold.measures._multi import MULTI_MEASURES
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._probabilities import PROBABILITY_MEASURES
-from fourfold.measures._records import Measure, MultiMeasure, ScoreMeasure
+from fourfold.measures._records import Measure, MultiMeasure, Rescaling, ScoreMeasure
 from fourfold.measures._scores import SCORE_MEASURES
 from fourfold.measures._top import TOP_MEASURES
 
@@ -83,6 +83,15 @@ class MeasureSpec:
         if isinstance(self.measure, ScoreMeasure) and self.measure.bounds_for:
             return self.measure.bounds_for(**self.arguments)
         return self.measure.bounds
+
+    @property
+    def rescaling(self) -> Rescaling | None:
+        return self.measure.rescaling if isinstance(self.measure, ScoreMeasure) else None
+
+    @property
+    def base(self) -> "MeasureSpec":
+        """The spec that this one rescales, such as roc_auc for gini, or else itself."""
+        return replace(self, measure=self.rescaling.base) if self.rescaling else self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled by name, as a record holds lambdas, which cannot be pickled.

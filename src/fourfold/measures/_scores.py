@@ -8,7 +8,7 @@ from fourfold._arrays import Floats
 from fourfold.errors import InputError
 from fourfold.inputs._settings import boolean, number
 from fourfold.measures._cells import NEGATIVES, POSITIVES
-from fourfold.measures._records import Parameter, ScoreMeasure
+from fourfold.measures._records import Parameter, Rescaling, ScoreMeasure
 from fourfold.measures._roc_steps import RocSteps, crossing
 
 
@@ -117,19 +117,44 @@ def _max_fpr(value: object, name: str) -> float:
     return checked
 
 
+def _rescaled(rescaling: Rescaling, **traits: Any) -> ScoreMeasure:
+    """Declare a linear function of another score measure, which must take no parameters."""
+    base = rescaling.base
+    return ScoreMeasure(
+        rescaling=rescaling,
+        compute=lambda roc: rescaling.apply(base.compute(roc)),
+        gradient=lambda roc: rescaling.slope * base.gradient(roc),
+        bounds=(rescaling.apply(base.bounds[0]), rescaling.apply(base.bounds[1])),
+        better=base.better,
+        intervals=base.intervals,
+        needs=base.needs,
+        depends_on_prevalence=base.depends_on_prevalence,
+        **traits,
+    )
+
+
+_ROC_AUC = ScoreMeasure(
+    name="roc_auc",
+    title="ROC AUC",
+    aliases=("auc", "auroc", "c_statistic"),
+    gist="positive outranks a negative",
+    meaning="The chance that a random positive outranks a random negative; 0.5 is chance.",
+    formula="area under the ROC curve, with a tie counted as half",
+    compute=_roc_auc,
+    gradient=_roc_auc_gradient,
+    intervals=("delong_logit", "delong_newcombe", "delong", "newcombe"),
+    needs=(POSITIVES, NEGATIVES),
+    depends_on_prevalence=False,
+)
 SCORE_MEASURES = (
-    ScoreMeasure(
-        name="roc_auc",
-        title="ROC AUC",
-        aliases=("auc", "auroc", "c_statistic"),
-        gist="positive outranks a negative",
-        meaning="The chance that a random positive outranks a random negative; 0.5 is chance.",
-        formula="area under the ROC curve, with a tie counted as half",
-        compute=_roc_auc,
-        gradient=_roc_auc_gradient,
-        intervals=("delong_logit", "delong_newcombe", "delong", "newcombe"),
-        needs=(POSITIVES, NEGATIVES),
-        depends_on_prevalence=False,
+    _ROC_AUC,
+    _rescaled(
+        Rescaling(_ROC_AUC, slope=2, intercept=-1),
+        name="gini",
+        title="Gini coefficient",
+        gist="AUC rescaled; 0 is chance",
+        meaning="The AUC on a scale from -1 to 1, as in credit scoring; 0 is chance.",
+        formula="2 roc_auc - 1",
     ),
     ScoreMeasure(
         name="partial_auc",
@@ -151,7 +176,7 @@ SCORE_MEASURES = (
     ),
     ScoreMeasure(
         name="average_precision",
-        aliases=("ap",),
+        aliases=("ap", "pr_auc"),
         gist="precision at all thresholds",
         meaning="The mean, over the positives, of the precision when the threshold is their score. "
         "Chance is the prevalence.",

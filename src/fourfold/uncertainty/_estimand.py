@@ -65,6 +65,9 @@ class Estimand:
 
     def closed_form(self, method: str | None, level: float) -> tuple[str, Interval]:
         """Return the name of the method and its interval. A `method` of None means the default."""
+        if rescaling := self.spec.rescaling:
+            method, (low, high) = replace(self, spec=self.spec.base).closed_form(method, level)
+            return method, (rescaling.apply(low), rescaling.apply(high))
         measure, observed = self.spec.measure, self.observed
         if isinstance(observed, RocSteps):
             return curve_interval(self.spec, self.value, observed, self.sample, method, level)
@@ -83,6 +86,9 @@ class Estimand:
 
         If that is biased upward for this measure, the lower limit is at most the default method's.
         """
+        if rescaling := self.spec.rescaling:
+            low, high = replace(self, spec=self.spec.base).bootstrap(level, resamples, seed)
+            return rescaling.apply(low), rescaling.apply(high)
         low, high = bootstrap(self.statistic, self.sample, level, resamples, seed)
         if self.spec.measure.is_flattered_by_resampling:
             low = min(low, self.closed_form(None, level)[1][0])

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 from fourfold._wording import decimal, percent
 
@@ -11,9 +11,9 @@ from fourfold._wording import decimal, percent
 class Estimate:
     """A measure's value, with its confidence interval.
 
-    A value or an interval that does not exist is NaN, and `note` says why. `float()` and a format
-    such as `.2f` give the value alone. It is not a float itself, since JSON and pandas would then
-    silently drop the interval.
+    A value or an interval that does not exist is NaN, and `note` says why. `float()`, `round()`
+    and a format such as `.2f` act on the value alone. It is not a float itself, since JSON and
+    pandas would then silently drop the interval.
 
     Attributes:
         value: The point estimate, or NaN if the measure is undefined.
@@ -30,6 +30,8 @@ class Estimate:
         0.600 (95% interval 0.313 to 0.832)
         >>> f"{recall:.0%}", recall.method
         ('60%', 'wilson')
+        >>> round(recall, 2)
+        0.6
     """
 
     value: float
@@ -41,6 +43,15 @@ class Estimate:
 
     def __float__(self) -> float:
         return self.value
+
+    @overload
+    def __round__(self, ndigits: None = None) -> int: ...
+
+    @overload
+    def __round__(self, ndigits: int) -> float: ...
+
+    def __round__(self, ndigits: int | None = None) -> int | float:
+        return round(float(self.value), ndigits)
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else str(self)
