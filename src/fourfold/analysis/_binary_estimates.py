@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fourfold._wording import cautious, joined, quoted
@@ -98,6 +99,12 @@ def _estimate(
     measure, level = spec.measure, problem.confidence_level
     if spec.key == "roc_auc" and method is None and (fast := _fast_auc(problem)):
         return fast
+    if spec.rescaling and method is None and problem.edges is None:
+        # This spares a second pass over the scores, as the base's estimate is cached.
+        base, rescale = problem.estimate(spec.base), spec.rescaling.apply
+        return replace(
+            base, value=rescale(base.value), low=rescale(base.low), high=rescale(base.high)
+        )
     estimand = problem.estimand(spec)
     check_method(spec, method, estimand.methods)
     observed = ConfusionCounts(*problem.table.weights)

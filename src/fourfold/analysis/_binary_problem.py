@@ -146,7 +146,7 @@ class BinaryProblem:
 
     def headline(self) -> list[MeasureSpec]:
         if not self.has_table:
-            return self.applicable()
+            return [spec for spec in self.applicable() if not spec.rescaling]
         names = ["recall", "specificity", "precision", "npv", "accuracy", "f1"]
         if self.evidence.ranking:
             names += ["roc_auc", "average_precision"]

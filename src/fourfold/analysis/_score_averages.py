@@ -157,7 +157,8 @@ class ScoreAverage:
         # An unobserved row is taken to move the average as much as the most influential one does,
         # or by 1 / n if none has any influence.
         largest = abs(gradients[0]).max()
-        largest = largest if largest * design.total > 1e-9 else 1 / design.total
+        if largest * design.total <= 1e-9:
+            largest = (self.spec.rescaling.slope if self.spec.rescaling else 1) / design.total
         reach = linear_reach(design, np.array([[-largest, largest]]))
         return [Influence(design, gradient, reach) for gradient in gradients]
 

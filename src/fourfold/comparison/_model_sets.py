@@ -167,7 +167,9 @@ class UnpairedModels(ModelSet):
     ) -> HypothesisTest:
         """Test by MOVER, as `unpaired` describes, or an AUC by DeLong's method on request."""
         is_binned = any(getattr(self.problem(name), "edges", None) for name in (first, second))
-        methods = ("mover", "delong") if spec.key == "roc_auc" and not is_binned else ("mover",)
+        methods = (
+            ("mover", "delong") if spec.base.key == "roc_auc" and not is_binned else ("mover",)
+        )
         if pick_method(spec, method, methods) == "delong":
             return self._delong(spec, first, second, value)
         tested = unpaired(self.estimate(first, spec), self.estimate(second, spec), spec.bounds)

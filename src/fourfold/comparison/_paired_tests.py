@@ -99,7 +99,7 @@ def _test(
     threads = min(threads_for(len(first.rows.actual)), 2)
     influences = run_all(lambda model: _row_influence(model, spec), (first, second), threads)
     (ours, our_outcomes), (theirs, their_outcomes) = influences
-    if isinstance(problem, BinaryProblem) and spec.key == "roc_auc":
+    if isinstance(problem, BinaryProblem) and spec.base.key == "roc_auc":
         return _auc_test(spec, first, ours, theirs, value, method)
     cells = _mcnemar_cells(ours.influence.design, our_outcomes, their_outcomes)
     methods = ("linearized",) if cells is None else (*MCNEMAR, "linearized")
