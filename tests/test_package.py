@@ -23,7 +23,8 @@ PUBLIC = {
     "to_frame",
     "CrossValidation": "at_prevalence confusion difference differences estimate findings models "
     "per_fold plot predictions report to_dict to_flat_dict to_frame",
-    "Difference": "adjusted_p_value confidence_level high low method note outcome p_value value "
+    "Difference": "adjusted_for "
+    "adjusted_p_value confidence_level high low method note outcome p_value value "
     "verdict",
     "Segments": "against_rest at_prevalence at_threshold findings get items keys measure overall "
     "plot report to_dict to_flat_dict to_frame values",
@@ -31,7 +32,7 @@ PUBLIC = {
     "predicted_totals rows save tn to_frame total tp",
     "DecisionCurve": "net_benefit plot thresholds to_frame treat_all treat_none",
     "DetCurve": "fnr fpr plot thresholds to_frame",
-    "Estimate": "confidence_level high low method note value",
+    "Estimate": "adjusted_for confidence_level high low method note value",
     "Evaluation": "answered at_prevalence at_threshold bounds choose_threshold confusion "
     "cost_curve decision_curve det estimate findings gain lift plot "
     "precision_recall reliability_curve report roc threshold threshold_table "

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fourfold.analysis._binary_problem import BinaryProblem
 
 FEW_ROWS = 30  # a class with fewer is a small sample
-_RESAMPLES = 2000
+_RESAMPLES, _MOST_RESAMPLES = 2000, 1_000_000
 _FAST_AUC_ROWS = 1000  # in the smaller class, from which AUC tries its fast path
 # Why a tally of each origin cannot support an interval.
 NOT_EVIDENCE = {
@@ -73,7 +73,7 @@ def estimate_binary(
     spec = spec.completed(**fallback_parameters(problem))
     key = spec, method, checked_resamples(method, resamples)
     if key not in problem.estimates:
-        problem.estimates[key] = _estimate(problem, *key)
+        problem.estimates[key] = _estimate(problem, *key)._adjusted(problem.adjusted_for)
     return problem.estimates[key]
 
 
@@ -83,7 +83,13 @@ def checked_resamples(method: object, resamples: object) -> int:
         raise InputError("resamples applies only to method='bootstrap'.")
     if not isinstance(method, str | None):
         raise InputError(f"method must be a name, such as 'bootstrap'; it is {quoted(method)}.")
-    return _RESAMPLES if resamples is None else whole(resamples, "resamples", least=2)
+    return _RESAMPLES if resamples is None else _limited(whole(resamples, "resamples", least=2))
+
+
+def _limited(resamples: int) -> int:
+    if resamples > _MOST_RESAMPLES:
+        raise InputError(f"resamples is {resamples:,}, and the limit is {_MOST_RESAMPLES:,}.")
+    return resamples
 
 
 def _estimate(

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.analysis._binary_estimates import binary_applicable, estimate_binary
 from fourfold.analysis._binary_findings import binary_findings
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._problem import ProblemKind
+from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import ConfusionCounts
@@ -30,6 +30,9 @@ from fourfold.tallies._weight_sums import WeightSums
 from fourfold.uncertainty._cell_sample import CellSample, Clusters, rescaled, typical_weight
 from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import Estimate
+
+if TYPE_CHECKING:
+    from fourfold.analysis._multi_problem import MultiProblem
 
 _POPULATION = 10_000  # the default number of cases at a stated prevalence
 
@@ -113,6 +116,7 @@ class BinaryProblem:
     prevalence: float | None = None
     population: float = 0  # the number of cases that the rows are rescaled to, or 0 if they are not
     clusters: Clusters | None = None  # a field, so that every copy shares its cached sums
+    is_threshold_stated: bool = False  # as opposed to the default of 0.5, or none
 
     def __post_init__(self) -> None:
         if self.evidence.joint and self.clusters is None:
@@ -126,17 +130,36 @@ class BinaryProblem:
     def estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
+        if (risk := self.implied_threshold(spec)) is not None:
+            return self.at_threshold(risk).estimate(spec, method, resamples)
         if not spec.is_multi:
             return estimate_binary(self, spec, method, resamples)
         if spec.measure.source != "counts" or getattr(spec.measure, "is_of_sets", False):
             hint = f" Ask for {spec.measure.name}." if spec.average else ""
             raise InputError(f"{spec.name} is for many classes or labels, and here are two.{hint}")
+        return self._as_classes(spec).estimate(spec, method, resamples)
+
+    def _as_classes(self, spec: MeasureSpec) -> "MultiProblem":
         self.require_table(spec.name)
         # Imported here because a problem of many classes is itself built from two-class ones.
         from fourfold.analysis._multi_problem import MultiProblem
 
-        as_classes = MultiProblem.of_two(self, spec.measure is ANSWER_RATE)
-        return as_classes.estimate(spec, method, resamples)
+        return MultiProblem.of_two(self, spec.measure is ANSWER_RATE)
+
+    def strict(self, spec: MeasureSpec) -> MeasureSpec:
+        is_averaged = spec.average and spec.measure.source == "counts"
+        return self._as_classes(spec).strict(spec) if is_averaged else spec
+
+    def implied_threshold(self, spec: MeasureSpec) -> float | None:
+        ranking = self.evidence.ranking
+        if self.is_threshold_stated or not (ranking and ranking.scale.probabilities):
+            return None
+        return spec.arguments.get("risk")
+
+    @cached_property
+    def adjusted_for(self) -> tuple[str, ...]:
+        is_weighted = has_unequal_weights(self.sums) and not self.evidence.is_weighed_by_class
+        return adjustments(is_weighted, self.clusters is not None)
 
     def resolve(self, spec: MeasureSpec) -> MeasureSpec:
         return spec
@@ -170,7 +193,7 @@ class BinaryProblem:
         is_nan = isinstance(threshold, Real) and threshold != threshold
         # Where a score is infinite, NaN is the threshold that flags nothing.
         if is_nan and np.isnan(ranking.nothing_flagged):
-            return replace(self, threshold=np.nan)
+            return replace(self, threshold=np.nan, is_threshold_stated=True)
         checked = checked_threshold(threshold, ranking.scale.probabilities)
         if not self.can_cut_at(checked):
             edges = np.array(self.edges)
@@ -180,7 +203,7 @@ class BinaryProblem:
                 f"{checked!r} is not one. Use {joined(map(repr, nearest), 'or')}, or tally again "
                 f"with it among the edges of {argument('score_bins')}."
             )
-        return replace(self, threshold=checked)
+        return replace(self, threshold=checked, is_threshold_stated=True)
 
     @property
     def edges(self) -> tuple[float, ...] | None:

@@ -17,7 +17,7 @@ from fourfold.analysis._binary_estimates import (
     checked_resamples,
 )
 from fourfold.analysis._binary_problem import BinaryProblem
-from fourfold.analysis._per_class import class_values
+from fourfold.analysis._per_class import class_values, forfeited
 from fourfold.analysis._score_averages import ScoreAverage
 from fourfold.errors import InputError
 from fourfold.measures._cells import POSITIVES
@@ -135,7 +135,7 @@ def estimate_multi(
         return problem.top_class.estimate(parse_measure(spec.name), method, resamples)
     key = spec, method, checked_resamples(method, resamples)
     if key not in problem.estimates:
-        problem.estimates[key] = _estimate(problem, *key)
+        problem.estimates[key] = _estimate(problem, *key)._adjusted(problem.adjusted_for)
     return problem.estimates[key]
 
 
@@ -314,6 +314,11 @@ def _notes(problem: MultiProblem, spec: MeasureSpec, statistic: Statistic) -> li
     # A class with no rows has no weight in a weighted average, so it needs no note there.
     matters = (problem.support > 0) | (spec.average == "macro")
     notes = []
+    if spec.is_strict and (lost := forfeited(problem, spec)).any():
+        notes.append(
+            f"Counted as {spec.worst:g}, the worst value, as the predictions leave {measure.name} "
+            f"undefined: {problem.named(lost)}."
+        )
     if (infinite := np.isinf(values) & matters).any():
         notes.append(f"Infinite: so is {measure.name} for {problem.named(infinite)}.")
     if (undefined := np.isnan(values) & included & matters).any():

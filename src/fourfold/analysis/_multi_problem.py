@@ -22,7 +22,8 @@ from fourfold.analysis._binary_problem import (
 from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable, resolved
 from fourfold.analysis._multi_findings import multi_findings
-from fourfold.analysis._problem import ProblemKind
+from fourfold.analysis._per_class import forfeited
+from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights
 from fourfold.errors import InputError
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._settings import share
@@ -56,6 +57,7 @@ class MultiProblem:
     seed: int = 0
     threshold: float | None = None  # only for sets of labels
     amounts: Floats | None = None  # only for classes: the cases of each in a stated population
+    is_threshold_stated: bool = False  # as opposed to the default of 0.5, or none
 
     @classmethod
     def of_two(cls, problem: BinaryProblem, for_answer_rate: bool = False) -> "MultiProblem":
@@ -76,7 +78,25 @@ class MultiProblem:
     def estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
+        if (risk := self.implied_threshold(spec)) is not None:
+            return self.at_threshold(risk).estimate(spec, method, resamples)
         return estimate_multi(self, spec, method, resamples)
+
+    def strict(self, spec: MeasureSpec) -> MeasureSpec:
+        is_mean = spec.average in ("macro", "weighted") and spec.measure.source == "counts"
+        if not (is_mean and spec.measure.better and spec.is_complete and self.has_table):
+            return spec
+        return replace(spec, is_strict=True) if forfeited(self, spec).any() else spec
+
+    def implied_threshold(self, spec: MeasureSpec) -> float | None:
+        if self.is_threshold_stated or not (self.is_of_sets and self.evidence.has_probabilities):
+            return None
+        return spec.arguments.get("risk")
+
+    @cached_property
+    def adjusted_for(self) -> tuple[str, ...]:
+        evidence = self.evidence
+        return adjustments(has_unequal_weights(evidence.sums), evidence.cluster is not None)
 
     def resolve(self, spec: MeasureSpec) -> MeasureSpec:
         return resolved(self, spec)
@@ -169,7 +189,12 @@ class MultiProblem:
             )
         require_scores(evidence.scores is not None, "A threshold")
         checked = checked_threshold(threshold, evidence.has_probabilities)
-        return replace(self, evidence=evidence.at_threshold(checked), threshold=checked)
+        return replace(
+            self,
+            evidence=evidence.at_threshold(checked),
+            threshold=checked,
+            is_threshold_stated=True,
+        )
 
     def at_prevalence(self, prevalence: Any, population: object) -> "MultiProblem":
         name, labels = argument("at_prevalence"), self.evidence.labels
@@ -304,6 +329,7 @@ class MultiProblem:
         evidence = (rows or self.rows).one_against_rest(code)
         name = "probability" if self.evidence.has_probabilities else "score"
         problem = BinaryProblem(evidence, self.confidence_level, self.seed, name, self.threshold)
+        problem = replace(problem, is_threshold_stated=self.is_threshold_stated)
         if self.amounts is None:
             return problem
         if self._is_even_within_classes:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fourfold._arrays import Floats, Ints
+from fourfold._arrays import Bools, Floats, Ints
 from fourfold.analysis._binary_estimates import NOT_EVIDENCE, estimate_binary
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.errors import InputError
@@ -42,6 +42,13 @@ def class_values(problem: MultiProblem, spec: MeasureSpec) -> Floats:
     """A count measure's value for each class against the rest, without intervals."""
     cells = ConfusionCounts.along_last_axis(problem.tables.amounts.astype(float))
     return np.asarray(spec.compute(cells))
+
+
+def forfeited(problem: MultiProblem, spec: MeasureSpec) -> Bools:
+    """The classes for which only the model's predictions leave a count measure undefined."""
+    plain = replace(spec, average=None, is_strict=False)
+    strict = replace(plain, is_strict=True)
+    return np.isnan(class_values(problem, plain)) & ~np.isnan(class_values(problem, strict))
 
 
 def per_class(

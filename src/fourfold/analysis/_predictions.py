@@ -21,6 +21,8 @@ from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
 from fourfold.uncertainty._estimate import Estimate
 
+NO_ROWS = "Undefined: every row has a missing value."
+
 
 @dataclass(frozen=True)
 class EvaluationSettings:
@@ -39,7 +41,7 @@ class EvaluationSettings:
         predicted = tally.pairs if isinstance(tally, ScoreTally) else tally.predicted
         default = scale.default_threshold if scale and predicted is None else None
         level_and_seed = self.confidence_level, self.seed
-        problem: Problem
+        problem: BinaryProblem | MultiProblem
         if isinstance(tally, LabelSetTally):
             problem = MultiProblem(MultilabelData.of(tally), *level_and_seed)
         elif not isinstance(tally, ScoreTally) and _is_multiclass(tally, pos_label):
@@ -50,6 +52,7 @@ class EvaluationSettings:
         threshold = default if self.threshold is None else self.threshold
         if threshold is not None:
             problem = problem.at_threshold(as_rank(threshold, scale.grades if scale else None))
+            problem = replace(problem, is_threshold_stated=self.threshold is not None)
         if self.prevalence is None:
             return problem
         return problem.at_prevalence(self.prevalence, self.population)
@@ -110,11 +113,21 @@ class Predictions:
     def with_settings(self, **changes: Any) -> "Predictions":
         return Predictions(self.rows, replace(self.settings, **changes))
 
-    def estimate(self, spec: MeasureSpec) -> Estimate:
-        """The estimate, or NaN with a note if these rows lack a class of the stated population."""
+    def for_measure(self, spec: MeasureSpec) -> "Predictions":
+        """The same rows, flagged at the measure's own threshold if it implies one."""
+        risk = self.example.problem.implied_threshold(spec)
+        return self if risk is None else self.with_settings(threshold=risk)
+
+    def estimate(self, spec: MeasureSpec, is_strict: bool = False) -> Estimate:
+        """The estimate, or NaN with a note if these rows, as a part of a whole, can give none."""
+        level = self.settings.confidence_level
+        if not self.rows.size:
+            return Estimate(math.nan, confidence_level=level, note=NO_ROWS)
         try:
             problem = self.problem
         except InputError:
+            if self.settings.prevalence is None:
+                raise
             note = "Undefined: these rows lack a class of the population."
-            return Estimate(math.nan, confidence_level=self.settings.confidence_level, note=note)
-        return problem.estimate(spec)
+            return Estimate(math.nan, confidence_level=level, note=note)
+        return problem.estimate(problem.strict(spec) if is_strict else spec)

@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 from fourfold.analysis._finding import Finding
 from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._pairs import PairTally
+from fourfold.tallies._weight_sums import WeightSums
+from fourfold.uncertainty._cell_sample import effective_count
 from fourfold.uncertainty._estimate import Estimate
 
 ProblemKind: TypeAlias = Literal["two_class", "multiclass", "multilabel"]
@@ -30,6 +32,10 @@ class Problem(Protocol):
         """The score at which rows are flagged, or None if no threshold is set."""
 
     @property
+    def adjusted_for(self) -> tuple[str, ...]:
+        """What the intervals allow for: "weights" if they are unequal, and "clusters"."""
+
+    @property
     def may_abstain(self) -> bool:
         """Whether some predictions may be no answer."""
 
@@ -44,6 +50,19 @@ class Problem(Protocol):
 
     def resolve(self, spec: MeasureSpec) -> MeasureSpec:
         """The record that a name such as accuracy has in this kind of problem."""
+
+    def strict(self, spec: MeasureSpec) -> MeasureSpec:
+        """The measure as a scorer, a difference or a gate must take it.
+
+        An average leaves out the classes for which it is undefined, which would reward a model for
+        never predicting them. If there are any here, this spec counts them at the worst value.
+        """
+
+    def implied_threshold(self, spec: MeasureSpec) -> float | None:
+        """The `risk` of a measure such as net benefit, if probabilities are to be flagged at it.
+
+        They are, unless the user gave a threshold.
+        """
 
     def applicable(self) -> list[MeasureSpec]:
         """Every measure that applies and needs no parameter."""
@@ -65,3 +84,17 @@ class Problem(Protocol):
 
     def at_prevalence(self, prevalence: Any, population: object) -> Self:
         """The same model in another population. Many classes take a share for each."""
+
+
+def adjustments(is_weighted: bool, is_clustered: bool) -> tuple[str, ...]:
+    applies = {"weights": is_weighted, "clusters": is_clustered}
+    return tuple(name for name in applies if applies[name])
+
+
+def has_unequal_weights(sums: WeightSums) -> bool:
+    """Whether the effective sample size, (Σw)² / Σw², is below the number of rows."""
+    if sums.weights is None or sums.squares is None:
+        return False
+    return bool(
+        effective_count(sums.weights.sum(), sums.squares.sum()) < sums.total_rows * (1 - 1e-12)
+    )

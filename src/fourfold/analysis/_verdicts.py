@@ -1,20 +1,39 @@
 """The sentence that states what a tested difference shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from fourfold._wording import decimal, p_text, percent, printable
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._difference import Contrast, Difference, HypothesisTest, holm_adjust
 from fourfold.uncertainty._estimate import Estimate
 
 
-def untestable(names: Sequence[str], estimates: Sequence[Estimate]) -> HypothesisTest | None:
-    """Return an empty test that says why, if an estimate is undefined or infinite."""
-    for name, estimate in zip(names, estimates, strict=True):
-        if not math.isfinite(estimate.value):
-            return HypothesisTest(note=f"For {printable(name)}: {estimate.note}")
-    return None
+def contrast_of(
+    spec: MeasureSpec,
+    names: tuple[str, str],
+    estimates: tuple[Estimate, Estimate],
+    test: Callable[[float], HypothesisTest],
+) -> Contrast:
+    """Test the first estimate minus the second, and keep the notes and adjustments of both.
+
+    `test` takes the difference. It is not called if either estimate is undefined or infinite.
+    """
+    first, second = estimates
+    adjusted_for = tuple(dict.fromkeys(first.adjusted_for + second.adjusted_for))
+    values, level = (first.value, second.value), first.confidence_level
+    contrast = Contrast(spec, names, values, level, HypothesisTest(), adjusted_for)
+    is_finite = math.isfinite(first.value) and math.isfinite(second.value)
+    tested = test(contrast.value) if is_finite else HypothesisTest()
+    if first.note == second.note:
+        notes = [first.note]
+    else:
+        pairs = zip(names, estimates, strict=True)
+        notes = [f"For {printable(name)}: {one.note}" for name, one in pairs if one.note]
+    if tested.note and not any(tested.note in (note or "") for note in notes):
+        notes.append(tested.note)
+    return contrast._replace(tested=tested._replace(note=" ".join(filter(None, notes)) or None))
 
 
 def differences_of(contrasts: Sequence[Contrast]) -> list[Difference]:

@@ -46,7 +46,10 @@ class OutOfFold(NamedTuple):
     thresholds: Sequence[float] | None = None  # per fold, if they were chosen
 
     def model(self, spec: MeasureSpec) -> Predictions:
-        return self.decided if spec.measure.source == "counts" else self.scored
+        if spec.measure.source != "counts":
+            return self.scored
+        at_risk = self.scored.for_measure(spec)
+        return self.decided if self.thresholds or at_risk is self.scored else at_risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +190,8 @@ class Folds(ModelSet):
             return Estimate(found.value, confidence_level=level, note=note)
         least, most = model.example.problem.resolve(spec).bounds
         low, high = within(tested.low, least, found.value), within(tested.high, found.value, most)
-        return Estimate(found.value, low, high, level, tested.method, note)
+        estimate = Estimate(found.value, low, high, level, tested.method, note)
+        return estimate._adjusted(self.problem(name).adjusted_for)
 
     def _mean_of_folds(self, model: Predictions, spec: MeasureSpec) -> Estimate:
         """Average a ranking measure over the folds in which it is defined.

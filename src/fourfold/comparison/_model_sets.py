@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from fourfold.analysis._finding import Finding
 from fourfold.analysis._gradients import cell_gradient
 from fourfold.analysis._predictions import Predictions
 from fourfold.analysis._problem import Problem
-from fourfold.analysis._verdicts import differences_of, untestable
+from fourfold.analysis._verdicts import contrast_of, differences_of
 from fourfold.comparison._paired_tests import paired_test, pick_method
 from fourfold.errors import InputError
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -100,14 +101,12 @@ class ModelSet(ABC):
         names = str(self.known(first)), str(self.known(second))
         if first == second:
             raise InputError(f"A difference needs two models, and {quoted(first)} is named twice.")
-        ours, theirs = (self.estimate(name, spec) for name in (first, second))
-        spec = self.problem(first).resolve(spec)
-        values = ours.value, theirs.value
-        contrast = Contrast(spec, names, values, ours.confidence_level, HypothesisTest())
-        tested = untestable(names, (ours, theirs))
-        if tested is None:
-            tested = self._test(spec, first, second, contrast.value, method)
-        return contrast._replace(tested=tested)
+        for name in (first, second):
+            spec = self.problem(name).strict(spec)
+        estimates = self.estimate(first, spec), self.estimate(second, spec)
+        resolved = self.problem(first).resolve(spec)
+        test = partial(self._test, resolved, first, second, method=method)
+        return contrast_of(resolved, names, estimates, test)
 
     def pairs(self, spec: MeasureSpec) -> dict[tuple[Hashable, Hashable], Difference]:
         """Test each model minus each earlier one, with Holm's adjustment for the pairs."""
@@ -139,7 +138,8 @@ class PairedModels(ModelSet):
     def _test(
         self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
-        return paired_test(spec, self.models[first], self.models[second], value, method)
+        ours, theirs = (self.models[name].for_measure(spec) for name in (first, second))
+        return paired_test(spec, ours, theirs, value, method)
 
 
 @dataclass(frozen=True, eq=False)

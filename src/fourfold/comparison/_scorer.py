@@ -1,9 +1,9 @@
 """Any measure as a scorer for scikit-learn's searches."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fourfold._typing import IntoArray, IntoLabel, IntoPrevalence
 from fourfold._wording import quoted
 from fourfold.analysis._predictions import EvaluationSettings, Predictions
 from fourfold.analysis.thresholds._goal import cost_measure
-from fourfold.errors import InputError
+from fourfold.errors import InputError, _NotForThisResultError
 from fourfold.evaluation._estimators import EstimatorReader, actual_classes, score_role
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._settings import number, share
@@ -27,6 +27,7 @@ class Scorer:
     settings: EvaluationSettings
     pos_label: Label | None
     labels: tuple[Label, ...] | None
+    weight_request: bool | str | None = None  # as `set_score_request` left it
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         truth = actual_classes(y_true=y, labels=self.labels, sample_weight=sample_weight)
@@ -38,7 +39,9 @@ class Scorer:
         actual = classes.codes_of(truth.classes.labels)[truth.actual]
         rows, reader = replace(truth, classes=classes, actual=actual), EstimatorReader(classes)
         role = score_role(estimator)
-        if role and (self.spec.measure.source != "counts" or self.settings.threshold is not None):
+        needs_scores = self.spec.measure.source != "counts" or self.settings.threshold is not None
+        is_at_risk = role == "y_proba" and classes.is_two_class and self.spec.arguments.get("risk")
+        if role and (needs_scores or is_at_risk):
             rows = reader.scored(rows, reader.scores(estimator, X)[rows.origin], role)
         else:
             rows = replace(rows, output=reader.codes(estimator.predict(X))[rows.origin])
@@ -46,8 +49,40 @@ class Scorer:
         # Unsuitable settings must raise, but a fold that merely lacks a class must give NaN.
         has_every_class = len(np.unique(actual)) == len(labels)
         (model if has_every_class else model.example).checked()
-        value = model.estimate(self.spec).value
+        value = model.estimate(self.spec, is_strict=True).value
         return -value if self.spec.measure.better == "lower" else value
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under scikit-learn's metadata routing, say whether to take weights, or by what name."""
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise InputError(
+                "set_score_request needs sklearn.set_config(enable_metadata_routing=True)."
+            )
+        object.__setattr__(self, "weight_request", sample_weight)  # in place, as scikit-learn's is
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """As for scikit-learn's own scorers, weights that were not asked for are an error."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """Without metadata routing, scikit-learn asks this of each scorer in a dict."""
+        return True
+
+    @property
+    def _score_func(self) -> NoReturn:
+        """`TunedThresholdClassifierCV` takes a scorer apart, starting with this."""
+        raise _NotForThisResultError(
+            "A fourfold scorer cannot tune a threshold in TunedThresholdClassifierCV. Use "
+            "fourfold.cross_validate with threshold={'maximize': ...}, or make_scorer with a "
+            "function of fourfold.metrics."
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # It is pickled as a call to `scorer`, so that no private name is stored.
@@ -55,7 +90,11 @@ class Scorer:
         arguments: dict[str, Any] = dict(self.spec.given)
         arguments |= dict(pos_label=self.pos_label, labels=self.labels)
         arguments |= dict(threshold=settings.threshold, prevalence=settings.prevalence)
-        return partial(scorer, self.spec.name, **arguments), ()
+        return (
+            partial(scorer, self.spec.name, **arguments),
+            (),
+            {"weight_request": self.weight_request},
+        )
 
     def __repr__(self) -> str:
         return f"fourfold.scorer({self.spec.key!r})"
@@ -70,11 +109,12 @@ def scorer(
     threshold: float | None = None,
     prevalence: IntoPrevalence | None = None,
     **parameters: object,
-) -> Callable[..., float]:
+) -> Scorer:
     """Make a measure into a `scoring=` for `GridSearchCV` and scikit-learn's other searches.
 
     Searches take the greatest score, so a measure for which lower is better is negated. One that is
-    undefined in a fold is NaN there.
+    undefined in a fold is NaN there. In an average over classes, a class for which the predictions
+    leave the measure undefined counts at the worst value, so never predicting it gains nothing.
 
     Args:
         measure: The name of any measure for which higher or lower is better.
@@ -88,8 +128,8 @@ def scorer(
         **parameters: The measure's parameters, such as `beta=2`.
 
     Returns:
-        A function of `(estimator, X, y, sample_weight=None)` that gives the score, and that can
-        be pickled.
+        A function of `(estimator, X, y, sample_weight=None)` that gives the score. It can be
+        pickled, and has `set_score_request` for metadata routing.
 
     Examples:
         >>> from sklearn.dummy import DummyClassifier

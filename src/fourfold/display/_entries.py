@@ -29,6 +29,7 @@ class IntervalEntry(TypedDict):
 class EstimateEntry(IntervalEntry):
     method: str | None
     note: str | None
+    adjusted_for: list[str]
 
 
 class MeasureEntry(EstimateEntry):
@@ -47,8 +48,10 @@ class FindingEntry(TypedDict):
     message: str
 
 
-ESTIMATE_FIELDS = tuple(EstimateEntry.__annotations__)
-DIFFERENCE_FIELDS = tuple(DifferenceEntry.__annotations__)
+# The columns of frames. A new one goes last, as programs may take them by position.
+_FIELDS = ("value", "low", "high", "method", "note")
+ESTIMATE_FIELDS = (*_FIELDS, "adjusted_for")
+DIFFERENCE_FIELDS = (*_FIELDS, "p_value", "adjusted_p_value", "outcome", "verdict", "adjusted_for")
 
 
 def estimate_entry(estimate: Estimate) -> EstimateEntry:
@@ -58,6 +61,7 @@ def estimate_entry(estimate: Estimate) -> EstimateEntry:
         "high": estimate.high,
         "method": estimate.method,
         "note": estimate.note,
+        "adjusted_for": [*estimate.adjusted_for],
     }
 
 

@@ -13,6 +13,11 @@ from fourfold.inputs._settings import one_of
 def frame_of(columns: Mapping[str, Any], backend: Backend) -> Any:
     import narwhals as nw
 
+    if "adjusted_for" in columns and all(
+        isinstance(x, list | tuple) for x in columns["adjusted_for"]
+    ):
+        # As text, since a CSV file cannot hold a list.
+        columns = {**columns, "adjusted_for": [", ".join(x) for x in columns["adjusted_for"]]}
     one_of(backend, "backend", ("polars", "pandas", "pyarrow"))
     try:
         return nw.from_dict(

@@ -9,7 +9,7 @@ from typing import Any
 from fourfold._version import __version__
 from fourfold._wording import percent, printable
 from fourfold.display._canvas import Drawing
-from fourfold.display._names import METHODS
+from fourfold.display._names import method_title
 from fourfold.display._page import Page
 
 _END_OF_RIGHT_TO_LEFT = re.compile(r"(?<=[\u0590-\u08ff\ufb1d-\ufefc])(?=[':;])")
@@ -60,6 +60,8 @@ def report_html(
                 "is_wide": drawing.size[0] > _WIDEST_HALF,
             }
         )
-    facts = dict(page=page, figures=figures, sliders=sliders, methods=METHODS, version=__version__)
+    facts = dict(
+        page=page, figures=figures, sliders=sliders, method_title=method_title, version=__version__
+    )
     html: str = _templates().get_template("report.html").render(facts)
     return html

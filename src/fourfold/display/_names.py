@@ -1,5 +1,8 @@
 """Measures and methods as a reader would name them."""
 
+from collections.abc import Sequence
+
+from fourfold._wording import joined
 from fourfold.measures._pooling import AVERAGES
 from fourfold.measures._records import default_title
 from fourfold.measures._registry import EVERY_MEASURE
@@ -42,3 +45,15 @@ def title_of(key: str) -> str:
     else:
         title = _TITLES.get(name) or default_title(name)
     return f"{title} ({parameters}" if bracket else title
+
+
+def method_key(method: str, adjusted_for: Sequence[str]) -> str:
+    """One text for a method and its adjustments, such as "wilson+clusters"."""
+    return "+".join([method, *adjusted_for])
+
+
+def method_title(key: str) -> str:
+    """The words for a `method_key`."""
+    method, *adjusted_for = key.split("+")
+    title = METHODS.get(method, method)
+    return f"{title}, adjusted for {joined(adjusted_for)}" if adjusted_for else title

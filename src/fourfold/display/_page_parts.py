@@ -9,7 +9,7 @@ from fourfold.display._entries import (
     FindingEntry,
     IntervalEntry,
 )
-from fourfold.display._names import title_of
+from fourfold.display._names import method_key, title_of
 from fourfold.display._page import (
     Cell,
     Table,
@@ -72,10 +72,12 @@ def reading_note(measures: Mapping[str, IntervalEntry], level: float) -> list[st
 
 
 def methods_of(entries: Iterable[tuple[str, EstimateEntry]]) -> dict[str, list[str]]:
+    """The subjects of each method, by its `method_key`."""
     methods: dict[str, list[str]] = {}
     for subject, entry in entries:
-        if entry["method"] and subject not in methods.setdefault(entry["method"], []):
-            methods[entry["method"]].append(subject)
+        key = entry["method"] and method_key(entry["method"], entry["adjusted_for"])
+        if key and subject not in methods.setdefault(key, []):
+            methods[key].append(subject)
     return methods
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold._wording import joined, quoted, suggestion
 from fourfold.errors import InputError
+from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._counts import COUNT_MEASURES
 from fourfold.measures._multi import MULTI_MEASURES
 from fourfold.measures._pooling import AVERAGES
@@ -37,6 +38,7 @@ class MeasureSpec:
     measure: Measure
     given: tuple[tuple[str, Any], ...] = ()
     average: str | None = None
+    is_strict: bool = False  # see `Problem.strict`
 
     @property
     def name(self) -> str:
@@ -85,6 +87,10 @@ class MeasureSpec:
         return self.measure.bounds
 
     @property
+    def worst(self) -> float:
+        return self.bounds[1] if self.measure.better == "lower" else self.bounds[0]
+
+    @property
     def rescaling(self) -> Rescaling | None:
         return self.measure.rescaling if isinstance(self.measure, ScoreMeasure) else None
 
@@ -95,12 +101,21 @@ class MeasureSpec:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled by name, as a record holds lambdas, which cannot be pickled.
-        return _unpickled, (self.name, dict(self.given), isinstance(self.measure, MultiMeasure))
+        arguments = self.name, dict(self.given), isinstance(self.measure, MultiMeasure)
+        return _unpickled, arguments, {"is_strict": self.is_strict}
 
     def compute(self, evidence: Any) -> Any:
         """Return the measure's value, which is NaN where it is undefined."""
         with np.errstate(all="ignore"):
-            return self.measure.compute(evidence, **self.arguments)
+            value = self.measure.compute(evidence, **self.arguments)
+            if not self.is_strict:
+                return value
+            # The predictions are at fault if the measure is defined for a model that guesses.
+            positives, negatives = evidence.positives / 2, evidence.negatives / 2
+            guess = ConfusionCounts(positives, positives, negatives, negatives)
+            is_definable = ~np.isnan(self.measure.compute(guess, **self.arguments))
+            is_forfeited = np.isnan(value) & is_definable & (np.real(positives) > 0)
+            return np.where(is_forfeited, self.worst, value)
 
     def remark(self, evidence: Any) -> str | None:
         return self.measure.remark(evidence, **self.arguments) if self.measure.remark else None

@@ -13,7 +13,7 @@ from fourfold._arrays import Floats, Ints
 from fourfold._wording import listed, quoted, suggestion
 from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis._predictions import Predictions
-from fourfold.analysis._verdicts import differences_of, untestable
+from fourfold.analysis._verdicts import contrast_of, differences_of
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Grouping, Key, as_key, key_text
 from fourfold.measures._records import ScoreMeasure
@@ -116,9 +116,9 @@ class Segmentation:
 
     def _contrast(self, spec: MeasureSpec, key: Key, own: Estimate, rest: Estimate) -> Contrast:
         """Test a segment against the rest as separate samples, by the method of `unpaired`."""
-        names, spec = (key_text(key), REST), self.whole.example.problem.resolve(spec)
-        tested = untestable(names, (own, rest)) or unpaired(own, rest, spec.bounds)
-        return Contrast(spec, names, (own.value, rest.value), own.confidence_level, tested)
+        spec = self.whole.example.problem.resolve(spec)
+        names = key_text(key), REST
+        return contrast_of(spec, names, (own, rest), lambda _: unpaired(own, rest, spec.bounds))
 
     def _no_rest(self) -> Estimate:
         level = self.whole.settings.confidence_level
@@ -131,9 +131,10 @@ class Segmentation:
         if len(self.keys) == 1:
             return [self._no_rest()]
         part: Ints = np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
-        rows, part = self.whole.rows.condensed(part, self.whole.example.problem.threshold)
+        whole = self.whole.for_measure(spec)
+        rows, part = whole.rows.condensed(part, whole.example.problem.threshold)
         others = (rows.take(np.flatnonzero(part != code)) for code in range(len(self.keys)))
-        return [Predictions(rest, self.whole.settings).estimate(spec) for rest in others]
+        return [Predictions(rest, whole.settings).estimate(spec) for rest in others]
 
     def _mean_rests(self, spec: MeasureSpec, estimates: list[Estimate]) -> list[Estimate]:
         """For each segment, return the weighted mean of the other segments' estimates.

@@ -25,6 +25,7 @@ class Difference(Estimate):
         confidence_level: The level of the interval, which also decides the `outcome`.
         method: The name of the test, or None if none applies.
         note: Why a figure is missing, or a caution about it.
+        adjusted_for: What in the design the test allows for, such as "weights" or "clusters".
         p_value: The two-sided p-value for no difference, or NaN if no test applies.
         adjusted_p_value: The p-value after Holm's adjustment. It differs from `p_value` only in a
             family of tests, such as all the pairs of several models.
@@ -69,6 +70,7 @@ class Contrast(NamedTuple):
     values: tuple[float, float]
     level: float
     tested: HypothesisTest
+    adjusted_for: tuple[str, ...] = ()
 
     @property
     def value(self) -> float:
@@ -116,4 +118,5 @@ def _difference(contrast: Contrast, p_value: float, adjusted: float) -> Differen
         outcome = "higher" if value > 0 else "lower"
         if spec.measure.better:
             outcome = "better" if outcome == spec.measure.better else "worse"
-    return Difference(value, low, high, contrast.level, method, note, p_value, adjusted, outcome)
+    found = Difference(value, low, high, contrast.level, method, note, p_value, adjusted, outcome)
+    return found._adjusted(contrast.adjusted_for)

@@ -1,8 +1,8 @@
 """A value with its confidence interval."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, overload
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, overload
 
 from fourfold._wording import decimal, percent
 
@@ -22,6 +22,8 @@ class Estimate:
         confidence_level: The level of the interval, such as 0.95.
         method: The name of the method that gave the interval, or None if there is no interval.
         note: Why the value or the interval is missing, or a caution about them; else None.
+        adjusted_for: What in the study's design the interval allows for: any of "weights",
+            "clusters" and "strata". If there is any, the interval is not the textbook `method`'s.
 
     Examples:
         >>> import fourfold as ff
@@ -40,6 +42,11 @@ class Estimate:
     confidence_level: float = 0.95
     method: str | None = None
     note: str | None = None
+    adjusted_for: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def _adjusted(self, adjusted_for: tuple[str, ...]) -> Self:
+        """A copy that says what its interval allows for, if it has an interval."""
+        return replace(self, adjusted_for=adjusted_for) if self.method else self
 
     def __float__(self) -> float:
         return self.value

@@ -58,7 +58,7 @@ class OutOfBagTrials:
         low, high = min(low, apparent.low, value), max(high, apparent.high, value)
         return Estimate(
             value, float(low), float(high), self.problem.confidence_level, _METHOD, self._note
-        )
+        )._adjusted(self.problem.adjusted_for)
 
     @property
     def spread(self) -> Estimate:

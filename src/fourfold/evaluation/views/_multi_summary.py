@@ -14,6 +14,7 @@ from fourfold.display._entries import (
     finding_entries,
     measure_entry,
 )
+from fourfold.display._names import method_key
 from fourfold.evaluation.views._answered import answered_entry
 from fourfold.evaluation.views._binary_summary import direction_of, reliability_entry
 from fourfold.evaluation.views._types import (
@@ -153,8 +154,8 @@ def confused_entries(problem: MultiProblem, most: int) -> list[ConfusedPair]:
 def class_methods(problem: MultiProblem) -> dict[str, str]:
     """The method of each class's intervals, as the commonest class has them."""
     one = problem.for_class(int(problem.support.argmax()))
-    found = {spec.key: one.estimate(spec).method for spec in usual_per_class(problem)}
-    return {key: method for key, method in found.items() if method}
+    found = {spec.key: one.estimate(spec) for spec in usual_per_class(problem)}
+    return {key: method_key(x.method, x.adjusted_for) for key, x in found.items() if x.method}
 
 
 def weakest_classes(problem: MultiProblem, spec: MeasureSpec) -> list[tuple[Label, IntervalEntry]]:
