@@ -78,7 +78,7 @@ def test_a_yes_or_no_test_has_a_decision_curve():
 
 
 def test_net_benefit_says_when_its_risk_is_not_the_threshold():
-    evaluation = ff.evaluate([1, 0], y_proba=[0.3, 0.1])
+    evaluation = ff.evaluate([1, 0], y_proba=[0.3, 0.1], threshold=0.5)
     assert "at the threshold, 0.5" in evaluation["net_benefit(risk=0.2)"].note
     assert evaluation.at_threshold(0.2)["net_benefit(risk=0.2)"].note is None
 
@@ -105,7 +105,7 @@ def test_frames(scored, backend, kind):
 def test_nothing_is_resampled_unasked(scored, monkeypatch):
     monkeypatch.setattr(_question, "bootstrap", None)
     assert "roc_auc" in str(scored.at_threshold(3))
-    assert len(scored.at_threshold(3).to_dict()["measures"]) == 26
+    assert len(scored.at_threshold(3).to_dict()["measures"]) == 28
 
 
 def test_results_cross_to_other_processes(scored):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +24,8 @@ def baselines(problem: BinaryProblem) -> dict[str, dict[str, float]]:
     Guessing flags cases at random, at a rate equal to the prevalence.
     """
     positives, negatives = float(problem.cells.positives), float(problem.cells.negatives)
-    rates = {"flag_everything": 1, "flag_nothing": 0, "guess": positives / (positives + negatives)}
+    prevalence = math.nan if problem.is_empty else positives / (positives + negatives)
+    rates = {"flag_everything": 1, "flag_nothing": 0, "guess": prevalence}
     found = {}
     for name, rate in rates.items():
         cells = ConfusionCounts(*np.outer([positives, negatives], [rate, 1 - rate]).ravel())
@@ -48,7 +50,7 @@ def multi_baselines(problem: MultiProblem) -> dict[str, dict[str, float]]:
     The majority rule always predicts the commonest class, or each label's commoner state. Guessing
     predicts each class or label at random, as often as it occurs. Labels also get `flag_nothing`.
     """
-    shares = problem.support / problem.tables.amounts[0].sum()
+    shares = problem.support / (problem.tables.amounts[0].sum() or math.nan)
     if problem.is_of_sets:
         losses = {"flag_nothing": shares, "majority": np.minimum(shares, 1 - shares)}
         losses["guess"] = 2 * shares * (1 - shares)

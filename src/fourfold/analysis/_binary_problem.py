@@ -13,7 +13,7 @@ from fourfold._wording import argument, joined, listed, printable, quoted
 from fourfold.analysis._binary_estimates import binary_applicable, estimate_binary
 from fourfold.analysis._binary_findings import binary_findings
 from fourfold.analysis._finding import Finding
-from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights
+from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights, without_rows
 from fourfold.errors import InputError
 from fourfold.inputs._settings import number, positive, share
 from fourfold.measures._cells import ConfusionCounts
@@ -130,6 +130,8 @@ class BinaryProblem:
     def estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
+        if self.is_empty:
+            return without_rows(self.confidence_level)
         if (risk := self.implied_threshold(spec)) is not None:
             return self.at_threshold(risk).estimate(spec, method, resamples)
         if not spec.is_multi:
@@ -145,6 +147,10 @@ class BinaryProblem:
         from fourfold.analysis._multi_problem import MultiProblem
 
         return MultiProblem.of_two(self, spec.measure is ANSWER_RATE)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.evidence.rows and self.evidence.origin != "expected"
 
     def strict(self, spec: MeasureSpec) -> MeasureSpec:
         is_averaged = spec.average and spec.measure.source == "counts"
@@ -185,7 +191,7 @@ class BinaryProblem:
         return parse_measure("roc_auc" if self.evidence.ranking else "balanced_accuracy")
 
     def findings(self) -> tuple[Finding, ...]:
-        return binary_findings(self)
+        return () if self.is_empty else binary_findings(self)
 
     def at_threshold(self, threshold: object) -> "BinaryProblem":
         self.require_scores("A threshold")

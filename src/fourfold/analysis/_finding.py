@@ -59,14 +59,15 @@ def with_interval(estimate: Estimate) -> str:
 
 
 def similar_names(names: Iterable[str], noun: str, or_else: str = "") -> Iterator[Finding]:
-    """Warn of names that differ only in case, spacing or encoding. `or_else` adds advice."""
+    """Warn of names that differ only in how they are written. `or_else` adds advice."""
     spellings: dict[str, list[str]] = {}
     for name in names:
-        spellings.setdefault(tidied(name).replace(" ", ""), []).append(name)
+        spellings.setdefault(tidied(name).replace(" ", "").rstrip("."), []).append(name)
     if alike := [group for group in spellings.values() if len(group) > 1]:
         others = f" There are {len(alike):,} such groups." if len(alike) > 1 else ""
         yield Finding(
             "similar_labels",
-            f"The {noun} {listed(alike[0])} differ only in case, spacing or encoding, but are "
-            f"counted apart.{others} If they mean the same, write them alike{or_else}.",
+            f"The {noun} {listed(alike[0])} differ only in case, spacing, encoding or a closing "
+            f"full stop, but are counted apart."
+            f"{others} If they mean the same, write them alike{or_else}.",
         )

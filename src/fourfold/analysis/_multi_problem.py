@@ -23,7 +23,7 @@ from fourfold.analysis._finding import Finding
 from fourfold.analysis._multi_estimates import estimate_multi, multi_applicable, resolved
 from fourfold.analysis._multi_findings import multi_findings
 from fourfold.analysis._per_class import forfeited
-from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights
+from fourfold.analysis._problem import ProblemKind, adjustments, has_unequal_weights, without_rows
 from fourfold.errors import InputError
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._settings import share
@@ -78,9 +78,15 @@ class MultiProblem:
     def estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None
     ) -> Estimate:
+        if self.is_empty:
+            return without_rows(self.confidence_level)
         if (risk := self.implied_threshold(spec)) is not None:
             return self.at_threshold(risk).estimate(spec, method, resamples)
         return estimate_multi(self, spec, method, resamples)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.evidence.entries
 
     def strict(self, spec: MeasureSpec) -> MeasureSpec:
         is_mean = spec.average in ("macro", "weighted") and spec.measure.source == "counts"
@@ -115,7 +121,7 @@ class MultiProblem:
         return parse_measure("hamming_loss" if self.has_table else "roc_auc_macro")
 
     def findings(self) -> tuple[Finding, ...]:
-        return multi_findings(self)
+        return () if self.is_empty else multi_findings(self)
 
     @property
     def is_of_sets(self) -> bool:

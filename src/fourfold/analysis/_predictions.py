@@ -21,8 +21,6 @@ from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import Scale, ScoreTally
 from fourfold.uncertainty._estimate import Estimate
 
-NO_ROWS = "Undefined: every row has a missing value."
-
 
 @dataclass(frozen=True)
 class EvaluationSettings:
@@ -121,8 +119,6 @@ class Predictions:
     def estimate(self, spec: MeasureSpec, is_strict: bool = False) -> Estimate:
         """The estimate, or NaN with a note if these rows, as a part of a whole, can give none."""
         level = self.settings.confidence_level
-        if not self.rows.size:
-            return Estimate(math.nan, confidence_level=level, note=NO_ROWS)
         try:
             problem = self.problem
         except InputError:

@@ -1,5 +1,6 @@
 """What the rest of the package may ask of any classification problem."""
 
+import math
 from typing import Any, Literal, Protocol, Self, TypeAlias
 
 from fourfold.analysis._finding import Finding
@@ -98,3 +99,9 @@ def has_unequal_weights(sums: WeightSums) -> bool:
     return bool(
         effective_count(sums.weights.sum(), sums.squares.sum()) < sums.total_rows * (1 - 1e-12)
     )
+
+
+def without_rows(level: float) -> Estimate:
+    """Every estimate of a segment that has lost all its rows."""
+    note = "Undefined: every row was dropped for a missing value."
+    return Estimate(math.nan, confidence_level=level, note=note)

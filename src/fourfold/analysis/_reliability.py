@@ -48,7 +48,7 @@ def reliability(problem: BinaryProblem, bins: object, binning: object) -> dict[s
         "bin_start": edges[:-1],
         "bin_end": edges[1:],
         "rows": sums.rows.reshape(2, -1).sum(axis=0),
-        "share": totals / forecasts.total,
+        "share": totals / (forecasts.total or np.nan),
         "predicted": predicted,
         "observed": observed,
         "low": np.minimum(limits[:, 0], observed),

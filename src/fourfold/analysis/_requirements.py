@@ -59,9 +59,10 @@ class Requirement:
         if is_of_difference:
             least, most = (0, 1) if field == "p_value" else (least - most, most - least)
         if not least <= limit <= most:
+            is_percentage = least <= limit / 100 <= most
+            hint = f" For {limit:g}%, write {limit:g}% or {limit / 100:g}." if is_percentage else ""
             raise InputError(
-                f"The limit in {quoted(text)} must be from {least:g} to {most:g}. "
-                f"For {limit:g}%, write {limit:g}% or {limit / 100:g}."
+                f"The limit in {quoted(text)} must be from {least:g} to {most:g}.{hint}"
             )
         return cls(text.strip(), form["pair"], spec, field, form["sign"], limit)
 

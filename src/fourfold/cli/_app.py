@@ -1,6 +1,11 @@
 """The `fourfold` command."""
 
+import io
 import signal
+import sys
+import traceback
+from collections import Counter
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +20,7 @@ from fourfold.cli._demo import demo
 from fourfold.cli._evaluate import evaluate
 from fourfold.cli._headers import command_line
 from fourfold.cli._measures import measures
+from fourfold.cli._output import BAD_INPUT, UNFORESEEN, remark
 from fourfold.cli._sample_size import sample_size
 from fourfold.cli._sequence import sequence
 from fourfold.cli._table import table
@@ -28,7 +34,15 @@ class _Command(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         command_line.set(["fourfold", str(self.name), *args])
+        self._warn_of_repeats(ctx, args)
         return super().parse_args(ctx, args)
+
+    def _warn_of_repeats(self, ctx: Any, args: list[str]) -> None:
+        """Of a flag that takes one value, the last one given wins."""
+        _, _, typed = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(typed).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                remark(f"Warning: {option.opts[0]} is given {times} times. Only the last counts.")
 
 
 app = typer.Typer(
@@ -63,12 +77,25 @@ def fourfold(
 ) -> None:
     """How good is a classifier or a diagnostic test, and how sure can you be?
 
-    Try `fourfold demo`. The exit status is 0 for success, 1 for a --require that failed, and 2
-    for bad input or usage.
+    Try `fourfold demo`. The exit status is 0 for success, 1 for a --require that failed, 2 for
+    bad input or usage, and 3 for a fault in fourfold itself.
     """
 
 
 def main() -> None:
     if hasattr(signal, "SIGPIPE"):  # a reader that stops early, as `head` does, is no error
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    app(prog_name="fourfold")
+    # Exiting by an exception removes temporary and half-written files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.stderr is None:
+        sys.stderr = io.StringIO()
+    if sys.stdout is None:
+        remark("Error: Standard output is closed, so the result cannot be written.")
+        sys.exit(BAD_INPUT)
+    try:
+        app(prog_name="fourfold")
+    except Exception:  # Python would exit with 1, which means a failed requirement
+        with suppress(OSError):
+            traceback.print_exc()
+        remark("Error: This is a fault in fourfold, and no verdict on the model.")
+        sys.exit(UNFORESEEN)

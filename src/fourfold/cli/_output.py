@@ -24,7 +24,7 @@ from fourfold.inputs._sources import watching
 from fourfold.inputs.files._table import log
 from fourfold.measures._registry import parse_measure
 
-BAD_INPUT = 2
+BAD_INPUT, UNFORESEEN = 2, 3
 _PATIENCE = 0.3  # seconds
 _STYLES = {"plain": "", "heading": "bold", "quiet": "dim", "warning": "yellow"}
 
@@ -96,7 +96,8 @@ def _progress() -> Iterator[None]:
 
 
 def remark(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with suppress(OSError):  # the exit status must not depend on whether anyone is listening
+        print(printable(text), file=sys.stderr)
 
 
 def show(lines: Iterable[Line]) -> None:

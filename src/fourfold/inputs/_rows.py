@@ -26,6 +26,7 @@ from fourfold.inputs._headings import named_alike
 from fourfold.inputs._label_sets import label_sets
 from fourfold.inputs._labels import encode_labels
 from fourfold.inputs._lookup import Source
+from fourfold.inputs._lost_segments import DROPPED_BY, UNMATCHED_BY, dropped_keys, unmatched_keys
 from fourfold.inputs._matrices import class_scores, refuse_headings
 from fourfold.inputs._numbers import clipped, counts_in, weights_in
 from fourfold.inputs._scores import as_probability, confidence_in, graded, scaled, with_placeholders
@@ -76,6 +77,8 @@ def check_rows(
 ) -> tuple[list[CheckedRows], dict[str, list[Column]]]:
     """Return each model's checked rows, and the grouping columns of each role in `keys`.
 
+    So that no segment vanishes, the `by` columns of rows that were left out are returned too.
+
     A row that is dropped for a missing value is dropped for every model. With `condense`, files and
     engines may group identical rows, so the caller must not need them one by one. With
     `is_literal`, labels are not respelt or mapped, because an estimator will see them too.
@@ -120,6 +123,9 @@ def check_rows(
         if output.predicted is not None:
             predicted = columns[output_key(place, "y_pred")]
             columns[key] = with_placeholders(columns[key], predicted, output.role)
+    grouping = {DROPPED_BY: dropped_keys(columns, condensed_sums)} if drop and "by" in keys else {}
+    if unmatched and "by" in keys:
+        grouping[UNMATCHED_BY] = unmatched_keys(source, keys["by"])
     columns, sums, dropped = usable_rows(columns, drop, condensed_sums)
 
     actual = columns["y_true"]
@@ -167,7 +173,7 @@ def check_rows(
         may_grow = not (is_whole or classes.declared) and len(classes.labels) < numbers.shape[-1]
         if numbers.ndim > 1 and actual.rows and not (is_sets or may_grow):
             classes.require_columns(numbers.shape[1], model.numbers.raw.name)
-    grouping: dict[str, list[Column]] = {role: [] for role in keys}
+    grouping |= {role: [] for role in keys}
     for key, column in columns.items():
         if isinstance(key, tuple):
             grouping[key[0]].append(column)

@@ -8,7 +8,8 @@ from fourfold._wording import argument
 from fourfold.errors import InputError
 from fourfold.evaluation._models import models_of
 from fourfold.inputs._arguments import DataArguments, only_output
-from fourfold.inputs._keys import encode_keys
+from fourfold.inputs._keys import encode_keys, key_text
+from fourfold.inputs._lost_segments import DROPPED_BY, UNMATCHED_BY
 from fourfold.measures._registry import parse_measure
 from fourfold.segments._segmentation import Segmentation
 from fourfold.segments._segments import Segments
@@ -47,7 +48,9 @@ def evaluate_by(
     """Judge one model in each segment, and find those in which it is truly weak.
 
     Every segment has the classes of the whole, and is tested against the rest of the segments, as
-    `Segments.against_rest` describes. The arguments that `evaluate` also has mean the same here.
+    `Segments.against_rest` describes. Where rows are flagged, recall and specificity are tested
+    beside the `measure`, since a segment can rank well and still flag the wrong rows. The arguments
+    that `evaluate` also has mean the same here.
 
     Args:
         by: Each row's segment. For several columns, give a list of their names, a frame or a dict.
@@ -73,7 +76,8 @@ def evaluate_by(
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: Which patient, customer or the like each row is from, if rows repeat them.
         score_bins: A number of equal bins for probabilities, or the edges for any scores.
-        missing: "drop" leaves out the rows with a missing value, and reports how many.
+        missing: "drop" leaves out the rows with a missing value, and reports how many. A segment
+            that loses all its rows is still listed, with every measure undefined.
         confidence_level: The confidence level of every interval, between 0 and 1.
         seed: The random seed for any resampling.
 
@@ -116,9 +120,19 @@ def evaluate_by(
     # Sorting by segment copies the rows anyway, so identical rows may be merged on the way in.
     models, keys = models_of(rows, [only_output(rows)], settings, {"by": by}, keeps_order=False)
     parts = encode_keys(keys["by"])
+    known = set(map(key_text, parts.keys))
+    for columns in filter(None, map(keys.get, (DROPPED_BY, UNMATCHED_BY))):
+        lost = [key for key in encode_keys(columns).keys if key_text(key) not in known]
+        parts.keys.extend(lost)
+        known.update(map(key_text, lost))
     if len(parts.keys) > _MOST_SEGMENTS:
         raise InputError(
             f"{argument('by')} makes {len(parts.keys):,} segments, and the limit is "
             f"{_MOST_SEGMENTS:,}. If it names customers, give it as {argument('cluster')}."
         )
-    return Segments(Segmentation.of(models[None], parts, spec))
+    names = [by] if isinstance(by, str) else by
+    is_named = (
+        data is not None and isinstance(names, list | tuple) and len(names) == len(keys["by"])
+    )
+    columns_named = tuple(map(str, names)) if is_named else ()  # type: ignore[arg-type]
+    return Segments(Segmentation.of(models[None], parts, spec, columns_named))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fourfold._wording import counted
 from fourfold.display._differences import TEST_COLUMNS, outcome_cells, titled_verdict
 from fourfold.display._names import title_of
 from fourfold.display._page import (
@@ -19,58 +18,64 @@ from fourfold.display._page import (
 )
 from fourfold.display._page_parts import beneath, methods_of, titled
 from fourfold.segments._segmentation import REST
-from fourfold.segments._summary import SegmentEntry, SegmentsSummary
-from fourfold.segments._text import segment_verdicts
+from fourfold.segments._summary import SegmentEntry, SegmentsSummary, ranked
+from fourfold.segments._text import holm_note, segment_verdicts, segments_by
 
 _MOST_OPEN_ROWS = 40
 
 
 def segments_page(summary: SegmentsSummary, whole: Page, findings: Sequence[str]) -> Page:
-    """Put the segments' verdicts and table before those of `whole`, the overall page."""
-    segments, key = summary["segments"], summary["ranked_by"]
+    """Put the segments' verdicts and tables before those of `whole`, the overall page."""
 
-    def verdict_of(segment: SegmentEntry) -> str:
-        names = segment["name"], REST
-        values = segment["measures"][key]["value"], segment["rest"]["value"]
-        return titled_verdict(
-            key, names, values, segment["difference"], summary["confidence_level"]
-        )
+    def verdict_of(segment: SegmentEntry, measure: str) -> str:
+        test, names = segment["tests"][measure], (segment["name"], REST)
+        values = segment["measures"][measure]["value"], test["rest"]["value"]
+        level = summary["confidence_level"]
+        return titled_verdict(measure, names, values, test["difference"], level)
 
-    verdicts = [text for text, _ in segment_verdicts(summary, verdict_of)]
+    verdicts = [text for text, _ in segment_verdicts(summary, verdict_of, title_of)]
     overall = [f"Over all the segments: {text[0].lower()}{text[1:]}" for text in whole.answer[:1]]
     overall_tables = [replace(table, title=f"{table.title}, overall") for table in whole.tables]
     return replace(
         whole,
         title="Where is it weak?",
-        facts=[*whole.facts, counted(len(segments), "segment")],
+        facts=[*whole.facts, segments_by(summary)],
         answer=[*verdicts, *overall, *whole.answer[1:]],
-        tables=[_segments_table(summary), *overall_tables],
+        tables=[*(_table(summary, measure) for measure in summary["tested"]), *overall_tables],
         findings=findings,
-        methods=_methods(segments, whole),
+        methods=_methods(summary["segments"], whole),
         main="segments",
     )
 
 
-def _segments_table(summary: SegmentsSummary) -> Table:
-    segments, key, level = summary["segments"], summary["ranked_by"], summary["confidence_level"]
-    columns = [words("Segment"), numbers("Rows")]
-    columns += [estimate_column(title_of(name), name) for name in segments[0]["measures"]]
+def _table(summary: SegmentsSummary, measure: str) -> Table:
+    """One measure beside its own test. The first table ends with any untested measures."""
+    segments, is_first = ranked(summary, measure), measure == summary["ranked_by"]
+    others = [x for x in segments[0]["measures"] if is_first and x not in summary["tested"]]
+    columns = [
+        words(", ".join(summary["by"]) or "Segment", "segment"),
+        numbers("Rows"),
+        estimate_column(title_of(measure), measure),
+        numbers("The rest", "rest"),
+        *TEST_COLUMNS,
+        *(estimate_column(title_of(other), other) for other in others),
+    ]
     rows = [
         [
             text_cell(segment["name"]),
             count_cell(segment["rows"]),
-            *map(estimate_cell, segment["measures"].values()),
-            figure_cell(segment["rest"]["value"]),
-            *outcome_cells(segment["difference"]),
+            estimate_cell(segment["measures"][measure]),
+            figure_cell(segment["tests"][measure]["rest"]["value"]),
+            *outcome_cells(segment["tests"][measure]["difference"]),
+            *(estimate_cell(segment["measures"][other]) for other in others),
         ]
         for segment in segments
     ]
-    notes = [
-        f"The clearest weakness comes first. {beneath(level)} Each p is for {title_of(key)} "
-        "against the rest, and allows for all the segments (Holm)."
-    ]
-    columns += [numbers("The rest", "rest"), *TEST_COLUMNS]
-    return Table("segments", "Each segment", columns, rows, notes, len(rows) > _MOST_OPEN_ROWS)
+    order = f"The clearest weakness comes first. {beneath(summary['confidence_level'])}"
+    notes = [f"{order} {holm_note(summary, title_of)}"] if is_first else []
+    name, title = "segments" if is_first else f"{measure}_by_segment", title_of(measure)
+    is_long = len(rows) > _MOST_OPEN_ROWS
+    return Table(name, f"{title} in each segment", columns, rows, notes, is_long)
 
 
 def _methods(segments: Sequence[SegmentEntry], whole: Page) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,23 @@ from fourfold.analysis._verdicts import contrast_of, differences_of
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Grouping, Key, as_key, key_text
 from fourfold.measures._records import ScoreMeasure
-from fourfold.measures._registry import MeasureSpec
+from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._kernels import partition
 from fourfold.uncertainty._difference import Contrast, Difference
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._unpaired import unpaired
 
 REST = "the rest"  # what a verdict calls the other segments
+_CLASS_OF_RATE = {"recall": 0, "specificity": 1}  # the row of the matrix that it is a share of
+_MOST_POOLED = 2_000_000  # rows, summed over the rests of all the segments
+
+
+class SegmentTest(NamedTuple):
+    """One measure in one segment, against the other segments."""
+
+    own: Estimate
+    rest: Estimate
+    difference: Difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +44,19 @@ class Segmentation:
     keys: list[Key]
     starts: Ints  # where each segment's rows begin, and where the last one's end
     chosen: MeasureSpec | None = None  # the measure to rank by, if the user named one
+    by: tuple[str, ...] = ()  # the columns that make the segments, if they have names
 
     @classmethod
-    def of(cls, model: Predictions, parts: Grouping, measure: MeasureSpec | None) -> "Segmentation":
+    def of(
+        cls, model: Predictions, parts: Grouping, measure: MeasureSpec | None, by: tuple[str, ...]
+    ) -> "Segmentation":
         rows, part = model.rows, parts.of_row
         if rows.scale is None:  # without scores, identical rows can be merged before sorting
             rows, part = rows.condensed(part, None)
         order, starts = partition(part, len(parts.keys))
         rows = replace(rows.take(order), dropped=model.rows.dropped)
-        segmentation = cls(Predictions(rows, model.settings).checked(), parts.keys, starts, measure)
+        whole = Predictions(rows, model.settings).checked()
+        segmentation = cls(whole, parts.keys, starts, measure, by)
         if measure is not None:
             segmentation.check(measure)
         return segmentation
@@ -78,47 +92,52 @@ class Segmentation:
             raise _NoSegmentError(message) from None
 
     @cached_property
-    def _rankings(self) -> dict[MeasureSpec, dict[int, tuple[Estimate, Difference]]]:
+    def tested(self) -> list[MeasureSpec]:
+        """The measures that are tested unasked, as one family.
+
+        A segment whose scores are all shifted keeps its AUC, and even its balanced accuracy, while
+        it misses its positives. So recall and specificity are tested too, if rows are flagged.
+        """
+        problem = self.whole.example.problem
+        is_flagged = isinstance(problem, BinaryProblem) and problem.has_table
+        rates = map(parse_measure, ("recall", "specificity") if is_flagged else ())
+        return [*dict.fromkeys([self.measure, *rates])]
+
+    @cached_property
+    def _rankings(self) -> dict[MeasureSpec, dict[int, SegmentTest]]:
         return {}
 
-    def ranking(self, spec: MeasureSpec) -> dict[int, tuple[Estimate, Difference]]:
-        """Return the rest's estimate and the segment's difference from it, by segment code.
+    def ranking(self, spec: MeasureSpec) -> dict[int, SegmentTest]:
+        """Return each segment's test by its code, with the strongest evidence of weakness first.
 
-        The segment with the strongest evidence of weakness comes first.
+        Holm's adjustment is over the segments and, for those in `tested`, over those measures too.
         """
         if spec not in self._rankings:
-            self.check(spec)
-            estimates = [segment.estimate(spec) for segment in self.segments]
-            if spec.measure.source == "counts":
-                rests = self._pooled_rests(spec)
-            else:
-                rests = self._mean_rests(spec, estimates)
-            differences = differences_of(
-                [
-                    self._contrast(spec, key, own, rest)
-                    for key, own, rest in zip(self.keys, estimates, rests, strict=True)
-                ]
-            )
-            sign = -1 if spec.measure.better == "lower" else 1
-
-            def weakness(code: int) -> tuple[float, ...]:
-                """Order the segments as infinitely bad, worse, no worse, and then untested."""
-                gain, p_value = sign * differences[code].value, differences[code].p_value
-                if sign * estimates[code].value == -math.inf:
-                    return -1, 0, 0
-                if math.isnan(p_value):
-                    return 2, 0, 0
-                return (0, p_value, gain) if gain < 0 else (1, -p_value, gain)
-
-            order = sorted(range(len(estimates)), key=weakness)
-            self._rankings[spec] = {code: (rests[code], differences[code]) for code in order}
+            family = self.tested if spec in self.tested else [spec]
+            found = [self._contrasts(one) for one in family]
+            differences = iter(differences_of([x for some in found for _, _, x in some]))
+            for one, some in zip(family, found, strict=True):
+                tests = [SegmentTest(own, rest, next(differences)) for own, rest, _ in some]
+                weakness = [_weakness(one, test) for test in tests]
+                order = sorted(range(len(tests)), key=weakness.__getitem__)
+                self._rankings[one] = {code: tests[code] for code in order}
         return self._rankings[spec]
 
-    def _contrast(self, spec: MeasureSpec, key: Key, own: Estimate, rest: Estimate) -> Contrast:
-        """Test a segment against the rest as separate samples, by the method of `unpaired`."""
-        spec = self.whole.example.problem.resolve(spec)
-        names = key_text(key), REST
-        return contrast_of(spec, names, (own, rest), lambda _: unpaired(own, rest, spec.bounds))
+    def _contrasts(self, spec: MeasureSpec) -> list[tuple[Estimate, Estimate, Contrast]]:
+        """Test each segment against the rest as separate samples, by the method of `unpaired`."""
+        self.check(spec)
+        estimates = [segment.estimate(spec, is_strict=True) for segment in self.segments]
+        rests = self._pooled_rests(spec) if spec.measure.source == "counts" else None
+        resolved = self.whole.example.problem.resolve(spec)
+
+        def contrast(key: Key, own: Estimate, rest: Estimate) -> Contrast:
+            names = key_text(key), REST
+            return contrast_of(
+                resolved, names, (own, rest), lambda _: unpaired(own, rest, resolved.bounds)
+            )
+
+        pairs = zip(estimates, rests or self._mean_rests(spec, estimates), strict=True)
+        return [(*pair, contrast(key, *pair)) for key, pair in zip(self.keys, pairs, strict=True)]
 
     def _no_rest(self) -> Estimate:
         level = self.whole.settings.confidence_level
@@ -126,15 +145,25 @@ class Segmentation:
             math.nan, confidence_level=level, note="Undefined: no other segment has it."
         )
 
-    def _pooled_rests(self, spec: MeasureSpec) -> list[Estimate]:
-        """For each segment, estimate a count measure on the pooled rows of all the others."""
-        if len(self.keys) == 1:
-            return [self._no_rest()]
-        part: Ints = np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
-        whole = self.whole.for_measure(spec)
+    def _pooled_rests(self, spec: MeasureSpec) -> list[Estimate] | None:
+        """For each segment, estimate a count measure on the pooled rows of all the others.
+
+        That takes time in the segments times the distinct rows. Where it would be too long, the
+        rest is so large that its mean serves as well, and None is returned for recall and
+        specificity, whose mean by class size is their pooled value.
+        """
+        whole, codes = self.whole.for_measure(spec), range(len(self.keys))
+        part: Ints = np.repeat(codes, np.diff(self.starts))
         rows, part = whole.rows.condensed(part, whole.example.problem.threshold)
-        others = (rows.take(np.flatnonzero(part != code)) for code in range(len(self.keys)))
-        return [Predictions(rest, whole.settings).estimate(spec) for rest in others]
+        if rows.size * len(codes) > _MOST_POOLED and spec.key in _CLASS_OF_RATE:
+            return None
+        others = (rows.take(np.flatnonzero(part != code)) for code in codes)
+        return [
+            Predictions(rest, whole.settings).estimate(spec, is_strict=True)
+            if rest.size
+            else self._no_rest()
+            for rest in others
+        ]
 
     def _mean_rests(self, spec: MeasureSpec, estimates: list[Estimate]) -> list[Estimate]:
         """For each segment, return the weighted mean of the other segments' estimates.
@@ -163,6 +192,17 @@ class Segmentation:
         ]
 
 
+def _weakness(spec: MeasureSpec, test: SegmentTest) -> tuple[float, ...]:
+    """Order the segments as infinitely bad, worse, no worse, and then untested."""
+    sign = -1 if spec.measure.better == "lower" else 1
+    gain, p_value = sign * test.difference.value, test.difference.p_value
+    if sign * test.own.value == -math.inf:
+        return -1, 0, 0
+    if math.isnan(p_value):
+        return 2, 0, 0
+    return (0, p_value, gain) if gain < 0 else (1, -p_value, gain)
+
+
 def _sums_before(terms: Floats) -> Floats:
     """For each row, return the sum of the rows above it."""
     return np.cumsum(np.r_[[np.zeros(terms.shape[1])], terms[:-1]], axis=0)
@@ -178,6 +218,8 @@ def _weight(segment: Predictions, spec: MeasureSpec) -> float:
     if not isinstance(problem, BinaryProblem):
         return float(segment.rows.row_sums.amounts.sum())
     totals = problem.sums.amounts.reshape(2, 2).sum(axis=1).astype(float)
+    if spec.key in _CLASS_OF_RATE:
+        return float(totals[_CLASS_OF_RATE[spec.key]])
     if isinstance(spec.measure, ScoreMeasure):
         return float(totals.prod() / totals.sum())
     return float(totals.sum())

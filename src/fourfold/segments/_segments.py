@@ -1,9 +1,12 @@
 """A result for each segment of the rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+
+import numpy as np
 
 from fourfold._typing import Backend, Frame, IntoPrevalence
+from fourfold._wording import decimal, joined, listed, quoted
 from fourfold.analysis._finding import Finding, similar_names
 from fourfold.display._canvas import Drawing
 from fourfold.display._entries import estimate_entry, finding_entries
@@ -24,6 +27,8 @@ from fourfold.segments._segmentation import Segmentation
 from fourfold.segments._summary import summarize_segments
 from fourfold.segments._text import segment_lines
 from fourfold.uncertainty._difference import Difference
+
+_MOST_NAMED = 8  # weak segments in a finding, for each measure
 
 
 class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
@@ -69,11 +74,34 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """The findings of the overall evaluation, and a warning if segments have similar names."""
-        return *self.overall.findings, *self._name_findings()
+        """The findings of the overall evaluation, and those that name weak or empty segments."""
+        return *self._weak_findings(), *self.overall.findings, *self._name_findings()
 
-    def _name_findings(self) -> list[Finding]:
-        return [*similar_names(map(key_text, self._segmentation.keys), "segments")]
+    def _weak_findings(self) -> Iterator[Finding]:
+        segmentation, parts = self._segmentation, []
+        for spec in segmentation.tested:
+            tests = segmentation.ranking(spec).items()
+            if worse := [(code, x) for code, x in tests if x.difference.outcome == "worse"]:
+                named = [
+                    f"{quoted(key_text(segmentation.keys[code]))} ({decimal(test.own.value)} "
+                    f"against {decimal(test.rest.value)})"
+                    for code, test in worse[:_MOST_NAMED]
+                ]
+                more = [f"{len(worse) - len(named):,} more"] if len(worse) > len(named) else []
+                parts.append(f"{spec.key} in {joined(named + more)}")
+        if parts:
+            yield Finding("weak_segment", f"Worse than in the rest: {'; '.join(parts)}.")
+
+    def _name_findings(self) -> Iterator[Finding]:
+        segmentation = self._segmentation
+        sizes = np.diff(segmentation.starts).tolist()
+        if empty := [key_text(x) for x, n in zip(segmentation.keys, sizes, strict=True) if not n]:
+            yield Finding(
+                "empty_segment",
+                f"Every row of {listed(empty)} was dropped for a missing value, so nothing is "
+                "known about the model there.",
+            )
+        yield from similar_names(map(key_text, segmentation.keys), "segments")
 
     def _spec(self, measure: str | None) -> MeasureSpec:
         return self._segmentation.measure if measure is None else parse_measure(measure)
@@ -91,7 +119,8 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
 
         Returns:
             The segment minus the rest. Its `adjusted_p_value` and `outcome` allow for the number
-            of segments, by Holm's (1979) method.
+            of segments, by Holm's (1979) method. For the ranking measure, and for recall and
+            specificity where rows are flagged, they allow for testing all of those together.
 
         Examples:
             >>> import fourfold as ff
@@ -101,7 +130,7 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
             (-1.0, 'unclear')
         """
         code = self._segmentation.code_of(key)
-        return self._segmentation.ranking(self._spec(measure))[code][1]
+        return self._segmentation.ranking(self._spec(measure))[code].difference
 
     def at_threshold(self, threshold: float | str) -> "Segments":
         """Evaluate every segment at another threshold.
@@ -161,9 +190,8 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
             [('b', 0.0, 1.0), ('a', 1.0, 0.0)]
         """
         segmentation, spec, rows = self._segmentation, self._spec(measure), []
-        for code, (rest, difference) in segmentation.ranking(spec).items():
+        for code, (own, rest, difference) in segmentation.ranking(spec).items():
             segment = segmentation.segments[code]
-            own = segment.estimate(spec)
             rows.append(
                 {
                     "segment": key_cell(segmentation.keys[code]),
@@ -216,10 +244,10 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
 
         def segments(measure: str | None = None) -> Drawing:
             spec = self._spec(measure)
-            rows = []
-            for code, (_, difference) in segmentation.ranking(spec).items():
-                entry = estimate_entry(segmentation.segments[code].estimate(spec))
-                rows.append(Row(key_text(segmentation.keys[code]), entry, difference.outcome))
+            rows = [
+                Row(key_text(segmentation.keys[code]), estimate_entry(own), difference.outcome)
+                for code, (own, _, difference) in segmentation.ranking(spec).items()
+            ]
             whole = segmentation.whole.estimate(spec)
             drawing = forest(
                 rows,
@@ -233,7 +261,8 @@ class Segments(Mapping[Key, EvaluationResult], MeasuredResult):
         curves = overlays(
             [*map(key_cell, self)], lambda key: two_class(self[key]._problem), "segment"
         )
-        return {"segments": segments, **curves}
+        tested = {spec.key: partial(segments, spec.key) for spec in segmentation.tested[1:]}
+        return {"segments": segments, **tested, **curves}
 
     def _report_plots(self) -> Sequence[str]:
-        return ["segments"]
+        return ["segments", *(spec.key for spec in self._segmentation.tested[1:])]
