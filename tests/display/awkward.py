@@ -23,6 +23,40 @@ def three(first, **more):
     return ff.evaluate(labels * 10, y_proba=matrix, labels=labels, **more)
 
 
+LONG_CLASSES = [
+    "contact centre is not working",
+    "card payment was not recognised",
+    "Gastroenterology outpatient referral",
+    "wrong_amount_of_cash_received",
+    "TRANSFER WAS NOT RECEIVED",
+    "balance not updated after a cheque or cash deposit",
+]
+LONG_MODELS = [f"xgboost_depth{depth}_lr0.05_seed42_final_weights" for depth in (4, 6, 8)]
+
+
+def long_matrix(labels=LONG_CLASSES):
+    """Counts of four digits on the diagonal, and a different count in each other cell."""
+    size = len(labels)
+    return 101 + np.arange(size**2).reshape(size, size) + 2000 * np.eye(size, dtype=int)
+
+
+def long_classes(labels=LONG_CLASSES):
+    actual, predicted = np.repeat(labels, len(labels)), np.tile(labels, len(labels))
+    return ff.evaluate(actual, predicted, labels=labels, count=long_matrix(labels).ravel())
+
+
+def long_models(count):
+    scores = {name: np.roll(PROBA, 4 * place) for place, name in enumerate(LONG_MODELS[:count])}
+    return ff.compare(ACTUAL, y_proba=scores)
+
+
+def ferritin():
+    data = {"state": np.where(ACTUAL, *LONG_CLASSES[:2]), "ferritin (ng/mL)": np.exp(4 * SCORES)}
+    return ff.evaluate(
+        "state", y_score="ferritin (ng/mL)", data=data, pos_label=LONG_CLASSES[0], threshold=20
+    )
+
+
 AWKWARD = {
     "two rows": lambda: ff.evaluate([1, 0], y_proba=[1, 0]),
     "one class": lambda: ff.evaluate([0, 0, 0], y_proba=[0.1, 0.2, 0.7]),

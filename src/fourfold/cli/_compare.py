@@ -159,8 +159,7 @@ def compare(
         flags = named["y_pred"], score, probability, score_prefix, probability_prefix
         is_as_typed = sum(map(bool, flags)) == 1 or [*arguments["y_pred"]] == models
         outcomes = check_differences(result._model_set, requirements, is_as_typed)
-        files_out.save(result, measures)
-        finish(result, requirements, outcomes, everything, measures, as_json)
+        finish(result, files_out, requirements, outcomes, everything, measures, as_json)
 
 
 def _models(

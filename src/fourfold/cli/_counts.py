@@ -96,8 +96,7 @@ def counts(
         if (stated := options.population_in(prevalence)) is not None:
             result = result.at_prevalence(stated)
         outcomes = check_measures(result, requirements)
-        files_out.save(result, measures)
-        finish(result, requirements, outcomes, everything, measures, as_json)
+        finish(result, files_out, requirements, outcomes, everything, measures, as_json)
 
 
 def _refuse_given(flags: dict[str, Any], what: str) -> None:

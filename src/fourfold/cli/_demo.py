@@ -1,14 +1,19 @@
 """`fourfold demo`"""
 
+from dataclasses import replace
 from importlib.resources import as_file, files
 from typing import Annotated, Any, Literal
 
 import typer
 
+from fourfold.analysis._verdicts import verdict
 from fourfold.cli import _options as options
 from fourfold.cli import _saving as saving
-from fourfold.cli._output import in_population, reporting, show, show_evaluation
+from fourfold.cli._gate import show_result
+from fourfold.cli._output import in_population, reporting, show
 from fourfold.comparison._evaluate_folds import evaluate_folds
+from fourfold.display._differences import title_in_sentence
+from fourfold.display._page import Page
 from fourfold.display._text import Line, paragraph
 from fourfold.evaluation._evaluate import evaluate
 
@@ -43,9 +48,23 @@ def demo(
         both = evaluate_folds("fold", y_proba=models, **common)
         if prevalence is not None:
             both = both.at_prevalence(options.rate_in(prevalence, "prevalence"))
+        result = both if compare else evaluation
+        gain = None if model or compare else both.difference("roc_auc", "logistic", "naive_bayes")
         if not as_json:
             show(paragraph(_CREDIT, "quiet"))
-        show_evaluation(both if compare else evaluation, everything, measures, as_json)
-        if not (model or compare or as_json):
-            show([Line(), *paragraph(str(both.difference("roc_auc", "logistic", "naive_bayes")))])
-        files_out.save(both if compare else evaluation, measures)
+        show_result(result, everything, measures, as_json)
+        if gain is not None and not as_json:
+            show([Line(), *paragraph(str(gain))])
+
+        def with_data(page: Page) -> Page:
+            answer = [*page.answer]
+            if gain is not None:
+                names = "logistic", "naive_bayes"
+                first, second = (both["roc_auc"][name].value for name in names)
+                answer.append(
+                    "The data also hold the predictions of a second model. "
+                    + verdict(title_in_sentence("roc_auc"), names, (first, second), gain)
+                )
+            return replace(page, facts=[_CREDIT.removesuffix("."), *page.facts], answer=answer)
+
+        files_out.save(result, measures, with_data)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -11,12 +13,15 @@ from fourfold._wording import listed, quoted
 from fourfold.analysis._requirements import Requirement
 from fourfold.cli._options import limit_in
 from fourfold.cli._output import remark, show_evaluation, show_json
+from fourfold.cli._saving import Saving
 from fourfold.comparison._cross_validation import CrossValidation
 from fourfold.comparison._model_sets import ModelSet
 from fourfold.display._measured import MeasuredResult
+from fourfold.display._page import Gate
 from fourfold.errors import InputError
 from fourfold.evaluation._multi import AnyEvaluation
 from fourfold.inputs._keys import key_text
+from fourfold.measures._registry import parse_measure
 from fourfold.segments._segments import Segments
 from fourfold.uncertainty._difference import holm_adjust
 
@@ -70,34 +75,53 @@ def _pair(requirement: Requirement, names: list[str], is_as_typed: bool) -> tupl
 
 def finish(
     result: MeasuredResult,
+    files_out: Saving,
     requirements: Sequence[Requirement],
     outcomes: list[dict[str, Any]],
     everything: bool,
     measures: list[str] | None,
     as_json: bool,
 ) -> None:
-    """Show the result, and then fail if it does not meet the requirements."""
+    """Save and show the result, and then fail if it does not meet the requirements."""
+    gate = _gate(outcomes, len(requirements))
+    files_out.save(result, measures, partial(replace, gate=gate if requirements else None))
     if as_json and requirements:
         extra = [*(measures or ()), *(one.spec.key for one in requirements)]
         show_json(result.to_dict(*extra) | {"requirements": outcomes})
     else:
-        show_evaluation(result, everything, measures, as_json)
-    failures = [outcome for outcome in outcomes if not outcome["passed"]]
-    for outcome in failures[:_MOST_FAILURES]:
-        remark(failure_text(outcome))
-    if len(failures) > _MOST_FAILURES:
-        remark(f"And {len(failures) - _MOST_FAILURES:,} more failed.")
-    if failures:
+        show_result(result, everything, measures, as_json)
+    for sentence in gate.sentences:
+        remark(sentence)
+    if not gate.is_passed:
         raise typer.Exit(FAILED)
-    for outcome in outcomes[: len(requirements)]:
-        remark(
-            f"Passed{' for ' + outcome['of'] if outcome['of'] else ''}: {outcome['requirement']}"
-        )
+
+
+def show_result(
+    result: MeasuredResult, everything: bool, measures: list[str] | None, as_json: bool
+) -> None:
+    """The first measure leads the text, as it does the report. The JSON keeps its usual order."""
+    led = result if as_json else result._led_by([*map(parse_measure, measures or ())])
+    show_evaluation(led, everything, measures, as_json)
+
+
+def _gate(outcomes: Sequence[Mapping[str, Any]], requirements: int) -> Gate:
+    """State the failures or, if there are none, each requirement once."""
+    failures = [outcome for outcome in outcomes if not outcome["passed"]]
+    if not failures:
+        passes = outcomes[:requirements]
+        return Gate(True, [f"Passed{_subject(one)}: {one['requirement']}" for one in passes])
+    sentences = [*map(failure_text, failures[:_MOST_FAILURES])]
+    if len(failures) > _MOST_FAILURES:
+        sentences.append(f"And {len(failures) - _MOST_FAILURES:,} more failed.")
+    return Gate(False, sentences)
+
+
+def _subject(outcome: Mapping[str, Any]) -> str:
+    return f" for {outcome['of']}" if outcome["of"] else ""
 
 
 def failure_text(outcome: Mapping[str, Any]) -> str:
-    subject = f" for {outcome['of']}" if outcome["of"] else ""
-    start = f"Failed{subject}: {outcome['requirement']}."
+    start = f"Failed{_subject(outcome)}: {outcome['requirement']}."
     if math.isnan(outcome["found"]):
         return f"{start} It has no figure. {outcome['note'] or ''}".rstrip()
     found, limit = outcome["found"], outcome["limit"]

@@ -1,6 +1,8 @@
 """`--report`, `--plot` and `--table`"""
 
+import os
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +13,7 @@ from fourfold._writing import as_path
 from fourfold.cli._options import option
 from fourfold.cli._output import remark
 from fourfold.display._canvas import plot_format
+from fourfold.display._page import Amendment, unamended
 from fourfold.display._result import Result, is_markdown
 from fourfold.errors import InputError
 from fourfold.measures._registry import parse_measure
@@ -33,6 +36,14 @@ def _named(text: str) -> tuple[str | None, Path]:
     return (found[1], as_path(found[2])) if found else (None, as_path(text))
 
 
+def _is_standard_input(path: Path) -> bool:
+    """Whether the shell opened this file as standard input, as with `< rows.csv`."""
+    try:
+        return sys.stdin is not None and os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+    except (OSError, ValueError):  # the file is new, or the stream has no file
+        return False
+
+
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     taken = [path.expanduser().resolve() for path in inputs]
     for path in outputs:
@@ -41,6 +52,10 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise InputError(f"{printable(path)} is in a folder that is read. Put it elsewhere.")
         if target in taken:
             raise InputError(f"{printable(path)} is named twice, and would be overwritten.")
+        if Path("-") in inputs and _is_standard_input(target):
+            raise InputError(
+                f"{printable(path)} is read as standard input, and would be overwritten."
+            )
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {printable(path)}: its folder does not exist.")
         taken.append(target)
@@ -66,10 +81,14 @@ class Saving:
         others = [path for _, path in (*self._plots, *self._tables)]
         check_outputs([*self._reports, *others], inputs)
 
-    def save(self, result: Result, measures: list[str] | None = None) -> None:
+    def save(
+        self, result: Result, measures: list[str] | None = None, amend: Amendment = unamended
+    ) -> None:
+        extras = [*map(parse_measure, measures or ())]
+        result = result._led_by(extras)
         drawings = [(result._drawing(kind, {}), path) for kind, path in self._plots]
         for name, path in self._tables:
-            result._save_table(path, name, [*map(parse_measure, measures or ())])
+            result._save_table(path, name, extras, amend)
             remark(f"Wrote {path}")
         for drawing, path in drawings:
             with warnings.catch_warnings(record=True) as caught:
@@ -79,4 +98,5 @@ class Saving:
                 remark("The font lacks some letters. Set font.family in a matplotlibrc file.")
             remark(f"Wrote {path}")
         for path in self._reports:
-            remark(f"Wrote {result.report(path, measures=measures)}")
+            result._save_report(path, extras, amend)
+            remark(f"Wrote {path}")

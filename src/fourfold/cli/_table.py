@@ -3,7 +3,7 @@
 import operator
 import re
 from dataclasses import asdict
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +21,7 @@ from fourfold.inputs._sources import open_source
 from fourfold.inputs.files._options import File
 from fourfold.probability._chances import COUNT_HEADERS, refuse_unknown_values
 from fourfold.probability._events import Event
+from fourfold.probability._page import with_question
 from fourfold.probability._summary import question_entry, working_entry
 from fourfold.probability._table import ProbabilityTable
 from fourfold.probability._text import answer_lines, working_lines
@@ -97,6 +98,7 @@ def table(
         shown = (whole.given(condition) if is_conditional else whole).marginal(*columns)
         lines = shown._lines()
         extra: dict[str, Any] = {}
+        test = None
         if is_conditional:
             lines = paragraph(f"Given {condition}:", "heading") + lines
             extra["given"] = str(condition)
@@ -111,7 +113,10 @@ def table(
             if explain:
                 extra["working"] = working_entry(whole._data, question, condition)
                 lines += [Line(), *working_lines(extra["working"])]
-        files_out.save(shown)
+        asked: dict[str, Any] = {
+            name: extra.get(name) for name in ("given", "probability", "working")
+        }
+        files_out.save(shown, amend=partial(with_question, level=level, test=test, **asked))
         if as_json:
             show_json(shown.to_dict() | extra)
         else:

@@ -1,6 +1,7 @@
 """The result of a comparison, and what it shares with that of a cross-validation."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, Generic, Self, TypeVar
 
 from fourfold._typing import Backend, Frame, IntoPrevalence
@@ -18,7 +19,7 @@ from fourfold.display._measured import MeasuredResult, NamedEstimate
 from fourfold.display._names import title_of
 from fourfold.display._page import Page
 from fourfold.display._result import Plots
-from fourfold.display._text import Line, told_apart
+from fourfold.display._text import Line
 from fourfold.evaluation._multi import EvaluationResult, evaluation_of
 from fourfold.evaluation.plots._catalogue import curve_kinds, overlays, two_class
 from fourfold.inputs._settings import flattened
@@ -35,6 +36,7 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
 
     def __init__(self, model_set: Kind) -> None:
         self._model_set = model_set
+        self._asked: Sequence[MeasureSpec] = ()  # the measures that lead the verdict and the plots
 
     @property
     def models(self) -> tuple[Any, ...]:
@@ -164,13 +166,25 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
 
     def _specs(self, measures: Sequence[str | Sequence[str]]) -> list[MeasureSpec]:
         """Parse these measures, or return the default ones if there are none."""
-        return [*map(parse_measure, flattened(measures))] or self._model_set.headline()
+        if named := [*map(parse_measure, flattened(measures))]:
+            return named
+        return list({x.key: x for x in (*self._asked, *self._model_set.headline())}.values())
+
+    def _led_by(self, extras: Sequence[MeasureSpec]) -> Self:
+        led = copy(self)
+        led._asked = extras
+        return led
+
+    def _deciding(self) -> list[str]:
+        """Return the keys of the measures that the verdict may rest on, in order of preference."""
+        return [spec.key for spec in self._asked[:1] or self._model_set.headline()]
 
     def _applicable(self) -> list[MeasureSpec]:
         return self._model_set.applicable()
 
     def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
-        return comparison_lines(summarize_comparison(self._model_set, specs or self._specs(())))
+        shown = [*self._asked, *specs] or self._specs(())
+        return comparison_lines(summarize_comparison(self._model_set, shown), self._deciding())
 
     def _per_fold(self, specs: Sequence[MeasureSpec]) -> FoldColumns | None:
         """Return the table of folds for the report, if it is to have one."""
@@ -181,7 +195,8 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
         summary = summarize_comparison(self._model_set, specs)
         first = summary["models"][0]
         glossary = meanings(first["measures"], of_many=first["kind"] != "two_class")
-        return comparison_page(summary, glossary, self._per_fold(specs) if is_full else None)
+        per_fold = self._per_fold(specs) if is_full else None
+        return comparison_page(summary, self._deciding(), glossary, per_fold)
 
     def _forests(self) -> Plots:
         """Return the forest plots of the differences and of the models, if there are several."""
@@ -191,7 +206,7 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
         def differences(measure: str | None = None) -> Drawing:
             specs = self._specs(() if measure is None else [measure])
             if len(self.models) == 2:  # a row for each measure
-                title = " minus ".join(told_apart(self.models[::-1], 18))
+                title = f"{self.models[1]} minus {self.models[0]}"
                 rows = [
                     Row(title_of(spec.key), estimate_entry(found), found.outcome)
                     for spec in specs
@@ -199,10 +214,8 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
                 ]
             else:  # a row for each pair, on the first measure
                 title = f"Differences in {title_of(specs[0].key)}"
-                # Two names and " minus " must fit the 26 characters that `forest` gives a label.
-                short = dict(zip(self.models, told_apart(self.models, 9), strict=True))
                 rows = [
-                    Row(f"{short[a]} minus {short[b]}", estimate_entry(found), found.outcome)
+                    Row(f"{a} minus {b}", estimate_entry(found), found.outcome)
                     for (a, b), found in model_set.pairs(specs[0]).items()
                 ]
             return forest(rows, title, "Difference", level, (0, "no difference"))

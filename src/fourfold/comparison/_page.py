@@ -52,8 +52,12 @@ _MOST_OPEN_ROWS = 40
 
 
 def comparison_page(
-    summary: ComparisonSummary, meanings: Meanings, per_fold: FoldColumns | None = None
+    summary: ComparisonSummary,
+    deciding: Sequence[str],
+    meanings: Meanings,
+    per_fold: FoldColumns | None,
 ) -> Page:
+    """The verdict rests on the first of the `deciding` measures that has a test."""
     models, differences = summary["models"], summary["differences"]
     first, level = models[0], models[0]["confidence_level"]
     estimates = [pair for model in models for pair in titled(model["measures"])]
@@ -62,7 +66,7 @@ def comparison_page(
         title, answer = "How good is it, over the folds?", _one_model_answer(first)
         tables = [measure_table(first["measures"], level, meanings)]
     else:
-        title, answer = "Which model is better?", _comparison_answer(summary)
+        title, answer = "Which model is better?", _comparison_answer(summary, deciding)
         tables = [_models_table(models, meanings), _differences_table(summary, tests)]
     if per_fold:
         tables.append(_folds_table(per_fold))
@@ -90,9 +94,9 @@ def _one_model_answer(model: ModelEntry) -> list[str]:
     ]
 
 
-def _comparison_answer(summary: ComparisonSummary) -> list[str]:
+def _comparison_answer(summary: ComparisonSummary, deciding: Sequence[str]) -> list[str]:
     differences = summary["differences"]
-    answer = [_verdict(summary, entry) for entry in leading_differences(differences)]
+    answer = [_verdict(summary, entry) for entry in leading_differences(differences, deciding)]
     answer = answer or _many_pairs_answer(summary)
     if holm_note(differences):
         answer.append("Each p allows for the number of pairs, and the intervals do not.")

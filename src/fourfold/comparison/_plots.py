@@ -25,5 +25,5 @@ def by_fold(
         legend(ax, place="below")
 
     caption = "The folds share training rows, so their spread understates the uncertainty."
-    size = estimates.size[0], 1.9 + 0.5 * len(rows)
+    size = estimates.size[0], estimates.size[1] + 0.3 + 0.23 * min(len(rows), MOST_ROWS)
     return Drawing(paint, size, estimates.title, caption)

@@ -7,7 +7,7 @@ from fourfold._wording import amount, counted, joined, percent, quoted
 from fourfold.comparison._summary import ComparisonSummary, ModelEntry, PairEntry
 from fourfold.display._differences import outcome_text, p_value_text
 from fourfold.display._entries import FindingEntry
-from fourfold.display._text import Line, figure, grid, narrowed, paragraph, shortened
+from fourfold.display._text import Line, figure, grid, narrowed, paragraph, wrapped
 from fourfold.display._text_parts import finding_lines, interval, measure_lines, note_lines
 from fourfold.evaluation.views._binary_text import size_of_sample
 
@@ -21,7 +21,7 @@ _SCHEMES = {
 }
 
 
-def comparison_lines(summary: ComparisonSummary) -> list[Line]:
+def comparison_lines(summary: ComparisonSummary, deciding: Sequence[str]) -> list[Line]:
     models, level = summary["models"], summary["models"][0]["confidence_level"]
     heading, rules = comparison_facts(summary)
     lines = [*paragraph(heading, "heading"), *paragraph(rules, "quiet"), Line()]
@@ -40,7 +40,7 @@ def comparison_lines(summary: ComparisonSummary) -> list[Line]:
         header, *body = grid(rows, "<><><")
         lines += [Line(header, "quiet"), *map(Line, body), *note_lines(entries), Line()]
     lines += [line for note in holm_note(differences) for line in paragraph(note, "quiet")]
-    for entry in leading_differences(differences):
+    for entry in leading_differences(differences, deciding):
         lines += paragraph(entry["verdict"])
     return lines + finding_lines(merged_findings(models))
 
@@ -60,9 +60,17 @@ def holm_note(differences: Sequence[PairEntry]) -> list[str]:
     return [f"Each measure's p allows for the {pairs} pairs (Holm)."] if pairs > 1 else []
 
 
-def leading_differences(differences: Sequence[PairEntry]) -> list[PairEntry]:
-    """Return each pair's first tested difference, or none if the pairs are too many to state."""
-    pairs = [list(entries.values()) for entries in _by_pair(differences).values()]
+def leading_differences(
+    differences: Sequence[PairEntry], deciding: Sequence[str]
+) -> list[PairEntry]:
+    """Return each pair's difference in the first of the `deciding` measures that has a test.
+
+    Return none if the pairs are too many to state.
+    """
+    pairs = [
+        [entries[key] for key in deciding if key in entries] or list(entries.values())
+        for entries in _by_pair(differences).values()
+    ]
     if len(pairs) > _MOST_VERDICTS:
         return []
     return [next(filter(p_value_text, entries), entries[0]) for entries in pairs]
@@ -107,7 +115,7 @@ def _value_lines(models: Sequence[ModelEntry]) -> list[Line]:
 
 
 def _value_grid(models: Sequence[ModelEntry], name_width: int) -> list[str]:
-    rows = [["", *(shortened(model["name"], name_width) for model in models)]]
+    rows = [["", *(wrapped(model["name"], name_width) for model in models)]]
     for key in models[0]["measures"]:
         rows.append([key, *(figure(model["measures"][key]["value"]) for model in models)])
     return grid(rows, "<" + ">" * len(models))

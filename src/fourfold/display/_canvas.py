@@ -1,6 +1,7 @@
 """The one style, and the way from a drawing to axes or to a file."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 from fourfold._wording import counted, joined, percent, printable, quoted
 from fourfold._writing import replacing
+from fourfold.display._text import columns_taken, filled
 from fourfold.errors import InputError
 
 Axes = Any
@@ -26,6 +28,9 @@ CELL_NAMES = {
     "tn": "true negatives",
 }
 SQUARE, WIDE = (4.8, 4.5), (6.0, 4.2)
+LINE = 0.16  # inches, of a line of text
+LETTER = 0.075  # inches, of a typical letter in a label
+_OWN = "fourfold"  # the id of a figure that is made here, and so may be resized
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _FONTS: Any = ("font.family", "font.sans-serif", "font.serif")
 _STYLE: Any = {
@@ -54,12 +59,14 @@ class Drawing(NamedTuple):
         if ax is None:
             from matplotlib import pyplot
 
-            ax = pyplot.figure(figsize=self.size, layout="constrained").add_subplot()
+            ax = pyplot.figure(figsize=self.size, layout="constrained", gid=_OWN).add_subplot()
         with mpl.rc_context(_STYLE):
             ax.spines[["top", "right"]].set_visible(False)
             ax.spines[["left", "bottom"]].set_color(QUIET)
             ax.tick_params(color=QUIET, labelcolor=INK, labelsize=9)
-            ax.set_title(self.title, loc="left", size=11, weight="bold", color=INK, **AS_TYPED)
+            title = filled(self.title, 36)
+            _heighten(ax, title.count("\n"))
+            ax.set_title(title, loc="left", size=11, weight="bold", color=INK, **AS_TYPED)
             self.paint(ax)
         if sum(mpl.colors.to_rgb(ax.figure.get_facecolor())) < 1.2:
             _lighten(ax)
@@ -73,7 +80,7 @@ class Drawing(NamedTuple):
 
         fonts = {name: matplotlib.rcParams[name] for name in _FONTS}
         with matplotlib.style.context(["default", _STYLE | fonts | settings]):
-            figure = Figure(self.size, layout="constrained")
+            figure = Figure(self.size, layout="constrained", gid=_OWN)
             self.on(figure.add_subplot())
             yield figure
 
@@ -90,6 +97,7 @@ class Drawing(NamedTuple):
             figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
             ax = figure.axes[0]
             frame = {"box": ax.get_position().bounds, "x": ax.get_xlim(), "y": ax.get_ylim()}
+            frame["inches"] = figure.get_size_inches()
         fonts = rb"'DejaVu Sans'[^;\"]*"
         svg = re.sub(
             rb'(style="[^"]*?)' + fonts, rb"\1'DejaVu Sans', Verdana, sans-serif", file.getvalue()
@@ -99,6 +107,16 @@ class Drawing(NamedTuple):
 
 
 AS_TYPED: Any = {"parse_math": False, "usetex": False}
+
+
+def _heighten(ax: Axes, lines: int) -> None:
+    """Make room for more lines of text, unless the figure is the user's."""
+    if lines > 0 and ax.figure.get_gid() == _OWN:
+        ax.figure.set_figheight(ax.figure.get_figheight() + LINE * lines)
+
+
+def line_count(text: str) -> int:
+    return text.count("\n") + 1
 
 
 def _lighten(ax: Axes) -> None:
@@ -123,6 +141,8 @@ def cell_count(cell: str, count: float) -> str:
 
 
 def label_axes(ax: Axes, across: str, up: str, *, grid: bool = True) -> None:
+    across, up = filled(across, 46), filled(up, 38)
+    _heighten(ax, across.count("\n"))
     ax.set_xlabel(across, size=10, color=INK, **AS_TYPED)
     ax.set_ylabel(up, size=10, color=INK, **AS_TYPED)
     if grid:
@@ -152,8 +172,11 @@ def swatch(ax: Axes, colour: str, label: str, **style: Any) -> None:
     ax.fill([], [], color=colour, label=label, linewidth=0, **style)
 
 
-def legend(ax: Axes, *others: Axes, place: str = "best", columns: int = 2) -> None:
-    """Of all that has a label, even one that begins with an underscore."""
+def legend(ax: Axes, *others: Axes, place: str = "below", columns: int = 2) -> None:
+    """Of all that has a label, even one that begins with an underscore.
+
+    It goes outside the axes, since a curve can pass through any corner of them.
+    """
     artists = [
         artist
         for owner in (ax, *others)
@@ -162,19 +185,25 @@ def legend(ax: Axes, *others: Axes, place: str = "best", columns: int = 2) -> No
         and not re.fullmatch(r"|_child\d+|_nolegend_", str(artist.get_label()))
     ]
     artists.sort(key=lambda artist: artist.get_gid() == "guide")
+    if not artists:
+        return
+    labels = [str(artist.get_label()) for artist in artists]
     if place in ("below", "under") and ax.get_figure().figure.get_layout_engine() is None:
         place = "best"  # nothing would make room for it outside
     where: dict[str, Any] = dict(loc=place, framealpha=0.85, edgecolor="none")
     if place in ("below", "under"):  # the first clears an axis's labels
         from matplotlib.transforms import offset_copy
 
-        drop = offset_copy(ax.transAxes, ax.figure, y=-32 * (place == "below"), units="points")
+        clearance = 20 + 12 * line_count(ax.get_xlabel()) if place == "below" else 0
+        drop = offset_copy(ax.transAxes, ax.figure, y=-clearance, units="points")
+        entry = 0.5 + LETTER * max(map(columns_taken, labels))  # inches, with its sample
+        columns = max(1, min(columns, int(ax.get_figure().figure.get_figwidth() / entry)))
+        _heighten(ax, math.ceil(sum(map(line_count, labels)) / columns) - 2)
         where = dict(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=drop)
         where |= dict(ncols=columns, frameon=False, columnspacing=1.2)
-    if artists:
-        box = ax.legend(artists, ["label"] * len(artists), fontsize=9, **where)
-        for text, artist in zip(box.get_texts(), artists, strict=True):
-            text.set_text(artist.get_label())
+    box = ax.legend(artists, ["label"] * len(artists), fontsize=9, **where)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set_text(label)
 
 
 def next_style(ax: Axes) -> dict[str, Any]:

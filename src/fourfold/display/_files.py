@@ -12,7 +12,7 @@ from fourfold.display._page import Cell, Table
 
 def markdown(facts: Sequence[str], tables: Sequence[Table]) -> str:
     blocks = [_escaped(printable(fact)) for fact in facts]
-    for table in tables:
+    for table in (one.for_reading for one in tables):
         rows = [[_escaped(column.title) for column in table.columns]]
         rows.append(["---" if column.is_text else "---:" for column in table.columns])
         rows += [[*map(_cell, row)] for row in table.rows]

@@ -11,6 +11,8 @@ from fourfold.display._canvas import (
     BLUE,
     FAINT,
     INK,
+    LETTER,
+    LINE,
     QUIET,
     RED,
     Axes,
@@ -18,12 +20,13 @@ from fourfold.display._canvas import (
     guide,
     label_axes,
     legend,
+    line_count,
     name_ticks,
 )
 from fourfold.display._entries import (
     IntervalEntry,
 )
-from fourfold.display._text import figure, shortened, told_apart
+from fourfold.display._text import LONGEST_NAME, columns_taken, figure, filled, shortened
 from fourfold.display._text_parts import interval
 
 MOST_ROWS = 40
@@ -50,9 +53,11 @@ def forest(
     level: float,
     mark: tuple[float, str] | None = None,
 ) -> Drawing:
-    shown = rows[:MOST_ROWS]
+    shown, title = rows[:MOST_ROWS], shortened(title, 2 * LONGEST_NAME)
     if len(shown) < len(rows):
         title += f" (first {len(shown)} of {len(rows):,})"
+    # A row may be named for two models.
+    names = [filled(shortened(row.name, 2 * LONGEST_NAME), 30) for row in shown]
 
     def paint(ax: Axes) -> None:
         figures = np.array([[x["value"], x["low"], x["high"]] for _, x, _ in shown])
@@ -72,7 +77,7 @@ def forest(
         if mark and math.isfinite(mark[0]):
             ax.axvline(mark[0], **guide(ax, mark[1]) | {"color": INK})
         places = range(len(shown))
-        name_ticks(ax.yaxis, places, told_apart([row.name for row in shown], 26))
+        name_ticks(ax.yaxis, places, names)
         side = ax.secondary_yaxis("right")
         name_ticks(side.yaxis, places, [figure(row.entry["value"]) for row in shown], size=9)
         side.spines[:].set_visible(False)
@@ -87,6 +92,6 @@ def forest(
         ax.locator_params(axis="x", nbins=5)
         legend(ax, place="below", columns=2)
 
-    longest = max(len(shortened(row.name, 26)) for row in shown)
-    size = max(4.8, 3.9 + 0.07 * longest), 1.6 + 0.27 * len(shown)
+    width = max(4.8, 3.9 + LETTER * max(map(columns_taken, names)))
+    size = width, 1.6 + (0.11 + LINE * max(map(line_count, names))) * len(shown)
     return Drawing(paint, size, title, "Each line spans the values that the data leave plausible.")

@@ -11,6 +11,7 @@ from fourfold._wording import percent, printable
 from fourfold.display._canvas import Drawing
 from fourfold.display._names import method_title
 from fourfold.display._page import Page
+from fourfold.display._paper import has_long_word, parts_for_paper
 
 _END_OF_RIGHT_TO_LEFT = re.compile(r"(?<=[\u0590-\u08ff\ufb1d-\ufefc])(?=[':;])")
 _MOST_NOTEBOOK_ROWS = 30
@@ -28,7 +29,8 @@ def _templates() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": _in_order, "percent": percent}
+    environment.filters |= {"printable": _in_order, "percent": percent, "on_paper": parts_for_paper}
+    environment.tests["long"] = has_long_word
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 

@@ -1,8 +1,8 @@
 """What a page is made of."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias
 
 from fourfold._wording import amount, p_text, percent, printable
 from fourfold.display._entries import (
@@ -24,6 +24,7 @@ class Cell(NamedTuple):
     detail: str = ""
     live: str = ""  # the name by which the report's sliders update it
     tone: str = ""
+    shade: float = 0  # how deep its tone is, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,27 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
     is_folded: bool = False  # whether it is collapsed until clicked
+
+    def with_columns(self, places: Iterable[int]) -> "Table":
+        kept = list(places)
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return replace(self, columns=[self.columns[place] for place in kept], rows=rows)
+
+    @property
+    def for_reading(self) -> "Table":
+        """The table without its empty columns, such as the intervals of stated rates."""
+        return self.with_columns(
+            place
+            for place in range(len(self.columns))
+            if not (place and self.rows) or any(row[place].text for row in self.rows)
+        )
+
+
+class Gate(NamedTuple):
+    """How a result fared against `--require`."""
+
+    is_passed: bool
+    sentences: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,16 @@ class Page:
     record: Sequence[tuple[str, str]] = ()
     methods: Mapping[str, Sequence[str]] = field(default_factory=dict)  # measures by method
     main: str = "measures"  # the table that a CSV file holds by default
+    gate: Gate | None = None
+    working: str = ""  # a calculation, laid out for a font of fixed width
+
+
+# Adds to a result's page what only the command knows, such as its requirements.
+Amendment: TypeAlias = Callable[[Page], Page]
+
+
+def unamended(page: Page) -> Page:
+    return page
 
 
 def words(title: str, name: str | None = None) -> Column:
@@ -61,15 +93,15 @@ def estimate_columns(level: float, title: str = "Value", prefix: str = "") -> li
     return [numbers(title, prefix.rstrip("_") or title.lower()), limits]
 
 
-def text_cell(value: object, **more: str) -> Cell:
+def text_cell(value: object, **more: Any) -> Cell:
     return Cell(printable(value), (value,), **more)
 
 
-def count_cell(count: float, **more: str) -> Cell:
+def count_cell(count: float, **more: Any) -> Cell:
     return Cell(amount(count), (count,), **more)
 
 
-def figure_cell(value: float, **more: str) -> Cell:
+def figure_cell(value: float, **more: Any) -> Cell:
     return Cell(figure(value), (value,), **more)
 
 

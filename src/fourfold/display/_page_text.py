@@ -10,7 +10,7 @@ def page_lines(page: Page) -> list[Line]:
     blocks = [
         headings(page.facts),
         [line for text in page.answer for line in paragraph(text)],
-        *(_table_lines(table) for table in page.tables if not table.is_folded),
+        *(_table_lines(table.for_reading) for table in page.tables if not table.is_folded),
         [line for text in page.findings for line in paragraph(text, "warning", "! ")],
     ]
     return [line for block in blocks if block for line in (Line(), *block)][1:]

@@ -4,8 +4,9 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from fourfold._typing import IntoPath
 from fourfold._wording import argument, joined, listed, printable, quoted, suggestion
@@ -14,7 +15,7 @@ from fourfold.display._canvas import Drawing
 from fourfold.display._entries import strict_json
 from fourfold.display._files import comma_separated, markdown
 from fourfold.display._html import notebook_html, report_html
-from fourfold.display._page import Page
+from fourfold.display._page import Amendment, Page, unamended
 from fourfold.display._page_text import page_lines
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
@@ -53,6 +54,10 @@ class Result(ABC):
     def _report_plots(self) -> Sequence[str]:
         """The kinds of plot that a report shows. The first is the default of `plot`."""
         return list(self._plots())
+
+    def _led_by(self, extras: Sequence[MeasureSpec]) -> Self:
+        """The same result, with these measures leading its verdict and its plots, if it has any."""
+        return self
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
         return Report(self._page(extras, True), self._report_plots())
@@ -100,9 +105,9 @@ class Result(ABC):
         """
         target = as_path(path)
         names = [measures] if isinstance(measures, str) else measures
-        page, kinds, sliders = self._report([*map(parse_measure, () if names is None else names)])
-        page = page if title is None else replace(page, title=title)
-        write_text(target, report_html(page, {x: self._drawing(x, {}) for x in kinds}, sliders))
+        extras = [*map(parse_measure, () if names is None else names)]
+        retitled = unamended if title is None else partial(replace, title=title)
+        self._led_by(extras)._save_report(target, extras, retitled)
         return target
 
     def __str__(self) -> str:
@@ -129,13 +134,21 @@ class Result(ABC):
             )
         return plots[kind](**options)
 
-    def _save_table(self, path: Path, name: str | None, extras: Sequence[MeasureSpec]) -> None:
-        page = self._page(extras, True)
+    def _save_report(self, path: Path, extras: Sequence[MeasureSpec], amend: Amendment) -> None:
+        page, kinds, sliders = self._report(extras)
+        drawings = {kind: self._drawing(kind, {}) for kind in kinds}
+        write_text(path, report_html(amend(page), drawings, sliders))
+
+    def _save_table(
+        self, path: Path, name: str | None, extras: Sequence[MeasureSpec], amend: Amendment
+    ) -> None:
+        page = amend(self._page(extras, True))
         tables = {table.name: table for table in page.tables}
         if name is not None and name not in tables:
             raise InputError(f"This result has no table {quoted(name)}, only {listed(tables)}.")
         if is_markdown(path):
-            write_text(path, markdown(page.facts, [tables[name]] if name else page.tables))
+            facts = [*page.facts, *(page.gate.sentences if page.gate else ())]
+            write_text(path, markdown(facts, [tables[name]] if name else page.tables))
         else:
             write_text(path, comma_separated(tables[name or page.main]))
 

@@ -1,16 +1,19 @@
 """Lays text out for an 80-column screen."""
 
 import math
-import os
+import re
 import textwrap
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from fourfold._wording import decimal, printable
 
 WIDTH = 80
-SHORTEST = 6  # columns for a label
+LONGEST_NAME = 120  # columns; a name of more is cut in the middle
+_SHORTEST = 6  # columns for a label
+_UNBROKEN = 14  # columns; a word of no more is never split
+_JOINT = re.compile(r"(?<=[_/-])(?=[^\W_])")  # where a name without spaces may be split
 Role = Literal["plain", "heading", "quiet", "warning"]
 
 
@@ -24,6 +27,9 @@ def plain(lines: Iterable[Line]) -> str:
 
 
 def columns_taken(text: str) -> int:
+    """The width of its widest line."""
+    if "\n" in text:
+        return max(map(columns_taken, text.split("\n")))
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -41,6 +47,40 @@ def shortened(value: object, most: int) -> str:
     return text
 
 
+def wrapped(value: object, most: int) -> str:
+    """A user's text in lines of `most` columns, or a few more where that keeps a word whole."""
+    return filled(shortened(value, LONGEST_NAME), most)
+
+
+def filled(text: str, most: int) -> str:
+    """Lines are split at spaces if possible, and otherwise after a sign such as an underscore.
+
+    `textwrap` counts a wide letter as one column, and knows only spaces and hyphens.
+    """
+    if columns_taken(text) <= most:
+        return text
+    lines = [""]
+    for word in re.findall(r" *[^ ]+ *", text):
+        for piece in _pieces(word, max(most, _UNBROKEN)):
+            if lines[-1] and columns_taken(lines[-1] + piece.rstrip()) > most:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _pieces(word: str, most: int) -> list[str]:
+    if columns_taken(word.rstrip()) <= most:
+        return [word]
+    pieces = []
+    for part in _JOINT.split(word):
+        pieces.append("")
+        for letter in part:
+            if columns_taken((pieces[-1] + letter).rstrip()) > most:
+                pieces.append("")
+            pieces[-1] += letter
+    return pieces
+
+
 def paragraph(text: str, role: Role = "plain", lead: str = "") -> list[Line]:
     """Wrapped text whose later lines hang under `lead`."""
     text = printable(text)
@@ -53,14 +93,18 @@ def paragraph(text: str, role: Role = "plain", lead: str = "") -> list[Line]:
 
 
 def grid(rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    """Rows in columns; `align` has "<" or ">" for each."""
+    """Rows in columns; `align` has "<" or ">" for each. A wrapped cell makes a taller row."""
     widths = [max(map(columns_taken, column)) for column in zip(*rows, strict=True)]
 
     def padded(text: str, width: int, side: str) -> str:
         space = " " * (width - columns_taken(text))
         return text + space if side == "<" else space + text
 
-    return ["  ".join(map(padded, row, widths, align)).rstrip() for row in rows]
+    def laid_out(row: Sequence[str]) -> str:
+        lines = zip_longest(*(cell.split("\n") for cell in row), fillvalue="")
+        return "\n".join("  ".join(map(padded, line, widths, align)).rstrip() for line in lines)
+
+    return [*map(laid_out, rows)]
 
 
 def figure(value: float) -> str:
@@ -68,8 +112,8 @@ def figure(value: float) -> str:
 
 
 def narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
-    """A table with its labels cut as little as will fit it on the screen."""
-    for most in range(30, SHORTEST - 1, -1):
+    """A table with its labels wrapped as little as will fit it on the screen."""
+    for most in range(60, _SHORTEST - 1, -2):
         rows = rows_for(most)
         if max(map(columns_taken, rows)) <= WIDTH:
             break
@@ -77,23 +121,17 @@ def narrowed(rows_for: Callable[[int], list[str]]) -> list[Line]:
 
 
 def told_apart(values: Sequence[object], most: int) -> list[str]:
-    """Shortened texts. Those that would come out alike keep the part in which they differ."""
-    texts, short = [*map(printable, values)], [shortened(value, most) for value in values]
-    for name in (name for name, uses in Counter(short).items() if uses > 1):
-        places = [place for place, one in enumerate(short) if one == name]
-        shared = os.path.commonprefix([texts[place] for place in places])  # noqa: RUF071
-        start = max(len(shared) - most // 3, 0)
-        for place in places:
-            rest = texts[place][start:]
-            before, after = ".." if start else "", ".." if len(rest) > most - 4 else ""
-            short[place] = before + rest[: most - 4] + after
-    is_distinct = len(set(short)) == len(set(texts))
-    return short if is_distinct else [f"{number}: {name}" for number, name in enumerate(short, 1)]
+    """Wrapped names, which are numbered if different ones would come out alike."""
+    names = [wrapped(value, most) for value in values]
+    is_distinct = len(set(names)) == len(set(map(printable, values)))
+    return names if is_distinct else [f"{number}: {name}" for number, name in enumerate(names, 1)]
+
+
+def label_text(label: object) -> str:
+    """A label that would look like another, or blank, is quoted."""
+    text = str(label)
+    return text if text and text == " ".join(text.split()) else repr(label)
 
 
 def label_texts(labels: Sequence[Any], most: int) -> list[str]:
-    """Labels that would look alike, or blank, are quoted."""
-    return [
-        shortened(repr(x) if str(x) != " ".join(str(x).split()) or x == "" else x, most)
-        for x in labels
-    ]
+    return [wrapped(label_text(label), most) for label in labels]

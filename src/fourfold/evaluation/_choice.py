@@ -14,8 +14,9 @@ from fourfold.display._page import Page
 from fourfold.display._result import Plots, Report, Result
 from fourfold.display._text import Line
 from fourfold.evaluation.views._choice_page import choice_page
-from fourfold.evaluation.views._choice_summary import summarize_choice
+from fourfold.evaluation.views._choice_summary import for_reading, summarize_choice
 from fourfold.evaluation.views._choice_text import choice_lines
+from fourfold.evaluation.views._rounding import rounded_threshold
 from fourfold.evaluation.views._types import ChoiceSummary
 from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.uncertainty._estimate import Estimate
@@ -155,20 +156,26 @@ class ThresholdChoice(Result):
     def _summary(self, extras: Sequence[MeasureSpec] = ()) -> ChoiceSummary:
         return summarize_choice(self._choice, self._resamples, everything=False)
 
+    @cached_property
+    def _rounded(self) -> "Evaluation":
+        """The apparent evaluation, at a threshold that flags the same rows in fewer digits."""
+        cut = rounded_threshold(self._choice.problem, self.threshold)
+        return self._apparent.at_threshold(cut) if abs(cut - self.threshold) > 0 else self._apparent
+
     def _with_choice(self, page: Page) -> Page:
         """Add the account of the choice to the page of the evaluation at the chosen threshold."""
-        summary = self._summary()
+        summary = for_reading(self._summary(), self._rounded._problem)
         return choice_page(summary, meanings(summary["apparent"]["measures"]), page)
 
     def _page(self, extras: Sequence[MeasureSpec], is_full: bool) -> Page:
-        return self._with_choice(self._apparent._page([*self._choice.goal.specs, *extras], is_full))
+        return self._with_choice(self._rounded._page([*self._choice.goal.specs, *extras], is_full))
 
     def _report(self, extras: Sequence[MeasureSpec]) -> Report:
-        page, _, sliders = self._apparent._report([*self._choice.goal.specs, *extras])
+        page, _, sliders = self._rounded._report([*self._choice.goal.specs, *extras])
         return Report(self._with_choice(page), self._report_plots(), sliders)
 
     def _plots(self) -> Plots:
-        plots = self._apparent._plots()
+        plots = self._rounded._plots()
         names = [*dict.fromkeys(spec.key for spec in self._choice.goal.specs)]
         return {"goal": lambda scale=None: plots["tradeoff"](names, scale), **plots}
 
@@ -176,7 +183,7 @@ class ThresholdChoice(Result):
         return ["goal", *(kind for kind in self._apparent._report_plots() if kind != "tradeoff")]
 
     def _lines(self, specs: Sequence[MeasureSpec] = (), everything: bool = False) -> list[Line]:
-        return choice_lines(self._summary())
+        return choice_lines(for_reading(self._summary(), self._rounded._problem))
 
     def __repr__(self) -> str:
-        return f"<ThresholdChoice: {self.rule}>"
+        return f"<ThresholdChoice: {self._rounded._problem.rule}>"

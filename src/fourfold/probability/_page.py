@@ -18,11 +18,21 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import beneath, messages, methods_of, noted
+from fourfold.display._text import plain
+from fourfold.probability._independence import Independence
 from fourfold.probability._summary import (
     DartsSummary,
+    QuestionEntry,
     TableSummary,
+    WorkingEntry,
 )
-from fourfold.probability._text import cross_sums, darts_facts, table_heading
+from fourfold.probability._text import (
+    answer_text,
+    cross_sums,
+    darts_facts,
+    table_heading,
+    working_lines,
+)
 
 
 def _counts_table(summary: TableSummary, most: int | None) -> Table:
@@ -78,6 +88,28 @@ def table_page(summary: TableSummary, answer: list[str], most: int | None) -> Pa
     methods = methods_of(("Each probability", entry) for _, entry in entries)
     parts = [table_heading(summary)], answer, tables, messages(summary["findings"]), record, methods
     return Page("Probability table", *parts, main="counts")
+
+
+def with_question(
+    page: Page,
+    *,
+    level: float,
+    test: Independence | None,
+    given: str | None,
+    probability: QuestionEntry | None,
+    working: WorkingEntry | None,
+) -> Page:
+    """Add to a table's page its condition, the probability asked for and the test that was run."""
+    facts, answer, tables = [*page.facts], [str(test)] if test else [], [*page.tables]
+    if given:
+        facts.insert(0, f"Given {given}")
+    if probability:
+        answer.insert(0, f"{answer_text(probability, level)}. {probability['note'] or ''}".strip())
+        columns = [words("Question"), *estimate_columns(level, "Probability")]
+        row = [text_cell(probability["question"]), *estimate_cells(probability)]
+        tables.append(Table("question", "The probability asked for", columns, [row]))
+    steps = plain(working_lines(working)) if working else ""
+    return replace(page, facts=facts, answer=answer, tables=tables, working=steps)
 
 
 def darts_page(summary: DartsSummary) -> Page:

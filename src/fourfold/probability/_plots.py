@@ -10,6 +10,7 @@ from fourfold._wording import amount, percent
 from fourfold.display._canvas import (
     BLUE,
     INK,
+    LETTER,
     ORANGE,
     PALETTE,
     QUIET,
@@ -22,22 +23,28 @@ from fourfold.display._canvas import (
     name_ticks,
     swatch,
 )
-from fourfold.display._text import figure, shortened, told_apart
+from fourfold.display._text import (
+    LONGEST_NAME,
+    columns_taken,
+    figure,
+    shortened,
+    told_apart,
+    wrapped,
+)
 
 Data = Mapping[str, Any]
 
 
 def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -> Drawing:
     """The first variable sets the columns' widths, and the second divides each column."""
+    across, slices = told_apart(values[0], 24), told_apart(values[1], 24)
 
     def paint(ax: Axes) -> None:
         widths = counts.sum(axis=1) / counts.sum()
         gap = 0.015
         lefts = widths.cumsum() - widths + gap * np.arange(len(widths))
         tops = np.ones(len(widths))
-        for column, (name, colour) in enumerate(
-            zip(told_apart(values[1], 18), PALETTE, strict=False)
-        ):
+        for column, (name, colour) in enumerate(zip(slices, PALETTE, strict=False)):
             heights = counts[:, column] / counts.sum(axis=1)
             tops = tops - heights
             look = dict(align="edge", color=colour, edgecolor="white", alpha=0.45)
@@ -50,7 +57,7 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
                 text = f"{amount(count)}\n{percent(height if len(names) > 1 else width)}"
                 if height > 0.11 and width > 0.022 * max(map(len, text.split())):
                     ax.text(x + width / 2, y + height / 2, text, ha="center", va="center", size=9)
-        texts = told_apart(values[0], 18)
+        texts = across
         if 1 < counts.shape[1] < 4 > len(counts):  # some cells have no room for their counts
             texts = [
                 f"{x}\n{' + '.join(map(amount, y))}"
@@ -59,8 +66,12 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
         lengths = np.array([max(map(len, text.splitlines() or [""])) for text in texts])
         is_tight = ((widths[1:] + widths[:-1]) < 0.02 * (lengths[1:] + lengths[:-1])).any()
         name_ticks(ax.xaxis, lefts + widths / 2, texts, rotation=90 if is_tight else 0)
-        up = f"{shortened(names[1], 24)}, as a share of each column" if len(names) > 1 else ""
-        label_axes(ax, shortened(names[0], 40), up, grid=False)
+        up = (
+            f"{shortened(names[1], LONGEST_NAME)}, as a share of each column"
+            if len(names) > 1
+            else ""
+        )
+        label_axes(ax, shortened(names[0], LONGEST_NAME), up, grid=False)
         ax.set(xlim=(0, lefts[-1] + widths[-1]), ylim=(0, 1))
         in_percent(ax.yaxis)
         ax.yaxis.set_visible(len(names) > 1)
@@ -73,7 +84,8 @@ def mosaic(names: Sequence[str], values: Sequence[Sequence[Any]], counts: Any) -
         "Each area is a joint probability, and each height a conditional one. If the variables "
         "are independent, every column is divided alike."
     )
-    return Drawing(paint, (6, 4.4), "Mosaic", caption)
+    wider, taller = (LETTER * max(*map(columns_taken, x), 10) for x in (slices, across))
+    return Drawing(paint, (5.25 + wider, 3.65 + taller), "Mosaic", caption)
 
 
 def _shape(ax: Axes, rings: Sequence[Floats], **style: Any) -> None:
@@ -94,7 +106,7 @@ def dart_wall(data: Data) -> Drawing:
             colour = (BLUE, ORANGE, *PALETTE[1:4], *PALETTE[5:])[number % len(PALETTE)]
             _shape(ax, region["rings"], facecolor=colour, alpha=0.3, linewidth=0)
             _shape(ax, region["rings"], fill=False, edgecolor=colour, linewidth=1.5)
-            swatch(ax, colour, f"{shortened(name, 16)}: {amount(region['hits'])} hit", alpha=0.5)
+            swatch(ax, colour, f"{wrapped(name, 34)}: {amount(region['hits'])} hit", alpha=0.5)
         (left, bottom), (right, top) = data["wall"][[0, 2]]
         ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
         ax.spines[:].set(visible=True, color=QUIET)
@@ -128,7 +140,7 @@ def area_ratio(data: Data) -> Drawing:
             frame = np.r_[data["wall"], data["wall"][:1]]
             _shape(ax, placed([frame, *outlines]), fill=False, edgecolor=QUIET, linewidth=0.7)
             facts = f"area {figure(data[part]['area'])}\n{amount(data[part]['darts'])} darts"
-            words = f"{shortened(data[part]['name'], 24)}\n{facts}"
+            words = f"{wrapped(data[part]['name'], 24)}\n{facts}"
             ax.text(width + 0.1, top + height / 2, words, va="center", color=INK, linespacing=1.5)
         middle = height + 0.12
         ax.plot([0, width + 0.04], [middle, middle], color=INK, linewidth=2)
@@ -136,4 +148,4 @@ def area_ratio(data: Data) -> Drawing:
         ax.text(width + 0.1, middle, answer, va="center", size=11, weight="bold")
 
     caption = "A probability is one area over another. A condition shrinks the lower one."
-    return Drawing(paint, (4.8, 4.8), shortened(data["question"], 44), caption)
+    return Drawing(paint, (4.8, 4.8), shortened(data["question"], 2 * LONGEST_NAME), caption)

@@ -13,9 +13,11 @@ from fourfold.display._text import (
     columns_taken,
     figure,
     grid,
+    label_text,
     label_texts,
     narrowed,
     paragraph,
+    wrapped,
 )
 from fourfold.display._text_parts import finding_lines, interval, note_lines
 from fourfold.probability._summary import (
@@ -113,7 +115,7 @@ def _margin_lines(summary: TableSummary) -> list[Line]:
     def rows_for(most: int) -> list[str]:
         body = [
             [
-                "P({} = {})".format(*label_texts([name, one["label"]], most)),
+                wrapped(f"P({label_text(name)} = {label_text(one['label'])})", most),
                 amount(one["count"]),
                 figure(one["value"]),
                 interval(one),
@@ -130,10 +132,13 @@ def _margin_lines(summary: TableSummary) -> list[Line]:
     return lines + paragraph(entries[0][1]["note"] or "", "quiet")
 
 
-def answer_lines(entry: QuestionEntry, level: float) -> list[Line]:
+def answer_text(entry: QuestionEntry, level: float) -> str:
     limits = f" ({percent(level)} interval {interval(entry)})" if interval(entry) else ""
-    answer = paragraph(f"{entry['question']} = {figure(entry['value'])}{limits}", "heading")
-    return answer + paragraph(entry["note"] or "", "quiet")
+    return f"{entry['question']} = {figure(entry['value'])}{limits}"
+
+
+def answer_lines(entry: QuestionEntry, level: float) -> list[Line]:
+    return paragraph(answer_text(entry, level), "heading") + paragraph(entry["note"] or "", "quiet")
 
 
 def working_lines(working: WorkingEntry) -> list[Line]:

@@ -82,6 +82,13 @@ function update() {
     const count = sum(key.split("+").map(cell => cells[cell]));
     write(key, amount(count), [count]);
   }
+  for (const key of ["fn", "fp"]) {
+    const shade = cells[key] / Math.max(cells.fn, cells.fp) || 0;
+    for (const part of document.querySelectorAll(`[data-live="${key}"]`)) {
+      part.parentNode.className = shade ? "wrong" : "none";
+      part.parentNode.style.setProperty("--shade", shade);
+    }
+  }
   const measures = {};
   for (const name in stop.measures) {
     const [value, low, high] = (measures[name] = isHome ? stop.measures[name].map(number) : measureAt(stop, name, prevalence));

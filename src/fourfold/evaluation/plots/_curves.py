@@ -36,7 +36,6 @@ class _CurveText(NamedTuple):
     x_label: str
     y_label: str
     area_name: str  # in the legend, if the curve has a summary measure
-    legend_place: str  # a corner that the curve leaves empty
     caption: str
 
 
@@ -48,7 +47,6 @@ _TEXT = {
         x_label=_FPR,
         y_label=_RECALL,
         area_name="AUC",
-        legend_place="lower right",
         caption="Each point is one threshold. The nearer the top left, the better the classes "
         "are told apart. Prevalence does not change it.",
     ),
@@ -57,7 +55,6 @@ _TEXT = {
         x_label=_RECALL,
         y_label="Precision (PPV)",
         area_name="AP",
-        legend_place="best",
         caption="How often a flag is right, against how many of the positives are found. The "
         "nearer the top right, the better. It sinks as positives get rarer.",
     ),
@@ -66,7 +63,6 @@ _TEXT = {
         x_label="False positive rate",
         y_label="False negative rate",
         area_name="",
-        legend_place="best",
         caption="The two error rates, on axes that spread out small ones. Lower left is better.",
     ),
     "gain": _CurveText(
@@ -74,7 +70,6 @@ _TEXT = {
         x_label=_FLAGGED,
         y_label="Share of positives found",
         area_name="",
-        legend_place="lower right",
         caption="How many of the positives are found by checking the top of the list.",
     ),
     "lift": _CurveText(
@@ -82,7 +77,6 @@ _TEXT = {
         x_label=_FLAGGED,
         y_label="Times better than guessing",
         area_name="",
-        legend_place="upper right",
         caption="How much richer in positives the top of the list is than the whole.",
     ),
 }
@@ -90,8 +84,8 @@ _DET_TICKS = (1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 
 
 def _names(labels: Sequence[object], unnamed: str = "") -> list[str]:
-    """Return the labels shortened for a legend, and still distinct."""
-    return told_apart([unnamed if label is None else label for label in labels], 22)
+    """Return the labels wrapped for a legend, and still distinct."""
+    return told_apart([unnamed if label is None else label for label in labels], 34)
 
 
 def curves(kind: str, series: Sequence[Data]) -> Drawing:
@@ -99,9 +93,7 @@ def curves(kind: str, series: Sequence[Data]) -> Drawing:
     text = _TEXT[kind]
     levels = [one["level"] for one in series if one["band"]]
     shading = f" The shading is a {percent(levels[0])} interval at each point." if levels else ""
-    legend_height = 0.11 * len(series) if len(series) > 3 else 0  # a long legend goes below
-    size = SQUARE[0], SQUARE[1] + legend_height
-    return Drawing(partial(_curves, kind, series), size, text.title, text.caption + shading)
+    return Drawing(partial(_curves, kind, series), SQUARE, text.title, text.caption + shading)
 
 
 def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
@@ -132,7 +124,7 @@ def _curves(kind: str, series: Sequence[Data], ax: Axes) -> None:
         ax.set(xlim=(-0.02, 1.02), ylim=(0, 1.15 * tallest))
     else:
         unit_square(ax)
-    legend(ax, place=text.legend_place if len(series) <= 3 else "below")
+    legend(ax, columns=3)
 
 
 def _probit_axes(ax: Axes, series: Sequence[Data]) -> None:
@@ -171,7 +163,7 @@ def reliability(series: Sequence[tuple[object, Data]], of_top_class: bool = Fals
         else:
             label_axes(ax, "Stated probability", "Share that is positive")
         unit_square(ax)
-        legend(ax, place="upper left" if len(series) <= 3 else "below")
+        legend(ax, columns=3)
 
     caption = (
         "Whether the probabilities mean what they say. Cases are grouped by their probability, and "

@@ -19,7 +19,7 @@ from fourfold.display._canvas import (
     legend,
     swatch,
 )
-from fourfold.display._text import figure, shortened
+from fourfold.display._text import LONGEST_NAME, figure, shortened, wrapped
 
 Data = Mapping[str, Any]
 _MARKERS = {"tn": "o", "tp": "^", "fp": "P", "fn": "X"}
@@ -59,9 +59,9 @@ def boundary(data: Data) -> Drawing:
             size = 18 if cell in ("tp", "tn") else 48  # errors are larger
             look = dict(marker=marker, edgecolors="white", linewidths=0.4, label=label)
             ax.scatter(*data["points"][cell].T, size, colour, **look)
-        swatch(ax, BLUE, f"predicted {shortened(data['positive'], 16)}", alpha=0.12)
+        swatch(ax, BLUE, wrapped(f"predicted {data['positive']}", 26), alpha=0.12)
         ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
-        label_axes(ax, *(shortened(name, 40) for name in data["names"]), grid=False)
+        label_axes(ax, *(shortened(name, LONGEST_NAME) for name in data["names"]), grid=False)
         legend(ax, place="below")
 
     thinned = f", with 1 row in {data['stride']:,} drawn" if data["stride"] > 1 else ""

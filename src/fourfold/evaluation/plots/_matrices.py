@@ -14,6 +14,7 @@ from fourfold.display._canvas import (
     BLUE,
     CELL_NAMES,
     INK,
+    LETTER,
     QUIET,
     SQUARE,
     Axes,
@@ -21,11 +22,12 @@ from fourfold.display._canvas import (
     bare,
     label_axes,
     legend,
+    line_count,
     name_ticks,
     swatch,
 )
 from fourfold.display._names import title_of
-from fourfold.display._text import told_apart
+from fourfold.display._text import LONGEST_NAME, columns_taken, told_apart
 
 _MOST_WRITTEN = 16  # classes whose cells have room for their counts
 _MOST_NAMED = 120  # classes named along an axis; of more, some names are skipped
@@ -39,17 +41,27 @@ def confusion(labels: Sequence[Any], matrix: Array, is_two_class: bool, rows: st
     `rows` says whether to draw the "actual" or the "predicted" classes in the rows.
     """
     size = matrix.shape[1]
-    side = 3.2 + 0.42 * size if size <= _MOST_WRITTEN else min(5.5 + 0.075 * size, 13)
+    # The rows of a large matrix have room for one line each.
+    most = 13 if size == 2 else 24 if size <= _MOST_WRITTEN else LONGEST_NAME
+    names = [*told_apart(["other" if x is None else x for x in labels], most), "no answer"][:size]
+    lines, longest = max(map(line_count, names)), max(map(columns_taken, names))
+    if size > _MOST_WRITTEN:
+        side = min(5.5 + 0.075 * size, 13)
+    elif size == 2:
+        side = SQUARE[1] + 0.3 * (lines - 1)
+    else:
+        side = max(SQUARE[1], 3.2 + max(0.42, 0.24 * lines) * size)
+    side += LETTER * max(longest - 13, 0)
     caption = (
         f"Rows are {rows}, and the diagonal holds the right answers. "
         "The darker a cell, the more of its actual class it holds."
     )
-    paint = partial(_confusion, labels, matrix, is_two_class, rows == "predicted")
-    return Drawing(paint, SQUARE if size < 4 else (side + 0.4, side), "Confusion matrix", caption)
+    paint = partial(_confusion, names, matrix, is_two_class, rows == "predicted")
+    return Drawing(paint, (side + 0.3, side), "Confusion matrix", caption)
 
 
 def _confusion(
-    labels: Sequence[Any], matrix: Array, is_two_class: bool, is_transposed: bool, ax: Axes
+    names: Sequence[str], matrix: Array, is_two_class: bool, is_transposed: bool, ax: Axes
 ) -> None:
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
@@ -65,8 +77,6 @@ def _confusion(
     has_counts = size <= _MOST_WRITTEN
     norm = PowerNorm(0.7 if has_counts else 0.4, 0, 1)  # or rare errors would be white
     image = ax.imshow(shares, blues, norm, aspect="auto", interpolation="none")
-    names = told_apart(["other" if x is None else x for x in labels], 18)
-    names = [*names, "no answer"][:size]
     totals = [[amount(x) for x in matrix.sum(axis=axis).tolist()] for axis in (1, 0)]
     across, down = ("Actual", "Predicted") if is_transposed else ("Predicted", "Actual")
     label_axes(ax, across, down, grid=False)
@@ -100,7 +110,7 @@ def _confusion(
     write(right, bottom, grand_total, color=QUIET)
     ax.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, "#cbd2d9", linewidth=0.6)
     ax.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, "#cbd2d9", linewidth=0.6)
-    is_slanted = max(map(len, names)) > (13 if size == 2 else 8 if size < 5 else 5)
+    is_slanted = max(map(columns_taken, names)) > (14 if size == 2 else 8 if size < 5 else 5)
     slant = dict(rotation=40, ha="left", rotation_mode="anchor") if is_slanted else {}
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")

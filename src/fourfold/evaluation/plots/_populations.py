@@ -18,13 +18,18 @@ from fourfold.display._canvas import (
     bare,
     cell_count,
     legend,
+    line_count,
     swatch,
 )
-from fourfold.display._text import shortened
+from fourfold.display._text import wrapped
 
 
 def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
     """Return the natural frequency tree: all cases, then their classes, then their results."""
+
+    names = {
+        side: wrapped(f"actually {side if x is None else x}", 24) for side, x in labels.items()
+    }
 
     def paint(ax: Axes) -> None:
         bare(ax, 4, 3)
@@ -38,9 +43,8 @@ def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
         line = partial(ax.plot, color=QUIET, linewidth=1)
         node(2, 0.35, sum(cells.values()), "cases")
         for x, side, pair in ((1, "positive", ("tp", "fn")), (3, "negative", ("fp", "tn"))):
-            name = shortened(side if labels[side] is None else labels[side], 18)
             line([2, x], [0.35, 1.3])
-            node(x, 1.3, sum(cells[cell] for cell in pair), f"actually {name}")
+            node(x, 1.3, sum(cells[cell] for cell in pair), names[side])
             for shift, cell, result in ((-0.5, pair[0], "flagged"), (0.5, pair[1], "not flagged")):
                 line([x, x + shift], [1.3, 2.3])
                 node(x + shift, 2.3, cells[cell], result, CELL_COLOURS[cell])
@@ -51,7 +55,8 @@ def tree(cells: Mapping[str, float], labels: Mapping[str, Any]) -> Drawing:
         "The cases, split first by the truth and then by the test. To see what a flag means, set "
         "the two flagged groups against each other."
     )
-    return Drawing(paint, (4.8, 4.0), "Natural frequencies", caption)
+    height = 3.7 + 0.3 * max(map(line_count, names.values()))
+    return Drawing(paint, (4.8, height), "Natural frequencies", caption)
 
 
 def icons(cells: Mapping[str, float]) -> Drawing:
@@ -104,5 +109,5 @@ def icons(cells: Mapping[str, float]) -> Drawing:
 
     each = "one case" if abs(total / n_squares - 1) < 0.05 else counted(total / n_squares, "case")
     caption = "Blue and orange squares are flagged, but only the blue ones rightly."
-    height = (1.5 if is_zoomed else 1.1) + 4.3 * down / across
+    height = 1.1 + 4.3 * down / across
     return Drawing(paint, (4.8, height), f"Each square is {each}", caption)

@@ -24,7 +24,7 @@ from fourfold.display._canvas import (
     next_style,
 )
 from fourfold.display._names import title_of
-from fourfold.display._text import shortened
+from fourfold.display._text import LONGEST_NAME, shortened, wrapped
 
 Data = Mapping[str, Any]
 
@@ -34,7 +34,7 @@ def _finish_score_axis(ax: Axes, axis: Data, low: float, high: float, at: float 
     if at is not None:
         side = "at or below" if axis["lower_is_positive"] else "at or above"
         text = axis["threshold_text"]
-        cut = text if len(text) < 10 else f"about {axis['threshold']:.6g}"
+        cut = text if len(text) < 12 else f"about {axis['threshold']:.6g}"
         style = guide(ax, f"flagged {side} {cut}")
         ax.axvline(at, **style | {"color": INK, "linewidth": 1.3, "zorder": 3})
     if axis["scale"] == "log":
@@ -46,8 +46,9 @@ def _finish_score_axis(ax: Axes, axis: Data, low: float, high: float, at: float 
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
 
 
-def _axis_label(axis: Data, most: int) -> str:
-    return shortened(axis["name"], most) + (" (log scale)" if axis["scale"] == "log" else "")
+def _axis_label(axis: Data) -> str:
+    name = shortened(axis["name"], LONGEST_NAME)
+    return f"{name} (log scale)" if axis["scale"] == "log" else name
 
 
 def against_threshold(columns: Mapping[str, Array], axis: Data, is_complete: bool) -> Drawing:
@@ -83,7 +84,7 @@ def against_threshold(columns: Mapping[str, Array], axis: Data, is_complete: boo
             look = dict(color=colour, linestyle=dash, linewidth=1 if rates else 1.8)
             count_axes.plot(x, columns[name][order], label=CELL_NAMES[name], **look, **style)
         up = "Cases" if not rates else title_of(rates[0]) if len(rates) == 1 else "Value"
-        label_axes(ax, f"Threshold on {_axis_label(axis, 24)}", up)
+        label_axes(ax, f"Threshold on {_axis_label(axis)}", up)
         if count_axes is not ax:
             count_axes.set_ylabel("Cases")
             count_axes.spines[["top", "left", "bottom"]].set_visible(False)
@@ -111,11 +112,11 @@ def distributions(data: Data) -> Drawing:
         for side, colour in (("negative", ORANGE), ("positive", BLUE)):
             shares, label = data["shares"][side], data["labels"][side]
             if not np.isnan(shares).any():
-                name = f"actual {shortened(side if label is None else label, 20)}"
+                name = wrapped(f"actual {side if label is None else label}", 44)
                 ax.stairs(shares, data["edges"], fill=True, color=colour, alpha=0.45, label=name)
                 ax.stairs(shares, data["edges"], color=colour, linewidth=1.2)
         beyond = "; outliers in the end bars" if any(data["overflows"]) else ""
-        label_axes(ax, _axis_label(data, 14 if beyond else 30) + beyond, "Share of its class")
+        label_axes(ax, _axis_label(data) + beyond, "Share of its class")
         in_percent(ax.yaxis)
         _finish_score_axis(ax, data, data["edges"][0], data["edges"][-1], data["line_at"])
         legend(ax, place="below")

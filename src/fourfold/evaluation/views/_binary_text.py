@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fourfold._wording import amount, counted, listed, percent, quoted
-from fourfold.display._text import WIDTH, Line, columns_taken, figure, grid, paragraph, shortened
+from fourfold.display._text import Line, figure, grid, narrowed, paragraph, wrapped
 from fourfold.display._text_parts import (
     finding_lines,
     headings,
@@ -128,16 +128,15 @@ def matrix_lines(
         for pair in ([*pairs, no_answer] if no_answer else pairs)
     ]
     body = [*zip(*columns, map(amount, [*totals, sum(totals)]), strict=True)]
-    for most in range(30, 3, -1):
-        names = [shortened("other" if x is None else x, most) for x in (positive, negative)]
-        stubs = [*(f"actual {name}" for name in names), "total"]
-        heads = [*(f"predicted {name}" for name in names), "no answer"][: len(columns)]
+    names = ["other" if x is None else x for x in (positive, negative)]
+
+    def rows_for(most: int) -> list[str]:
+        stubs = [*(wrapped(f"actual {name}", most) for name in names), "total"]
+        heads = [*(wrapped(f"predicted {x}", most) for x in names), "no answer"][: len(columns)]
         table = [[stub, *row] for stub, row in zip(stubs, body, strict=True)]
-        rows = grid([["", *heads, "total"], *table], "<" + ">" * (len(heads) + 1))
-        if max(map(columns_taken, rows)) <= WIDTH:
-            break
-    note = paragraph(no_answer_note(no_answer), "quiet") if no_answer else []
-    return [Line(rows[0], "quiet"), *map(Line, rows[1:]), *note]
+        return grid([["", *heads, "total"], *table], "<" + ">" * (len(heads) + 1))
+
+    return narrowed(rows_for) + (paragraph(no_answer_note(no_answer), "quiet") if no_answer else [])
 
 
 def size_of_sample(summary: CommonFacts) -> str | None:

@@ -11,14 +11,26 @@ from fourfold.display._page import (
     words,
 )
 from fourfold.display._page_parts import Meanings, beneath, measure_cell, methods_of, noted, titled
-from fourfold.evaluation.views._choice_text import APPARENT, goal_text
+from fourfold.evaluation.views._choice_text import (
+    APPARENT,
+    goal_text,
+    is_unguaranteed,
+    spread_text,
+    threshold_text,
+    ties_text,
+)
 from fourfold.evaluation.views._types import ChoiceSummary
 
 
 def choice_page(summary: ChoiceSummary, meanings: Meanings, page: Page) -> Page:
     rule, apparent, out_of_bag = summary["rule"], summary["apparent"], summary["out_of_bag"]
     lead = f"{rule[0].upper()}{rule[1:]}. {goal_text(summary['goal'])}"
-    answer = [lead, *page.answer, APPARENT]
+    if is_unguaranteed(summary["goal"]):
+        lead += " That may not hold in the population."
+    caution = APPARENT
+    if spread := spread_text(summary):
+        caution += f" When it was chosen again in resamples of these rows, {spread}"
+    answer = [*filter(None, (lead, ties_text(summary), *page.answer, caution))]
     tables, methods = [*page.tables], dict(page.methods)
     if out_of_bag:
         found = out_of_bag["measures"]
@@ -38,7 +50,7 @@ def choice_page(summary: ChoiceSummary, meanings: Meanings, page: Page) -> Page:
         title = "What to expect on new cases"
         tables.append(Table("out_of_bag", title, [words("Measure"), *columns], rows, notes))
         methods |= methods_of(("Out-of-bag figures", entry) for entry in found.values())
-    cut = [[text_cell(rule), Cell(str(summary["threshold"]), (summary["threshold"],))]]
+    cut = [[text_cell(rule), Cell(threshold_text(summary["ties"][0]), (summary["threshold"],))]]
     tables.append(
         Table("choice", "The choice", [words("Rule"), numbers("Threshold")], cut, [APPARENT], True)
     )

@@ -1,9 +1,11 @@
 """The summary of a chosen threshold."""
 
+from fourfold.analysis._binary_problem import BinaryProblem
 from fourfold.analysis.thresholds._choice import Choice
 from fourfold.analysis.thresholds._out_of_bag import RESAMPLES
 from fourfold.display._entries import FORMAT, estimate_entry, measure_entry
 from fourfold.evaluation.views._binary_summary import summarize_binary
+from fourfold.evaluation.views._rounding import rounded_threshold
 from fourfold.evaluation.views._types import ChoiceSummary, ConstraintEntry, OutOfBagEntry
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -11,6 +13,7 @@ from fourfold.measures._registry import MeasureSpec, parse_measure
 _OF_A_CHOICE = ("recall", "precision", "specificity", "flag_rate")
 _QUICK_TO_RESAMPLE = 100_000  # rows
 _MOST_TIES = 1000
+TIES_SHOWN = 4
 
 
 def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) -> ChoiceSummary:
@@ -48,6 +51,12 @@ def summarize_choice(choice: Choice, out_of_bag: bool | None, everything: bool) 
         "apparent": summarize_binary(problem, specs),
         "out_of_bag": _out_of_bag(choice, specs) if out_of_bag else None,
     }
+
+
+def for_reading(summary: ChoiceSummary, rounded: BinaryProblem) -> ChoiceSummary:
+    """The summary with the rule of the `rounded` problem, and its first ties rounded likewise."""
+    ties = [rounded_threshold(rounded, tie) for tie in summary["ties"][: TIES_SHOWN + 1]]
+    return summary | {"rule": str(rounded.rule), "ties": ties}
 
 
 def _out_of_bag(choice: Choice, specs: list[MeasureSpec]) -> OutOfBagEntry:

@@ -1,8 +1,9 @@
 """A chosen threshold's summary as lines of text."""
 
+import math
 from collections.abc import Mapping
 
-from fourfold._wording import amount, argument, cautious, joined, percent
+from fourfold._wording import argument, cautious, joined, percent
 from fourfold.display._text import Line, figure, grid, paragraph
 from fourfold.display._text_parts import finding_lines, interval, note_lines
 from fourfold.evaluation.views._binary_text import heading_lines
@@ -13,25 +14,41 @@ from fourfold.evaluation.views._types import (
 )
 
 APPARENT = "The apparent figures are optimistic, since the same rows chose the threshold."
-_MOST_TIES = 4
 
 
 def choice_lines(summary: ChoiceSummary) -> list[Line]:
     apparent, rule = summary["apparent"], summary["rule"]
-    lines = paragraph(rule[0].upper() + rule[1:], "heading") + paragraph(goal_text(summary["goal"]))
-    if (others := summary["tie_count"] - 1) > 0:
-        shown = [_threshold(tie) for tie in summary["ties"][1 : _MOST_TIES + 1]]
-        if others > len(shown):
-            shown.append(f"{others - len(shown):,} more")
-        lines += paragraph(f"These thresholds are as good, but flag more: {joined(shown)}.")
+    goal = goal_text(summary["goal"])
+    if is_unguaranteed(summary["goal"]):
+        goal += f" To make that hold in the population, use {argument('guarantee')}."
+    lines = paragraph(rule[0].upper() + rule[1:], "heading") + paragraph(goal)
+    lines += paragraph(ties_text(summary))
     facts = heading_lines(apparent | {"rule": None, "positive_when": None, "confusion": None})
     lines += [line._replace(role="quiet") for line in facts]
     lines += [Line(), *paragraph(_per_cases(summary["per_10000"])), Line(), *_measures(summary)]
     return lines + finding_lines(apparent["findings"])
 
 
-def _threshold(value: float) -> str:
-    return f"{value:.6g}"
+def threshold_text(value: float) -> str:
+    return str(value).removesuffix(".0")
+
+
+def ties_text(summary: ChoiceSummary) -> str:
+    shown = [*map(threshold_text, summary["ties"][1:])]
+    if (others := summary["tie_count"] - 1 - len(shown)) > 0:
+        shown.append(f"{others:,} more")
+    return f"These thresholds are as good, but flag more: {joined(shown)}." if shown else ""
+
+
+def spread_text(summary: ChoiceSummary) -> str:
+    if not (summary["out_of_bag"] and interval(spread := summary["out_of_bag"]["threshold"])):
+        return ""
+    level = percent(summary["apparent"]["confidence_level"])
+    return f"{level} of the resamples chose {spread['low']:.4g} to {spread['high']:.4g}."
+
+
+def is_unguaranteed(goal: GoalEntry) -> bool:
+    return bool(goal["limits"]) and not goal["guarantee"]
 
 
 def _bound(limit: ConstraintEntry) -> str:
@@ -52,18 +69,24 @@ def goal_text(goal: GoalEntry) -> str:
         promise = f"{text} for which {joined(limits)} holds with {confidence} confidence."
         return f"{promise} The confidence bound on {joined(worst)}."
     if limits:
-        return (
-            f"{text} with {joined(limits)} in this sample. "
-            f"To make that hold in the population, use {argument('guarantee')}."
-        )
+        return f"{text} with {joined(limits)} in this sample."
     return f"{text} in this sample."
 
 
 def _per_cases(cells: Mapping[str, float]) -> str:
+    """The wholes and their shared part are rounded, and the other parts are what that leaves."""
     tp, fn, fp = (cells[name] for name in ("tp", "fn", "fp"))
+    least = min((x for x in (tp, fn, fp) if x > 0), default=1)
+    places = min(max(1, 1 - math.floor(math.log10(least))), 10)  # two digits of the smallest part
+    right, flagged, positives = (round(round(x, 10), places) for x in (tp, tp + fp, tp + fn))
+
+    def written(count: float) -> str:
+        return f"{count:,.{places}f}".rstrip("0").removesuffix(".")
+
     return (
-        f"Of 10,000 cases, {amount(tp + fp)} are flagged: {amount(tp)} rightly and {amount(fp)} "
-        f"falsely. Of the {amount(tp + fn)} positives, {amount(fn)} are missed."
+        f"Of 10,000 cases, {written(flagged)} are flagged: {written(right)} rightly and "
+        f"{written(flagged - right)} falsely. Of the {written(positives)} positives, "
+        f"{written(positives - right)} are missed."
     )
 
 
@@ -91,6 +114,4 @@ def _measures(summary: ChoiceSummary) -> list[Line]:
         )
     text += "For the out-of-bag figures, the threshold is chosen again in each bootstrap "
     text += "resample, and judged on the rows that the resample left out."
-    if interval(spread := out_of_bag["threshold"]):
-        text += f" {level} of the resamples chose {spread['low']:.4g} to {spread['high']:.4g}."
-    return lines + paragraph(text, "quiet")
+    return lines + paragraph(f"{text} {spread_text(summary)}", "quiet")

@@ -1,9 +1,10 @@
 """The page of a result on many classes or labels."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from fourfold._wording import amount, counted, percent, quoted
+from fourfold._wording import amount, counted, listed, percent, plural, quoted
 from fourfold.display._names import title_of
 from fourfold.display._page import (
     Page,
@@ -53,7 +54,6 @@ def _square_table(summary: MultiSummary) -> Table:
 
 
 def _many_answer(summary: MultiSummary) -> list[str]:
-    noun = "class" if summary["kind"] == "multiclass" else "label"
     sentences = {
         "accuracy": "It gets {} of the cases right.",
         "balanced_accuracy": "With every class weighed alike, it gets {} right.",
@@ -67,25 +67,43 @@ def _many_answer(summary: MultiSummary) -> list[str]:
         answer[0] += (
             f" Always naming the commonest class would get {percent(majority['accuracy'])}."
         )
-    recalls = [
-        (x["measures"]["recall"], x["label"])
-        for x in summary["classes"]
-        if x["support"] and "recall" in x["measures"]
-    ]
-    if len(recalls) > 1:
-        entry, label = min(recalls, key=lambda pair: pair[0]["value"])
-        among = "" if len(summary["classes"]) == len(summary["labels"]) else " of those listed"
-        answer.append(
-            f"The {noun}{among} that it finds least is {quoted(label)}, at {bracketed(entry)}."
-        )
-    for pair in (summary["most_confused"] or ())[:1]:
-        answer[-1] += (
-            f" Its commonest error is to take {quoted(pair['actual'])} for "
-            f"{quoted(pair['predicted'])}: {counted(pair['count'], 'case')}."
-        )
+    answer.append(" ".join(filter(None, (_least_found(summary), _commonest_error(summary)))))
     return [text for text in answer if text] + reading_note(
         summary["measures"], summary["confidence_level"]
     )
+
+
+def _least_found(summary: MultiSummary) -> str:
+    """Name every class that ties for the lowest recall, or none if no class stands out."""
+    found = [x for x in summary["classes"] if x["support"] and "recall" in x["measures"]]
+    if len(found) < 2:
+        return ""
+    entry = min((x["measures"]["recall"] for x in found), key=lambda one: one["value"])
+    least = [
+        x["label"] for x in found if math.isclose(x["measures"]["recall"]["value"], entry["value"])
+    ]
+    if len(least) == len(found) and entry["value"] > 0:
+        return ""
+    noun = "class" if summary["kind"] == "multiclass" else "label"
+    among = "" if len(summary["classes"]) == len(summary["labels"]) else " of those listed"
+    if len(least) == 1:
+        return (
+            f"The {noun}{among} that it finds least is {quoted(least[0])}, at {bracketed(entry)}."
+        )
+    return (
+        f"The {plural(noun)}{among} that it finds least are {listed(least, most=WIDEST_MATRIX)}, "
+        f"each at {percent(entry['value'])}."
+    )
+
+
+def _commonest_error(summary: MultiSummary) -> str:
+    if not summary["most_confused"]:
+        return ""
+    pair, *others = summary["most_confused"]
+    is_tied = any(math.isclose(other["count"], pair["count"]) for other in others)
+    subject = "One of its commonest errors" if is_tied else "Its commonest error"
+    mistake = f"{quoted(pair['actual'])} for {quoted(pair['predicted'])}"
+    return f"{subject} is to take {mistake}: {counted(pair['count'], 'case')}."
 
 
 def multi_page(summary: MultiSummary, meanings: Meanings, class_methods: Mapping[str, str]) -> Page:

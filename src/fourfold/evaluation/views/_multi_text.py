@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from fourfold._wording import amount, counted, percent
@@ -9,15 +10,16 @@ from fourfold.display._entries import (
     IntervalEntry,
 )
 from fourfold.display._text import (
-    SHORTEST,
     WIDTH,
     Line,
     columns_taken,
     figure,
     grid,
+    label_text,
     label_texts,
     narrowed,
     paragraph,
+    wrapped,
 )
 from fourfold.display._text_parts import finding_lines, headings, measure_lines
 from fourfold.evaluation.views._binary_text import (
@@ -33,6 +35,7 @@ from fourfold.evaluation.views._types import (
 
 WIDEST_MATRIX = 15  # classes
 _CONFUSED_SHOWN = 5
+_TALLEST_HEAD = 3  # lines
 
 
 def multi_lines(summary: MultiSummary, everything: bool = False) -> list[Line]:
@@ -86,20 +89,25 @@ def square_lines(labels: Sequence[Any], matrix: Sequence[Sequence[float]]) -> li
     table.append([*map(sum, zip(*table, strict=True))] or [0])
     last = ["no answer", "total"] if len(table[0]) > size + 1 else ["total"]
 
-    def rows_for(most: int) -> list[str]:
+    def rows_for(most: int, is_numbered: bool) -> list[str]:
         stubs, heads = label_texts(labels, max(most, 12)), label_texts(labels, most)
-        if most == SHORTEST or len(set(heads)) < size:  # numbers serve where names cannot
+        if is_numbered:
             heads = [f"#{place}" for place in range(1, size + 1)]
-            stubs = [f"{head} {stub}" for head, stub in zip(heads, stubs, strict=True)]
+            stubs = [
+                wrapped(f"{head} {label_text(x)}", max(most, 12))
+                for head, x in zip(heads, labels, strict=True)
+            ]
         body = (
             [stub, *map(amount, row)] for stub, row in zip([*stubs, "total"], table, strict=True)
         )
         return grid([["actual", *heads, *last], *body], "<" + ">" * len(table[0]))
 
-    lines = narrowed(rows_for)
-    if max(columns_taken(line.text) for line in lines) > WIDTH:
-        return []
-    return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
+    for is_numbered in (False, True):  # numbers head the columns where names cannot
+        lines = narrowed(partial(rows_for, is_numbered=is_numbered))
+        is_narrow = max(columns_taken(line.text) for line in lines) <= WIDTH
+        if is_narrow and lines[0].text.count("\n") < _TALLEST_HEAD:
+            return [Line("Rows are actual, and columns are predicted.", "quiet"), *lines]
+    return []
 
 
 def _limits(entry: IntervalEntry | ConfusedPair) -> str:

@@ -34,11 +34,17 @@ def matrix_table(labels: Sequence[Any], matrix: Sequence[Sequence[float]], is_tw
     kinds = [["tp", "fn"], ["fp", "tn"]]
     details = [["true positives", "false negatives"], ["false positives", "true negatives"]]
 
+    errors = (
+        x for row, counts in enumerate(matrix) for column, x in enumerate(counts) if row != column
+    )
+    commonest = max(errors, default=0)
+
     def cell(row: int, column: int) -> Cell:
         look = {"tone": "right" if row == column else "wrong" if matrix[row][column] else "none"}
         if is_two:
             look |= {"live": kinds[row][column], "detail": details[row][column]}
-        return count_cell(matrix[row][column], **look)
+        shade = matrix[row][column] / commonest if look["tone"] == "wrong" else 0
+        return count_cell(matrix[row][column], **look)._replace(shade=shade)
 
     def total(counts: Iterable[float], cells: Iterable[str]) -> Cell:
         return count_cell(sum(counts), tone="total", live="+".join(cells) if is_two else "")

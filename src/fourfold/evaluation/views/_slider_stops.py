@@ -1,13 +1,11 @@
 """What a report's sliders look up: the result at about 200 thresholds."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
-
-import numpy as np
 
 from fourfold.analysis._binary_problem import BinaryProblem, population_size
 from fourfold.analysis._sweep import parse_count_measure, sweep, thinned_cuts
+from fourfold.evaluation.views._rounding import rough_threshold
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -28,25 +26,7 @@ def starting_view(problem: BinaryProblem) -> BinaryProblem:
         return problem
     columns = sweep(problem, ("fp", "fn"), thinned=True)
     cut = columns["threshold"][1:].tolist()[abs(columns["fp"] - columns["fn"])[1:].argmin()]
-    return problem.at_threshold(_shortest(problem, cut))
-
-
-def _shortest(problem: BinaryProblem, cut: float) -> float:
-    """The threshold of fewest digits that flags the same rows or, in large data, nearly so."""
-    ranking = problem.ranking
-    if ranking.scale.grades is not None:
-        return cut
-    if not isinstance(cut, float) or not math.isfinite(cut) or problem.edges is not None:
-        return cut
-    ranks = np.array(ranking.ranks_at(cut))
-    slack = np.minimum(ranks, [side.size for side in ranking.sides] - ranks) // 500
-    rounding = ROUND_CEILING if ranking.scale.lower_is_positive else ROUND_FLOOR
-    exact = Decimal(problem.format_threshold(cut))
-    for digits in range(1, 17):
-        short = float(Context(digits, rounding).create_decimal(exact))
-        if math.isfinite(short) and (abs(ranking.ranks_at(short) - ranks) <= slack).all():
-            return short
-    return cut
+    return problem.at_threshold(rough_threshold(problem, cut))
 
 
 def _views(start: BinaryProblem) -> list[BinaryProblem]:
@@ -55,7 +35,7 @@ def _views(start: BinaryProblem) -> list[BinaryProblem]:
     if ranking is None:
         return [start]
     cuts = thinned_cuts(ranking, _EVEN_CUTS, _END_CUTS).tolist()
-    thresholds = [ranking.nothing_flagged, *(_shortest(start, cut) for cut in cuts)]
+    thresholds = [ranking.nothing_flagged, *(rough_threshold(start, cut) for cut in cuts)]
     if ranking.scale.probabilities:
         thresholds += filter(start.can_cut_at, (twentieth / 20 for twentieth in range(1, 20)))
     by_ranks = {ranking.ranks_at(one): start.at_threshold(one) for one in thresholds}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from fourfold._wording import amount, quoted
+from fourfold._wording import amount, percent, quoted
 from fourfold.display._page import Page
 from fourfold.display._page_parts import Meanings, measure_table, methods_of, titled
 from fourfold.evaluation.views._binary_page import cells_table
@@ -59,6 +59,10 @@ def with_sliders(
         f"No threshold was given, so this starts where about as many cases are flagged as are "
         f"positive: {start['rule']}. That is no recommendation."
     )
+    share = percent(data["prevalences"][data["home"]])
+    basis = f"a prevalence of {share}, {prevalence_source(whole)}"
+    if whole["rule"]:
+        basis += f", and the rule: {whole['rule']}"
     sliders = {
         "data": {
             **data,
@@ -68,7 +72,10 @@ def with_sliders(
         },
         "sentence": "".join(part.get("text") or rounded[part["figure"]] for part in parts),
         "caution": "" if is_reported else caution,
+        # These follow the sliders. Each other part says what it is for.
         "tables": ("confusion", "measures"),
+        "plots": ("roc", "precision_recall", "prevalence", "scores"),
+        "basis": basis,
     }
     methods = {**page.methods, **methods_of(titled(start["measures"] | whole["measures"]))}
     return replace(page, tables=tables, methods=methods), sliders

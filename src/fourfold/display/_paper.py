@@ -1,0 +1,51 @@
+"""Splits a table that is too wide for paper, where nothing can scroll."""
+
+from fourfold.display._page import Cell, Table
+from fourfold.display._text import columns_taken
+
+# In points, to match the print rules of report.css. A letter is as wide as in a wide, bold font.
+_PAGE = 500  # A4, less its margins
+_PADDING = 10
+_LETTER, _SMALL_LETTER = 6.4, 5.6
+_LONGEST_WORD = 26  # letters; the page may split a longer word
+
+
+def has_long_word(text: str) -> bool:
+    return any(columns_taken(word) > _LONGEST_WORD for word in text.split())
+
+
+def parts_for_paper(table: Table) -> list[Table]:
+    """Runs of columns that each fit a page. All begin with the columns that name the rows."""
+    widths = [
+        _PADDING
+        + max(
+            [
+                _SMALL_LETTER * _widest_word(column.title),
+                *(_width(row[place], column.is_text) for row in table.rows),
+            ]
+        )
+        for place, column in enumerate(table.columns)
+    ]
+    if sum(widths) <= _PAGE:
+        return [table]
+    stub = 1
+    while table.columns[stub].is_text and sum(widths[: stub + 1]) <= _PAGE / 2:
+        stub += 1
+    runs = [[*range(stub + 1)]]
+    for place in range(stub + 1, len(widths)):
+        if sum(widths[x] for x in runs[-1]) + widths[place] > _PAGE:
+            runs.append([*range(stub)])
+        runs[-1].append(place)
+    return [table.with_columns(run) for run in runs]
+
+
+def _widest_word(text: str) -> float:
+    """In letters, of which a capital takes a quarter more."""
+    widths = (columns_taken(word) + sum(map(str.isupper, word)) / 4 for word in text.split())
+    return min(max(widths, default=0), _LONGEST_WORD * 1.25)
+
+
+def _width(cell: Cell, is_text: bool) -> float:
+    """Text wraps between its words, and a figure or an interval does not."""
+    measure = _widest_word if is_text else len
+    return max(_LETTER * measure(cell.text), _SMALL_LETTER * 0.85 * measure(cell.detail))
