@@ -1,18 +1,33 @@
 """The report in headless Chromium. Without that browser, these are skipped."""
 
+import io
 import math
 import os
 import re
 import shutil
+from collections import Counter
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 from pytest import approx
 
 import fourfold as ff
 from examples import gallery
-from tests.display.awkward import ACTUAL, AWKWARD, MARKUP, PROBA, labelled
+from tests.display.awkward import (
+    ACTUAL,
+    AWKWARD,
+    LONG_CLASSES,
+    LONG_MODELS,
+    MARKUP,
+    PROBA,
+    ferritin,
+    labelled,
+    long_classes,
+    long_matrix,
+    long_models,
+)
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="There is no Chromium")]
@@ -152,6 +167,92 @@ def test_it_reads_without_javascript_and_in_print(opened):
         page.emulate_media(media="print")
         assert not page.is_visible("#threshold")
         assert page.locator("table.more").bounding_box()["height"] > 100
+
+
+def printed(page):
+    """The text of the report on A4. The plots are left out, since they repeat names and counts."""
+    page.add_style_tag(content="figure { display: none }")
+    sheets = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    return " ".join(sheet.extract_text() for sheet in sheets)
+
+
+def overflow_on_paper(page):
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 672, "height": 1000})  # A4 less its margins
+    return page.evaluate("document.documentElement.scrollWidth") - 672
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [LONG_CLASSES, [f"{x} {n}" for x in LONG_CLASSES for n in "wxyz"], [*map(str, range(30))]],
+    ids=["6 long", "24 long", "30 short"],
+)
+def test_a_printed_pdf_has_every_name_and_count_whole(opened, labels):
+    with opened(long_classes(labels)) as page:
+        text = printed(page).partition("Confusion matrix")[2].partition("Rows are actual")[0]
+        assert overflow_on_paper(page) == 0
+    matrix = long_matrix(labels)
+    counts = [*matrix.ravel(), *matrix.sum(axis=0), *matrix.sum(axis=1), matrix.sum()]
+    assert Counter(f"{count:,}" for count in counts) <= Counter(text.split())
+    for label in labels:  # once for its row, and once for its column
+        assert "".join(text.split()).count(label.replace(" ", "")) >= 2
+
+
+def test_a_printed_comparison_has_every_model_and_figure_whole(opened):
+    scores = {f"{x}_{n}": PROBA**n for x in LONG_MODELS for n in (1, 2, 3)}
+    with opened(ff.compare(ACTUAL, y_proba=scores)) as page:
+        text = printed(page).partition("Each model")[2].partition("With each value")[0]
+    for name, proba in scores.items():
+        assert name in "".join(text.split())
+        assert f"{(proba[ACTUAL == 1] >= 0.5).mean():.3f}" in text.split()
+
+
+def test_every_kind_of_report_fits_the_paper(opened):
+    wide = ff.ProbabilityTable.from_rows(
+        {"a": LONG_CLASSES * 2, "b": [x.upper() + n for x in LONG_CLASSES for n in "MW"]}
+    )
+    awkward = {
+        "markup": labelled(MARKUP * 3),
+        "two": ferritin(),
+        "models": long_models(3),
+        "wide": wide,
+    }
+    for name, result in (gallery.results() | awkward).items():
+        with opened(result) as page:
+            assert overflow_on_paper(page) == 0, name
+
+
+def test_what_does_not_follow_the_sliders_says_what_it_is_for(opened):
+    with opened(ff.evaluate(ff.Confusion(tp=18, fn=2, fp=60, tn=120))) as page:
+        assert "are for a prevalence of 10%, as in this sample" in page.inner_text(".findings")
+        assert "It is for" not in page.inner_text("main")
+        page.get_by_role("slider", name="Prevalence").press("PageUp")
+        for kind in ("tree", "icons", "confusion"):
+            assert "It is for a prevalence of 10%" in page.inner_text(f"figure.{kind}")
+        assert "It is for" not in page.inner_text("figure.prevalence")
+
+
+def test_a_commoner_error_is_shaded_deeper(opened):
+    def opacities():
+        cells = page.locator("table.confusion .wrong").all()
+        colours = (cell.evaluate("x => getComputedStyle(x).backgroundColor") for cell in cells)
+        return [float(re.findall(r"[\d.]+", colour)[3]) for colour in colours]
+
+    with opened(ff.evaluate(list("abc"), list("bcc"), count=[6, 370, 50])) as page:
+        few, many = opacities()
+        assert many > 3 * few
+    with opened(ff.evaluate(ff.Confusion(tp=94, fn=6, fp=370, tn=630))) as page:
+        missed, false = opacities()
+        assert false > 3 * missed
+        page.get_by_role("slider", name="Prevalence").press("End")
+        missed, false = opacities()
+        assert missed > 3 * false
+
+
+def test_a_finger_can_work_the_sliders(opened):
+    with opened(EV, width=360) as page:
+        for control in ("#threshold", "#prevalence", "#reset"):
+            assert page.locator(control).bounding_box()["height"] >= 44
 
 
 def test_every_kind_of_report_fits_a_phone(opened):

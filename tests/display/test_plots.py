@@ -9,13 +9,26 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from pytest import approx
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import fourfold as ff
 from examples import gallery
-from tests.display.awkward import ACTUAL, AWKWARD, PROBA, SCORES, labelled, three
+from tests.display.awkward import (
+    ACTUAL,
+    AWKWARD,
+    LONG_CLASSES,
+    LONG_MODELS,
+    PROBA,
+    SCORES,
+    ferritin,
+    labelled,
+    long_classes,
+    long_models,
+    three,
+)
 from tests.helpers import binormal, counts
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -150,6 +163,50 @@ def test_long_names_stay_apart():
     ax = ff.compare(ACTUAL, y_score=dict.fromkeys(names, SCORES)).plot(axes(), kind="roc")
     assert "01_15" in legend(ax)[0]
     assert "03_22" in legend(ax)[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "kinds", "names"),
+    [
+        (ferritin, "scores tradeoff counts", ["ferritin (ng/mL)"]),
+        (ferritin, "scores tree confusion", LONG_CLASSES[:2]),
+        (long_classes, "confusion classes", LONG_CLASSES),
+        (
+            lambda: long_classes([f"{x} {n}" for x in LONG_CLASSES for n in "abc"]),
+            "confusion",
+            LONG_CLASSES,
+        ),
+        (lambda: long_models(2), "differences", LONG_MODELS[:2]),
+        (lambda: long_models(3), "differences models roc reliability decision", LONG_MODELS),
+        (
+            lambda: ff.ProbabilityTable.from_rows(
+                {LONG_MODELS[0]: LONG_CLASSES[:3], LONG_MODELS[1]: LONG_CLASSES[3:]}
+            ),
+            "mosaic",
+            [*LONG_CLASSES, *LONG_MODELS[:2]],
+        ),
+    ],
+)
+def test_long_names_are_whole_and_inside_the_picture(make, kinds, names):
+    for kind in kinds.split():
+        with make()._drawing(kind, {})._alone() as figure:
+            figure.draw_without_rendering()
+            texts = {
+                "".join(x.get_text().split()): x for x in figure.findobj(Text) if x.get_visible()
+            }
+            for name in names:
+                holders = [x for text, x in texts.items() if name.replace(" ", "") in text]
+                assert holders, (kind, name)
+                for corner in (x for one in holders for x in one.get_window_extent().corners()):
+                    assert figure.bbox.padded(1).contains(*corner), (kind, name)
+
+
+@pytest.mark.parametrize("kind", ["roc", "precision_recall", "det", "gain", "lift", "reliability"])
+def test_no_curve_can_pass_through_the_legend(kind):
+    ax = EV.plot(Figure(layout="constrained").add_subplot(), kind=kind)
+    ax.figure.draw_without_rendering()
+    assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
 
 
 def test_a_legend_stays_on_a_plain_figure_and_text_shows_on_a_dark_one():

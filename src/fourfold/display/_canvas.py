@@ -196,8 +196,10 @@ def legend(ax: Axes, *others: Axes, place: str = "below", columns: int = 2) -> N
 
         clearance = 20 + 12 * line_count(ax.get_xlabel()) if place == "below" else 0
         drop = offset_copy(ax.transAxes, ax.figure, y=-clearance, units="points")
-        entry = 0.5 + LETTER * max(map(columns_taken, labels))  # inches, with its sample
-        columns = max(1, min(columns, int(ax.get_figure().figure.get_figwidth() / entry)))
+        # In inches, each with its sample of the line.
+        widest = sorted((0.5 + LETTER * columns_taken(label) for label in labels), reverse=True)
+        while columns > 1 and sum(widest[:columns]) > ax.get_figure().figure.get_figwidth():
+            columns -= 1
         _heighten(ax, math.ceil(sum(map(line_count, labels)) / columns) - 2)
         where = dict(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=drop)
         where |= dict(ncols=columns, frameon=False, columnspacing=1.2)

@@ -8,6 +8,7 @@ _PAGE = 500  # A4, less its margins
 _PADDING = 10
 _LETTER, _SMALL_LETTER = 6.4, 5.6
 _LONGEST_WORD = 26  # letters; the page may split a longer word
+_SPLIT_WORD = 20  # letters, which the column of such a word gets
 
 
 def has_long_word(text: str) -> bool:
@@ -41,8 +42,10 @@ def parts_for_paper(table: Table) -> list[Table]:
 
 def _widest_word(text: str) -> float:
     """In letters, of which a capital takes a quarter more."""
+    if has_long_word(text):
+        return _SPLIT_WORD
     widths = (columns_taken(word) + sum(map(str.isupper, word)) / 4 for word in text.split())
-    return min(max(widths, default=0), _LONGEST_WORD * 1.25)
+    return max(widths, default=0)
 
 
 def _width(cell: Cell, is_text: bool) -> float:

@@ -12,7 +12,7 @@ from fourfold._wording import decimal, printable
 WIDTH = 80
 LONGEST_NAME = 120  # columns; a name of more is cut in the middle
 _SHORTEST = 6  # columns for a label
-_UNBROKEN = 14  # columns; a word of no more is never split
+_UNBROKEN = 20  # columns; a word of no more is split only at a joint
 _JOINT = re.compile(r"(?<=[_/-])(?=[^\W_])")  # where a name without spaces may be split
 Role = Literal["plain", "heading", "quiet", "warning"]
 
@@ -61,21 +61,21 @@ def filled(text: str, most: int) -> str:
         return text
     lines = [""]
     for word in re.findall(r" *[^ ]+ *", text):
-        for piece in _pieces(word, max(most, _UNBROKEN)):
-            if lines[-1] and columns_taken(lines[-1] + piece.rstrip()) > most:
+        pieces = [word] if columns_taken(word.rstrip()) <= most else _pieces(word, most)
+        for place, piece in enumerate(pieces):
+            # A word that must be split begins a line, so that its start is easy to find.
+            if lines[-1] and columns_taken(lines[-1] + (piece if place else word).rstrip()) > most:
                 lines.append("")
             lines[-1] += piece
     return "\n".join(line.rstrip() for line in lines)
 
 
 def _pieces(word: str, most: int) -> list[str]:
-    if columns_taken(word.rstrip()) <= most:
-        return [word]
     pieces = []
     for part in _JOINT.split(word):
         pieces.append("")
         for letter in part:
-            if columns_taken((pieces[-1] + letter).rstrip()) > most:
+            if columns_taken((pieces[-1] + letter).rstrip()) > max(most, _UNBROKEN):
                 pieces.append("")
             pieces[-1] += letter
     return pieces

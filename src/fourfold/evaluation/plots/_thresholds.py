@@ -39,6 +39,7 @@ def _finish_score_axis(ax: Axes, axis: Data, low: float, high: float, at: float 
         ax.axvline(at, **style | {"color": INK, "linewidth": 1.3, "zorder": 3})
     if axis["scale"] == "log":
         ax.set_xscale("log")
+        ax.locator_params(axis="x", numticks=7)  # or long numbers would touch
         ax.xaxis.set_major_formatter(lambda tick, _: f"{tick:,.10g}")
         ax.xaxis.set_minor_formatter("")
         ax.set_xlim(low / (high / low) ** 0.02, high * (high / low) ** 0.02)

@@ -139,15 +139,19 @@ def _class_lines(summary: MultiSummary) -> list[Line]:
     classes, noun = summary["classes"], _noun(summary)
     level = percent(summary["confidence_level"])
 
-    def rows_for(most: int) -> list[str]:
-        names = label_texts([one["label"] for one in classes], most)
-        rows = [[noun, "support", *(f"{key} ({level})" for key in classes[0]["measures"])]]
-        for name, one in zip(names, classes, strict=True):
-            found = (f"{figure(x['value'])} {_limits(x)}" for x in one["measures"].values())
-            rows.append([name, amount(one["support"]), *found])
-        return grid(rows, "<>" + "<" * (len(rows[0]) - 2))
-
-    lines = narrowed(rows_for)
+    rows = [["support", *(f"{key} ({level})" for key in classes[0]["measures"])]]
+    for one in classes:
+        found = (f"{figure(x['value'])} {_limits(x)}" for x in one["measures"].values())
+        rows.append([amount(one["support"]), *found])
+    figures = grid(rows, ">" + "<" * (len(rows[0]) - 1))
+    room = max(WIDTH - 2 - max(map(len, figures)), len(noun))
+    # The figures leave little room, so a long name goes on a line of its own, above them.
+    names = [noun, *label_texts([one["label"] for one in classes], WIDTH)]
+    stubs = [name if columns_taken(name) <= room else "" for name in names]
+    header, *body = grid([*zip(stubs, figures, strict=True)], "<<")
+    lines = [Line(header, "quiet")]
+    for name, stub, row in zip(names[1:], stubs[1:], body, strict=True):
+        lines += [Line(row)] if stub else [Line(name), Line(row)]
     if len(classes) == len(summary["labels"]):
         return lines
     which = "weakest, by F1" if summary["confusion"] else "commonest"
