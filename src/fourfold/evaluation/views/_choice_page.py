@@ -29,7 +29,7 @@ def choice_page(summary: ChoiceSummary, meanings: Meanings, page: Page) -> Page:
         lead += " That may not hold in the population."
     caution = APPARENT
     if spread := spread_text(summary):
-        caution += f" When it was chosen again in resamples of these rows, {spread}"
+        caution += f" Choosing again in resamples of the rows shows how far it can vary: {spread}"
     answer = [*filter(None, (lead, ties_text(summary), *page.answer, caution))]
     tables, methods = [*page.tables], dict(page.methods)
     if out_of_bag:
