@@ -1,8 +1,10 @@
 """Nothing wins a search, a comparison or a gate by being undefined, and no note is lost."""
 
+import json
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
 import sklearn
 from pytest import approx
@@ -13,8 +15,10 @@ from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from typer.testing import CliRunner
 
 import fourfold as ff
+from fourfold.cli._app import app
 
 RNG = np.random.default_rng(0)
 KIND = RNG.choice(4, 600, p=[0.85, 0.05, 0.05, 0.05])
@@ -177,3 +181,15 @@ def test_a_report_names_the_adjustment(tmp_path):
 def test_there_is_a_limit_on_resamples():
     with pytest.raises(ff.InputError, match="limit is 1,000,000"):
         ff.evaluate(KIND, FAIR).estimate("accuracy", method="bootstrap", resamples=10**12)
+
+
+@pytest.mark.parametrize("flags", ["", "--by half", "--fold half"])
+def test_a_model_that_predicts_one_class_fails_a_gate(tmp_path, flags):
+    rows = dict(actual=KIND, predicted=LAZY, half=np.arange(600) % 2)
+    pl.DataFrame(rows).write_csv(path := tmp_path / "rows.csv")
+    command = ["evaluate", str(path), *flags.split(), "--require", "precision_macro >= 0.5"]
+    done = CliRunner().invoke(app, [*command, "--json"])
+    outcomes = json.loads(done.stdout)["requirements"]
+    assert (done.exit_code, {outcome["passed"] for outcome in outcomes}) == (1, {False})
+    assert outcomes[0]["found"] == approx(precision(LAZY))
+    assert "Counted as 0" in done.stderr

@@ -213,7 +213,7 @@ def test_printing_stays_on_a_screen(rng, classes):
     assert len(lines) <= 60
     assert max(map(len, lines)) <= 80
     assert all(line.isprintable() for line in lines)
-    assert any(" 2 " in line and " 0.000 " in line for line in lines)
+    assert " 0.000 " in lines[lines.index(r"a long name for \x1b[31m the class 2") + 1]
 
 
 def test_an_infinite_log_loss_is_not_clipped():

@@ -38,6 +38,7 @@ def test_a_segment_that_loses_every_row_is_listed_as_undefined(kind, tmp_path):
     assert list(weeks)[-1] == "w3"
     assert math.isnan(weeks["w3"]["roc_auc"].value)
     assert weeks["w3"].to_dict()["measures"]["recall"]["value"] is None
+    assert "undefined" in weeks["w3"]._repr_html_()
     assert weeks.to_frame()["rows"].to_list() == [100, 100, 0]
     [finding] = [x for x in weeks.findings if x.code == "empty_segment"]
     assert "'w3'" in finding.message

@@ -36,12 +36,19 @@ def requirements_in(texts: list[str] | None, is_of_difference: bool) -> list[Req
 def check_measures(
     result: AnyEvaluation | Segments | CrossValidation, requirements: Sequence[Requirement]
 ) -> list[dict[str, Any]]:
-    """Of segments, the whole and every one of them must pass."""
+    """Of segments, the whole and every one of them must pass. See also `Problem.strict`."""
+    if isinstance(result, CrossValidation):
+        folds, [name] = result._model_set, result.models
+        strict = folds.problem(name).strict
+        return [one.outcome(folds.estimate(name, strict(one.spec))) for one in requirements]
     if not isinstance(result, Segments):
-        return [one.outcome(result.estimate(one.spec.key)) for one in requirements]
+        strict = result._problem.strict
+        return [one.outcome(result._estimate(strict(one.spec))) for one in requirements]
     parts = list(zip(result._segmentation.keys, result._segmentation.segments, strict=True))
     return check_measures(result.overall, requirements) + [
-        one.outcome(segment.estimate(one.spec), f"the segment {quoted(key_text(key))}")
+        one.outcome(
+            segment.estimate(one.spec, is_strict=True), f"the segment {quoted(key_text(key))}"
+        )
         for one in requirements
         for key, segment in parts
     ]
@@ -128,4 +135,5 @@ def failure_text(outcome: Mapping[str, Any]) -> str:
     if outcome["shortfall"] < 1e-12 * abs(limit) or found == limit:
         return f"{start} It is just at the limit."
     digits = next((x for x in range(4, 17) if f"{found:.{x}g}" != f"{limit:.{x}g}"), 4)
-    return f"{start} It is {found:.{digits}g}, which misses by {outcome['shortfall']:.3g}."
+    text = f"{start} It is {found:.{digits}g}, which misses by {outcome['shortfall']:.3g}."
+    return f"{text} {outcome['note']}" if outcome["note"] else text

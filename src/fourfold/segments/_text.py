@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fourfold._wording import amount, counted, joined, listed, percent
 from fourfold.display._differences import outcome_text, p_value_text
-from fourfold.display._text import Line, figure, grid, narrowed, paragraph, shortened
+from fourfold.display._text import Line, figure, grid, narrowed, paragraph, wrapped
 from fourfold.display._text_parts import interval
 from fourfold.segments._summary import SegmentEntry, SegmentsSummary, ranked, stands_out
 
@@ -40,7 +40,7 @@ def _table_lines(summary: SegmentsSummary, measure: str, everything: bool) -> li
             difference = test["difference"]
             rows.append(
                 [
-                    shortened(segment["name"], name_width),
+                    wrapped(segment["name"], name_width),
                     amount(segment["rows"]),
                     figure(own["value"]),
                     interval(own),

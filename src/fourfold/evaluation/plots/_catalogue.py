@@ -176,6 +176,8 @@ def binary_plots(
 
 def usual_kinds(problem: BinaryProblem) -> list[str]:
     """Return the kinds of plot that a report of this problem shows, in their order."""
+    if problem.is_empty:
+        return []
     has_both = problem.has_both_classes
     has_scores, has_table = problem.evidence.ranking is not None, problem.has_table
     offers = {
