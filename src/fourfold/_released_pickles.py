@@ -5,6 +5,8 @@ and the registry's `_unpickled`: if one of those moves, a test fails until it is
 """
 
 import sys
+from collections.abc import Callable
+from threading import Lock
 from types import ModuleType
 from typing import Any
 
@@ -31,13 +33,17 @@ def _rename_fields(value: object) -> None:
             state[_RENAMED_FIELDS.get(name, name)] = state.pop(name)
 
 
-def _migrating_to(current: type) -> type:
-    """A class whose instances turn into `current` ones as they are unpickled."""
+def _migrating_to(current: type, **added: Callable[[], object]) -> type:
+    """A class whose instances turn into `current` ones as they are unpickled.
+
+    `added` makes each field that the release lacked.
+    """
 
     class Released:
         def __setstate__(self, state: dict[str, Any]) -> None:
             _rename_fields([*state.values()])
             vars(self).update({_RENAMED_FIELDS.get(x, x): y for x, y in state.items()})
+            vars(self).update({name: make() for name, make in added.items()})
             self.__class__ = current
 
     return Released
@@ -45,7 +51,7 @@ def _migrating_to(current: type) -> type:
 
 _MOVED: dict[str, dict[str, type]] = {
     "fourfold.workflows": {},
-    "fourfold.workflows._accumulator": {"Accumulator": _migrating_to(Accumulator)},
+    "fourfold.workflows._accumulator": {"Accumulator": _migrating_to(Accumulator, _lock=Lock)},
     "fourfold.workflows._scorer": {"_Scorer": _migrating_to(Scorer)},
     "fourfold.results": {},
     "fourfold.results._tally": {"Tally": _migrating_to(Tally)},

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from dataclasses import replace
+from threading import Lock
 from typing import Any, Literal, Self
 
 from fourfold._typing import Direction, IntoArray, IntoBins, IntoColumn, IntoData, IntoLabel
@@ -11,6 +12,7 @@ from fourfold.evaluation._evaluate import evaluate
 from fourfold.evaluation._multi import EvaluationResult
 from fourfold.evaluation._tallies import public_tally, tally
 from fourfold.evaluation._tally import Tally
+from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._running import RunningTally
 from fourfold.tallies._store import read_tally, write_tally
 
@@ -19,7 +21,8 @@ class Accumulator:
     """A running tally for a training loop. It can be pickled, and merged with other workers'.
 
     The arguments hold for every batch, and mean what they do in `evaluate`. Predicted classes and
-    binned scores take constant memory. Exact scores take memory for each distinct score.
+    binned scores take constant memory. Exact scores take memory for each distinct score. Threads
+    may share one accumulator.
 
     Args:
         pos_label: The positive one of two classes. Labels such as 0/1 and yes/no need none.
@@ -72,7 +75,7 @@ class Accumulator:
             "score_bins": score_bins,
             "missing": missing,
         }
-        self._running = RunningTally()
+        self._running, self._lock = RunningTally(), Lock()
 
     def update(
         self,
@@ -120,7 +123,8 @@ class Accumulator:
             cluster=cluster,
             **self._settings,
         )
-        self._running.add(batch._data)
+        with self._lock:
+            self._running.add(batch._data)
 
     def merge(self, *others: "Accumulator | Tally") -> Self:
         """Add the rows of other accumulators or tallies. If one is refused, none is added.
@@ -136,14 +140,17 @@ class Accumulator:
             >>> ff.Accumulator().merge(ff.tally([1, 0], [1, 0]), ff.tally([1], [0]))
             <Accumulator of 3 rows>
         """
-        merged = replace(self._running, parts=[*self._running.parts])
+        # The others are read first: holding two locks could deadlock a.merge(b) with b.merge(a).
+        parts: list[AnyTally] = []
         for other in others:
             if not isinstance(other, Accumulator | Tally):
                 raise InputError(f"Give accumulators or tallies, not {type(other).__name__}.")
-            parts = [other._data] if isinstance(other, Tally) else other._running.parts
+            parts += [other._data] if isinstance(other, Tally) else other._parts()
+        with self._lock:
+            merged = replace(self._running, parts=[*self._running.parts])
             for part in parts:
                 merged.add(part)
-        self._running = merged
+            self._running = merged
         return self
 
     def reset(self) -> None:
@@ -156,7 +163,8 @@ class Accumulator:
             >>> running
             <Accumulator of 0 rows>
         """
-        self._running = RunningTally()
+        with self._lock:
+            self._running = RunningTally()
 
     def tally(self) -> Tally:
         """The batches so far, as one tally.
@@ -173,9 +181,9 @@ class Accumulator:
             >>> running.tally()
             Confusion(tp=1, fn=1, fp=0, tn=1)
         """
-        if not self._running.parts:
+        if (total := self._total()) is None:
             raise InputError("The accumulator is empty. Give it a batch with update.")
-        return public_tally(self._running.total())
+        return public_tally(total)
 
     def evaluate(
         self,
@@ -205,17 +213,25 @@ class Accumulator:
             self.tally(), threshold=threshold, confidence_level=confidence_level, seed=seed
         )
 
+    def _parts(self) -> list[AnyTally]:
+        with self._lock:
+            return [*self._running.parts]
+
+    def _total(self) -> AnyTally | None:
+        with self._lock:
+            return self._running.total() if self._running.parts else None
+
     def __getstate__(self) -> dict[str, Any]:
         # The rows go in the saved tally's format, so that a pickle names no private class.
         saved = io.BytesIO()
-        if self._running.parts:
-            write_tally(self._running.total(), saved)
+        if (total := self._total()) is not None:
+            write_tally(total, saved)
         return {"settings": self._settings, "tally": saved.getvalue()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._settings, self._running = state["settings"], RunningTally()
+        self._settings, self._running, self._lock = state["settings"], RunningTally(), Lock()
         if state["tally"]:
             self._running.add(read_tally(io.BytesIO(state["tally"]), "This accumulator's tally"))
 
     def __repr__(self) -> str:
-        return f"<Accumulator of {sum(part.rows for part in self._running.parts):,} rows>"
+        return f"<Accumulator of {sum(part.rows for part in self._parts()):,} rows>"
