@@ -1,5 +1,7 @@
 """Bad input gets its cause, its place and the way to mend it."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -99,6 +101,23 @@ REFUSED = {
 def test_refusal(message, given):
     with pytest.raises(ff.InputError, match=message):
         ff.evaluate(**given)
+
+
+COLUMNS = ["y_true", "y_pred", "y_score", "count", "sample_weight", "cluster"]
+LISTS = ["labels", "abstain", "score_order", "score_bins"]
+
+
+@pytest.mark.parametrize("size", [10**10, 10**30])
+@pytest.mark.parametrize("name", COLUMNS + LISTS)
+def test_a_huge_range_is_refused_without_being_listed(name, size):
+    with pytest.raises(ff.InputError, match=f"{name} can have at most"):
+        ff.evaluate(**{"y_true": Y, "y_pred": Y, "y_score": Y, name: range(size)})
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_an_endless_iterator_is_refused(name):
+    with pytest.raises(ff.InputError, match=f"{name} can have at most"):
+        ff.evaluate(Y, Y, y_score=Y, **{name: itertools.repeat(1)})
 
 
 def test_none_is_the_same_as_leaving_an_argument_out():

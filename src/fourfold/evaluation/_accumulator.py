@@ -1,7 +1,7 @@
 """Tallying batch by batch."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from threading import Lock
 from typing import Any, Literal, Self
@@ -12,6 +12,8 @@ from fourfold.evaluation._evaluate import evaluate
 from fourfold.evaluation._multi import EvaluationResult
 from fourfold.evaluation._tallies import public_tally, tally
 from fourfold.evaluation._tally import Tally
+from fourfold.inputs._labels import MOST_LABELS
+from fourfold.inputs._settings import limited
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._running import RunningTally
 from fourfold.tallies._store import read_tally, write_tally
@@ -75,6 +77,9 @@ class Accumulator:
             "score_bins": score_bins,
             "missing": missing,
         }
+        for name, value in self._settings.items():
+            if isinstance(value, Iterator):  # the first batch would use it up
+                self._settings[name] = limited(value, name, MOST_LABELS)
         self._running, self._lock = RunningTally(), Lock()
 
     def update(

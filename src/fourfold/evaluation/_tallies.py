@@ -1,6 +1,7 @@
 """Making, merging and loading tallies."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -127,14 +128,16 @@ def merge(tallies: Iterable[Tally] | Tally, /, *more: Tally) -> Tally:
         >>> merge(tally(actual, predicted) for actual, predicted in [([1], [1]), ([0, 1], [0, 0])])
         Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    parts = [*(tallies if isinstance(tallies, Iterable) else [tallies]), *more]
-    for number, part in enumerate(parts, 1):
+    parts = []
+    given = chain(tallies if isinstance(tallies, Iterable) else [tallies], more)
+    for number, part in enumerate(given, 1):
         if not isinstance(part, Tally):
             raise InputError(
                 f"Only tallies can be merged, and item {number} is of type {type(part).__name__}. "
                 "Make each with fourfold.tally or fourfold.load."
             )
-    return public_tally(merge_tallies([part._data for part in parts]))
+        parts.append(part._data)
+    return public_tally(merge_tallies(parts))
 
 
 def load(path: IntoPath) -> Tally:

@@ -13,15 +13,21 @@ from typing import Any, NoReturn
 import numpy as np
 
 from fourfold._arrays import Array, Bools, Ints
-from fourfold._wording import quoted
+from fourfold._wording import printable, quoted
 from fourfold.errors import InputError
+from fourfold.inputs._settings import limited
 from fourfold.inputs.files._cells import TextColumn
 
+_MOST_IN_RANGE = 100_000_000  # a range takes no memory until it is read
 _AS_MATRIX = "If a row has several labels, give a matrix of 0 and 1 with a column for each."
 
 
 class RaggedError(InputError):
     """Cells hold lists that make no matrix of numbers. They may still be lists of labels."""
+
+
+class NotANumberError(InputError):
+    """A column's cells cannot be read as numbers. They may still be ordinal words."""
 
 
 def _position(row: int) -> str:
@@ -95,15 +101,17 @@ class Column:
         """Name one column of a matrix, for an error message."""
         return f" in column {quoted(self.names[column] if self.names else column)}"
 
-    def refuse(self, faulty: Bools, fault: str) -> NoReturn:
+    def refuse(self, faulty: Bools, fault: str, kind: type[InputError] = InputError) -> NoReturn:
         """Raise an error that names the first faulty value and its place."""
-        self.refuse_at(np.unravel_index(faulty.argmax(), faulty.shape), fault)
+        self.refuse_at(np.unravel_index(faulty.argmax(), faulty.shape), fault, kind)
 
-    def refuse_at(self, index: tuple[Any, ...], fault: str) -> NoReturn:
+    def refuse_at(
+        self, index: tuple[Any, ...], fault: str, kind: type[InputError] = InputError
+    ) -> NoReturn:
         value = self.values[index]
         shown = quoted(value if self.categories is None else self.categories[value])
         shown += "".join(map(self.heading, index[1:]))
-        raise InputError(f"{self.raw.name} has {shown} at {self.place(int(index[0]))}: {fault}")
+        raise kind(f"{self.raw.name} has {shown} at {self.place(int(index[0]))}: {fault}")
 
 
 def instance_of(value: object, module: str, *names: str) -> bool:
@@ -133,14 +141,17 @@ def is_bfloat16(values: Any) -> bool:
     return str(getattr(values, "dtype", "")).endswith("bfloat16")
 
 
-def on_host(values: Any) -> Array:
+def on_host(values: Any, name: str = "A column") -> Array:
     """Convert a PyTorch, CuPy, JAX or similar array to NumPy, widening floats that NumPy lacks."""
     if instance_of(values, "torch", "Tensor"):
-        dense = values.detach().to_dense() if values.is_sparse else values.detach()
-        needs_widening = is_bfloat16(dense) or (
-            dense.is_floating_point() and dense.element_size() == 1
-        )
-        values = (dense.float() if needs_widening else dense).numpy(force=True)
+        try:
+            dense = values.detach().cpu().to_dense()
+            is_byte_float = dense.is_floating_point() and dense.element_size() == 1
+            widened = dense.float() if is_bfloat16(dense) or is_byte_float else dense
+            values = widened.numpy(force=True)
+        except (RuntimeError, TypeError) as error:  # as for a nested, quantized or meta tensor
+            reason = printable(str(error).partition("\n")[0])
+            raise InputError(f"{name} is a tensor that cannot be read: {reason}") from error
     array = np.asarray(values.get() if instance_of(values, "cupy", "ndarray") else values)
     return array.astype(np.float32) if is_bfloat16(array) else array
 
@@ -152,6 +163,8 @@ def read_column(raw: RawColumn) -> Column:
     values = raw.values
     if isinstance(values, np.ndarray):
         return _from_array(raw, on_host(values) if values.dtype.kind == "V" else values)
+    if isinstance(values, range):
+        limited(values, raw.name, _MOST_IN_RANGE)
     if isinstance(values, TextColumn):
         codes, labels = values.labels()
         return Column(raw, codes, _any(codes < 0), labels)
@@ -168,7 +181,7 @@ def read_column(raw: RawColumn) -> Column:
     if (frame := as_frame(values)) is not None:
         return _from_frame(raw, frame)
     if hasattr(values, "__array__") and not np.isscalar(values):
-        return _from_array(raw, on_host(values))
+        return _from_array(raw, on_host(values, raw.name))
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Set | Mapping):
         return _from_objects(raw, list(values))
     raise InputError(
@@ -238,7 +251,7 @@ def _from_objects(raw: RawColumn, values: list[Any]) -> Column:
     """Read Python objects as numbers, as the rows of a matrix, or else as categories."""
     kinds = set(map(type, values))
     if len(kinds) == 1 and instance_of(values[0], "torch", "Tensor"):
-        return _from_rows(raw, [*map(on_host, values)])
+        return _from_rows(raw, [on_host(row, raw.name) for row in values])
     if kinds and kinds <= {list, tuple, np.ndarray}:
         return _from_rows(raw, values)
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):

@@ -11,7 +11,14 @@ from fourfold.errors import InputError
 from fourfold.inputs._arguments import DataArguments, Output
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._clusters import read_clusters
-from fourfold.inputs._columns import Column, RawColumn, instance_of, read_column, side_by_side
+from fourfold.inputs._columns import (
+    Column,
+    NotANumberError,
+    RawColumn,
+    instance_of,
+    read_column,
+    side_by_side,
+)
 from fourfold.inputs._condensed import Condensed, Plan
 from fourfold.inputs._engines import Engine
 from fourfold.inputs._keys import key_columns
@@ -104,8 +111,8 @@ def condensed_columns(
         return None
     try:
         return stream(source, plan, may_be_ids=not vocabulary.expects_many_labels)
-    except InputError as error:
-        if "not a number" in str(error) and any(x.role == "y_score" for x in requests.values()):
+    except NotANumberError:
+        if any(x.role == "y_score" for x in requests.values()):
             return None  # the scores may be ordinal words, which takes the whole column to tell
         raise
 
@@ -148,7 +155,7 @@ def whole_columns(
 def _read_score(raw: RawColumn) -> Column:
     try:
         return read_scores(raw)
-    except InputError as error:
+    except NotANumberError as error:
         raise explain_words(error, raw) from None
 
 

@@ -16,8 +16,10 @@ from fourfold.inputs._categories import as_categories
 from fourfold.inputs._codings import in_one_coding, require_shared_labels
 from fourfold.inputs._columns import Column, RawColumn, categories_of, read_column
 from fourfold.inputs._numbers import one_dimensional
+from fourfold.inputs._settings import limited
 from fourfold.tallies._classes import Classes, Label, agreed_order, sorted_labels
 
+MOST_LABELS = 5_000_000  # in an argument that lists labels
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # so that 001 stays text
 
 
@@ -40,7 +42,7 @@ def as_label(value: Any, name: str) -> Label:
 def declared_labels(labels: Any, role: str = "labels") -> tuple[Label, ...]:
     """Check `labels` or `score_order`, which must list two or more values, each once."""
     name = argument(role)
-    column = read_column(RawColumn(name, labels))
+    column = read_column(RawColumn(name, limited(labels, role, MOST_LABELS)))
     values = one_dimensional(column).tolist()
     if column.missing is not None:
         raise InputError(f"{name} has a missing value.")
@@ -75,7 +77,10 @@ def encode_labels(
         require_shared_labels(coded, found)
     seen = sorted_labels(label for labels in found for label in labels)
     order = agreed_order(_order_of(column.raw) for column in columns)
-    classes = Classes(declared or seen, pos_label, declared is not None, *order)
+    from_text = declared is None and all(column.raw.from_text for column in columns)
+    classes = Classes(
+        declared or seen, pos_label, declared is not None, *order, from_text=from_text
+    )
     if with_columns and all(str(label) in with_columns for label in classes.labels):
         classes = replace(classes, against_rest=True)
     known = set(declared or ())

@@ -7,7 +7,7 @@ import numpy as np
 from fourfold._arrays import Array, Bools, Floats, Ints
 from fourfold._wording import argument, counted, listed
 from fourfold.errors import InputError
-from fourfold.inputs._columns import Column, RawColumn, read_column
+from fourfold.inputs._columns import Column, NotANumberError, RawColumn, read_column
 from fourfold.inputs._printed import has_printed_numbers, printed_numbers
 from fourfold.inputs.files._cells import TextColumn
 from fourfold.tallies._scores import ROUNDING_PAST_ENDS
@@ -30,7 +30,10 @@ def read_numbers(raw: RawColumn) -> Column:
         if is_printed(text):
             raw = replace(raw, values=printed_numbers(text.text(), raw.name, raw.locate))
         else:
-            raw = replace(raw, values=text.numbers(raw.name, raw.locate))
+            try:
+                raw = replace(raw, values=text.numbers(raw.name, raw.locate))
+            except InputError as error:
+                raise NotANumberError(*error.args) from None
     column = read_column(raw)
     raw = column.raw
     if hasattr(column.values, "toarray"):
@@ -49,7 +52,8 @@ def read_numbers(raw: RawColumn) -> Column:
             return replace(column, values=numbers.values[column.values], categories=None)
         is_text = np.array([not isinstance(value, int | float) for value in column.categories])
         present &= is_text[column.values]
-    return column.refuse(present, "that is not a number. Convert the column to numbers.")
+    fault = "that is not a number. Convert the column to numbers."
+    return column.refuse(present, fault, NotANumberError)
 
 
 def _from_printed(column: Column, present: Bools) -> Column:

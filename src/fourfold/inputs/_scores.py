@@ -10,7 +10,14 @@ from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs._bins import Bins
 from fourfold.inputs._categories import with_categories
-from fourfold.inputs._columns import Column, RawColumn, categories_of, is_bfloat16, read_column
+from fourfold.inputs._columns import (
+    Column,
+    NotANumberError,
+    RawColumn,
+    categories_of,
+    is_bfloat16,
+    read_column,
+)
 from fourfold.inputs._labels import as_label, declared_labels
 from fourfold.inputs._numbers import check_probabilities, one_dimensional, read_numbers
 from fourfold.inputs.files._cells import as_whole, is_missing_number, is_number
@@ -31,10 +38,8 @@ def read_scores(raw: RawColumn) -> Column:
     return read_numbers(raw)
 
 
-def explain_words(error: InputError, raw: RawColumn) -> InputError:
+def explain_words(error: NotANumberError, raw: RawColumn) -> InputError:
     """Return `error`, or advice to give `score_order` if the scores are just a few words."""
-    if "not a number" not in str(error):
-        return error
     column = read_column(raw)
     words = with_categories(column).categories or [] if column.values.ndim == 1 else []
     if not 1 < len(words) <= _MOST_GRADES or any(is_number(str(word)) for word in words):

@@ -1,9 +1,11 @@
 """Checks on the arguments that are single values."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import islice
 from numbers import Integral, Real
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,17 @@ def whole(value: object, name: str, least: int) -> int:
             f"{argument(name)} must be a whole number, at least {least}; it is {quoted(value)}."
         )
     return int(value)
+
+
+def limited(values: Any, name: str, most: int) -> Any:
+    """Require at most `most` values, without listing a huge range or an endless iterator."""
+    if isinstance(values, range):
+        values = values[: most + 1]  # its length may not fit a machine integer
+    elif isinstance(values, Iterator):
+        values = list(islice(values, most + 1))
+    if length_hint(values) > most:
+        raise InputError(f"{argument(name)} can have at most {most:,} values.")
+    return values
 
 
 def one_of(value: object, name: str, options: Collection[str]) -> str:

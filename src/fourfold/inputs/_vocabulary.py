@@ -11,8 +11,8 @@ from fourfold.inputs._categories import NO_ANSWER, recoded, with_categories
 from fourfold.inputs._codings import SIDES, with_value_labels
 from fourfold.inputs._columns import Column, is_missing
 from fourfold.inputs._label_lists import LabelList, as_indicators, as_lists, has_lists, unwrapped
-from fourfold.inputs._labels import as_label, declared_labels
-from fourfold.inputs._settings import boolean, one_of
+from fourfold.inputs._labels import MOST_LABELS, as_label, declared_labels
+from fourfold.inputs._settings import boolean, limited, one_of
 from fourfold.inputs._spellings import folded, unify_spellings
 from fourfold.inputs.files._cells import as_whole
 from fourfold.inputs.files._table import as_written, log
@@ -46,6 +46,7 @@ class Vocabulary:
         abstain = () if rows.abstain is None else rows.abstain
         if isinstance(abstain, str) or not isinstance(abstain, Iterable):
             abstain = [abstain]
+        abstain = limited(abstain, "abstain", MOST_LABELS)
         separator = rows.label_separator
         if separator is not None and not (isinstance(separator, str) and separator):
             raise InputError(f"{argument('label_separator')} must be some text, such as '|'.")

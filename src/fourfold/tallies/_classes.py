@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -78,6 +78,8 @@ class Classes:
     ordered: bool = False  # whether those categories are ordinal
     against_rest: bool = False  # whether any number of other labels may count as negative
     may_abstain: bool = False  # if so, the predicted code after the last label's means no answer
+    # Whether they were read from text, where they became numbers only if all could.
+    from_text: bool = field(default=False, compare=False)
 
     @property
     def outcomes(self) -> int:
@@ -99,6 +101,8 @@ class Classes:
 
     def codes_of(self, labels: Sequence[Label]) -> Ints:
         position = {label: code for code, label in enumerate(self.labels)}
+        if self.from_text:  # merging may have turned a part's numbers back into text
+            labels = [label if label in position else str(label) for label in labels]
         return np.array([position[label] for label in labels], np.intp)
 
     def recoding(self, labels: Sequence[Label]) -> Ints:
@@ -243,6 +247,9 @@ def merge_classes(parts: Sequence[Classes], two: bool) -> Classes:
     """Combine the labels of several tallies, or raise `InputError` if they conflict."""
     declared = {part.labels for part in parts if part.declared}
     labels = sorted_labels(label for part in parts for label in part.labels)
+    from_text = all(part.from_text for part in parts if part.labels) and bool(labels)
+    if from_text and any(isinstance(x, str) for x in labels) and not convention_of(labels):
+        labels = sorted_labels(map(str, labels))  # as if the parts' files were read together
     if len(declared) > 1 or any(set(labels) != set(given) for given in declared):
         shortest_first = sorted(declared, key=lambda given: (len(given), str(given)))
         one, other, *_ = *shortest_first, labels
@@ -261,6 +268,7 @@ def merge_classes(parts: Sequence[Classes], two: bool) -> Classes:
         ordered=ordered,
         against_rest=all(part.against_rest for part in parts),
         may_abstain=any(part.may_abstain for part in parts),
+        from_text=from_text,
     )
     # A batch without pos_label takes the conventional positive class, if there is one.
     implied = [

@@ -123,8 +123,9 @@ def _pack(tally: AnyTally) -> tuple[dict[str, Any], dict[str, Array]]:
         if tally.predicted is not None:
             arrays["predicted"] = tally.predicted
     classes, entry = asdict(tally.classes), scale and _scale_entry(scale)
-    if not tally.classes.may_abstain:
-        del classes["may_abstain"]
+    for optional in ("may_abstain", "from_text"):
+        if not classes[optional]:
+            del classes[optional]
     # What format 1 can hold is saved in it, so that workers on an earlier release can open it.
     needs_format_2 = "may_abstain" in classes or not _SCALE_OF_FORMAT_1.issuperset(entry or ())
     needs_format_2 |= scale is not None and "predicted" in arrays
@@ -153,6 +154,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Array]) -> AnyTally:
         ordered=header.get("ordered", False),
         against_rest=header.get("against_rest", False),
         may_abstain=header.get("may_abstain", False),
+        from_text=header.get("from_text", False),
     )
     scale, dropped = header["scale"] and Scale(**header["scale"]), header["dropped"]
     if scale and scale.edges is not None:
