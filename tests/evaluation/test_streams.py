@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 import fourfold as ff
 from fourfold.cli._app import app
 from fourfold.tallies import _running
-from tests.helpers import assert_same
+from tests.helpers import assert_same, roughly
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +116,57 @@ def test_an_accumulator_merges_each_row_a_bounded_number_of_times(rng, monkeypat
     for _ in range(600):
         binned.update(np.arange(1000) % 2, y_proba=rng.random(1000))
     assert len(pickle.dumps(binned)) < 300_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["number", "edges", "loaded"])
+def test_waiting_batches_share_their_edges(rng, way):
+    bins = np.arange(20_001) / 20_000 if way == "edges" else 20_000
+    running, actual, risk = ff.Accumulator(score_bins=bins), np.arange(64) % 2, rng.random(64)
+    ff.tally(actual, y_proba=risk, score_bins=bins).save("part")
+    tracemalloc.start()
+    for _ in range(20):
+        if way == "loaded":
+            running.merge(ff.load("part"))
+        else:
+            running.update(actual, y_proba=risk)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 3 * 20_000 * 32  # an edge takes 32 bytes in a tuple of floats
+    whole = ff.evaluate(actual, y_proba=risk, count=[20] * 64, score_bins=bins)
+    assert_same(running.evaluate(), whole)
+
+
+def test_settings_given_as_iterators_hold_for_every_batch():
+    running = ff.Accumulator(abstain=iter(["?"]), labels=iter("ab"))
+    for _ in range(2):
+        running.update(["a", "b"], ["a", "?"])
+    assert running.evaluate()["answer_rate"].value == 0.5
+
+
+def test_a_whole_float_is_a_number_of_bins():
+    Path("rows.csv").write_text("actual,probability\n1,0.9\n0,0.25\n")
+    assert "10,001" in run("evaluate rows.csv --score-bins 1e4")
+    assert "whole number" in run("evaluate rows.csv --score-bins 2.5", 2)
+    for bins in (4.0, np.float32(4)):
+        ev = ff.evaluate([1, 0], y_proba=[0.9, 0.3], score_bins=bins)
+        assert ev.roc.thresholds[-2:].tolist() == [0.75, 0.25]
+
+
+@pytest.mark.parametrize("flags", ["", "--cluster id", "--confidence-score sure"])
+@pytest.mark.parametrize("rows", [["1,1", "X,2", "10,X", "3,3"], ["X,X", "X,Y"]])
+def test_parts_merge_when_only_some_have_a_label_that_is_no_number(rows, flags):
+    numbers = ["1,1", "2,10", "10,10", "3,2", "2.0,2"]
+    for name, lines in dict(a=numbers, b=rows, c=numbers[1:]).items():
+        body = "".join(f"{line},{place},0.{place + 5}\n" for place, line in enumerate(lines))
+        Path(f"{name}.csv").write_text(f"actual,predicted,id,sure\n{body}")
+        run(f"tally {name}.csv -o {name}.tally {flags}")
+    whole = json.loads(run(f"evaluate a.csv b.csv c.csv --json {flags}"))
+    run("tally a.tally c.tally -o ac.tally")
+    for parts in ("a.tally b.tally c.tally", "b.tally ac.tally"):
+        assert json.loads(run(f"evaluate {parts} --json")) == roughly(whole)
+    running = ff.Accumulator().merge(*(ff.load(f"{name}.tally") for name in "abc"))
+    assert running.evaluate().labels == tuple(sorted({*",".join(rows).split(","), "10", *"123"}))
 
 
 def test_saved_parts_give_the_whole():

@@ -52,10 +52,24 @@ def test_unlike_tallies_are_refused(message, changes):
         ff.merge([ff.tally(**BASE), ff.tally(**BASE | changes)])
 
 
+def test_bins_must_have_the_same_edges():
+    parts = [ff.tally(**BASE, score_bins=edges) for edges in ([0, 0.5], [0.0, 0.5], [0, 0.6])]
+    with pytest.raises(ff.InputError, match="tally 1 and tally 3 have different edges"):
+        ff.merge(parts)
+    with pytest.raises(ff.InputError, match="different edges"):
+        ff.Accumulator().merge(*parts)
+
+
+def test_numbers_that_were_never_text_do_not_merge_with_text():
+    with pytest.raises(ff.InputError, match="mix text with numbers"):
+        ff.merge(ff.tally([1, 2], [1, 2]), ff.tally(["1", "X"], ["1", "X"]))
+
+
 def test_other_things_that_cannot_be_merged():
     huge = ff.Confusion(tp=2**62, fn=0, fp=0, tn=0)
     for parts, message in [
         ([], "no tallies"),
+        (range(10**10), "item 1 is of type int"),
         ([ff.tally(**BASE), ff.evaluate(**BASE)], "item 2 is of type Evaluation"),
         ([counts(1, 2, 3, 4).at_prevalence(0.1).confusion], "expected counts"),
         ([ff.evaluate([0, 1], [0, 1], cluster=[1, 1]).confusion], "lost the clusters"),

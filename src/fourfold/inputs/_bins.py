@@ -3,8 +3,9 @@
 Counts at a threshold that is an edge are therefore the same as without bins.
 """
 
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from fourfold._wording import argument, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import RawColumn
 from fourfold.inputs._numbers import one_dimensional, read_numbers
-from fourfold.inputs._settings import whole
+from fourfold.inputs._settings import limited, whole
 from fourfold.tallies._scores import Scale
 
 MOST_BINS = 1_000_000
@@ -25,6 +26,7 @@ class Bins:
     edges: Floats  # ascending
     lower_is_positive: bool
     probabilities: bool
+    _cuts: dict[tuple[str, bool], Array] = field(default_factory=dict)  # by type of score
 
     @classmethod
     def of(
@@ -36,32 +38,29 @@ class Bins:
             raise InputError(f"{name} is for scores, and predicted classes need none.")
         if role == "y_confidence":
             raise InputError(f"{name} cannot apply to {argument('y_confidence')}.")
-        if isinstance(score_bins, Integral):
+        if isinstance(score_bins, Real):
             if not probabilities:
                 raise InputError(
                     f"A number of {name} is for probabilities. Scores have no known range, so "
                     "give the edges."
                 )
-            count = min(whole(score_bins, "score_bins", least=1), MOST_BINS + 1)
-            edges = np.arange(count + 1) / count
-        else:
-            column = read_numbers(RawColumn(name, score_bins))
-            edges = one_dimensional(column).astype(float)
-            if column.missing is not None or not len(edges) or not (edges[1:] > edges[:-1]).all():
-                raise InputError(
-                    f"{name} must be a number, or edges that rise; it is {quoted(score_bins)}."
-                )
-        if len(edges) > MOST_BINS + 1:
-            raise InputError(f"{name} can make at most {MOST_BINS:,} bins.")
+            if isinstance(score_bins, float | np.floating) and score_bins.is_integer():
+                score_bins = int(score_bins)  # as for 1e4
+            count = whole(score_bins, "score_bins", least=1)
+            if count > MOST_BINS:
+                raise InputError(f"{name} can make at most {MOST_BINS:,} bins.")
+            return _shared(count, lower_is_positive, probabilities, threshold)
+        column = read_numbers(RawColumn(name, limited(score_bins, "score_bins", MOST_BINS + 1)))
+        edges = one_dimensional(column).astype(float, copy=False)
+        if column.missing is not None or not len(edges) or not (edges[1:] > edges[:-1]).all():
+            raise InputError(
+                f"{name} must be a number, or edges that rise; it is {quoted(score_bins)}."
+            )
         if probabilities and not 0 <= edges[0] <= edges[-1] <= 1:
             raise InputError(f"The edges of {name} must lie from 0 to 1, as probabilities do.")
-        more = [0, 0.5, 1] if probabilities else []
-        if threshold is not None:
-            more.append(threshold)
-        edges = np.unique(np.r_[edges, more]) + 0.0  # adding 0.0 turns -0.0 into 0.0
-        return cls(edges[np.isfinite(edges)], lower_is_positive, probabilities)
+        return _shared(edges.tobytes(), lower_is_positive, probabilities, threshold)
 
-    @property
+    @cached_property
     def scale(self) -> Scale:
         edges = tuple(self.edges.tolist())
         return Scale("float64", self.lower_is_positive, self.probabilities, edges=edges)
@@ -70,7 +69,10 @@ class Bins:
         """Return the edges in the precision in which scores of this `scale` are compared."""
         if np.dtype(scale.dtype).kind != "f":
             return self.edges
-        return replace(scale, lower_is_positive=self.lower_is_positive).cuts(self.edges)
+        if (key := (scale.dtype, scale.is_bfloat16)) not in self._cuts:
+            directed = replace(scale, lower_is_positive=self.lower_is_positive)
+            self._cuts[key] = directed.cuts(self.edges)
+        return self._cuts[key]
 
     def places(self, scores: Array, scale: Scale) -> Ints:
         """Return each score's bin, as a position in `stand_ins`."""
@@ -93,7 +95,7 @@ class Bins:
         places[unsure] = cuts.searchsorted(scores[unsure], side)
         return places
 
-    @property
+    @cached_property
     def stand_ins(self) -> Floats:
         """The score that represents each bin: its edge, or an infinity if no edge flags it."""
         if self.lower_is_positive:
@@ -102,3 +104,16 @@ class Bins:
 
     def binned(self, scores: Array, scale: Scale) -> Floats:
         return np.asarray(self.stand_ins[self.places(scores, scale)])
+
+
+@lru_cache(maxsize=8)
+def _shared(
+    given: int | bytes, lower_is_positive: bool, probabilities: bool, threshold: float | None
+) -> Bins:
+    """Make bins from their number or their edges' bytes, once for all the batches that use them."""
+    edges = np.arange(given + 1) / given if isinstance(given, int) else np.frombuffer(given)
+    more = [0, 0.5, 1] if probabilities else []
+    if threshold is not None:
+        more.append(threshold)
+    edges = np.unique(np.r_[edges, more]) + 0.0  # adding 0.0 turns -0.0 into 0.0
+    return Bins(edges[np.isfinite(edges)], lower_is_positive, probabilities)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold._arrays import Array
-from fourfold._wording import listed
+from fourfold._wording import argument, listed
 from fourfold.errors import InputError
 from fourfold.tallies._classes import Classes, merge_classes, sorted_labels
 from fourfold.tallies._joint import AnyTally, JointTally, LabelSetTally, WholeRows
@@ -81,7 +81,7 @@ def _require_exact_keys(keys: list[Array]) -> None:
 
 def _require_compatible(tallies: dict[int, AnyTally]) -> None:
     first = min(tallies)
-    expected = _traits(tallies[first])
+    expected, edges = _traits(tallies[first]), edges_of(tallies[first])
     for number, tally in tallies.items():
         for ours, theirs in zip(expected, _traits(tally), strict=False):
             if ours != theirs:
@@ -89,6 +89,12 @@ def _require_compatible(tallies: dict[int, AnyTally]) -> None:
                     f"These tallies cannot be merged: tally {first} has {ours} and tally {number} "
                     f"has {theirs}. Make every batch with the same arguments and types."
                 )
+        # Batches mostly share one tuple of edges, which saves comparing them one by one.
+        if edges_of(tally) is not edges and edges_of(tally) != edges:
+            raise InputError(
+                f"These tallies cannot be merged: the bins of tally {first} and tally {number} "
+                f"have different edges. Give every batch the same {argument('score_bins')}."
+            )
 
 
 def _matrix_columns(tally: AnyTally) -> int:
@@ -96,8 +102,8 @@ def _matrix_columns(tally: AnyTally) -> int:
     return tally.output.shape[1] if isinstance(tally, WholeRows) and tally.output.ndim > 1 else 0
 
 
-def _bins_text(edges: tuple[float, ...]) -> str:
-    return f"{len(edges):,} edges of bins (checksum {hash(edges) % 16**12:x})"
+def edges_of(tally: AnyTally) -> tuple[float, ...] | None:
+    return None if isinstance(tally, PairTally) or tally.scale is None else tally.scale.edges
 
 
 def _traits(tally: AnyTally) -> list[str]:
@@ -132,6 +138,6 @@ def _traits(tally: AnyTally) -> list[str]:
         "scores alone" if predicted is None else "predictions beside its scores",
         "abstentions allowed" if tally.classes.may_abstain else "no abstentions allowed",
         f"positive_when={'lower' if scale.lower_is_positive else 'higher'!r}",
-        "exact scores" if scale.edges is None else _bins_text(scale.edges),
+        "exact scores" if scale.edges is None else f"{len(scale.edges):,} edges of bins",
         f"dtype {'bfloat16' if scale.is_bfloat16 else scale.dtype}",
     ]

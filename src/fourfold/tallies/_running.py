@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from fourfold.tallies._classes import Classes
 from fourfold.tallies._joint import AnyTally
-from fourfold.tallies._merge import merge_tallies, merged_classes
+from fourfold.tallies._merge import edges_of, merge_tallies, merged_classes
+from fourfold.tallies._pairs import PairTally
 from fourfold.tallies._scores import ScoreTally
 
 _OVERHEAD = 100  # the fixed memory of a tally, in entries
@@ -15,6 +16,14 @@ def _entries(tally: AnyTally) -> int:
     if isinstance(tally, ScoreTally):
         return _OVERHEAD + sum(len(part.scores) for part in tally.by_class)
     return _OVERHEAD + len(tally.sums.rows)
+
+
+def _sharing_edges(part: AnyTally, earlier: AnyTally) -> AnyTally:
+    """Drop the part's own copy of its bins' edges, which may be far larger than its rows."""
+    edges = edges_of(earlier)
+    if isinstance(part, PairTally) or part.scale is None or part.scale.edges is edges:
+        return part
+    return replace(part, scale=replace(part.scale, edges=edges)) if earlier.rows else part
 
 
 @dataclass
@@ -37,6 +46,7 @@ class RunningTally:
         else:
             so_far = replace(earlier, classes=self.classes or earlier.classes)
             self.classes = merged_classes([so_far, part])
+            part = _sharing_edges(part, earlier)
         self.model = self.model or (part if part.rows else None)
         self.parts.append(part)
         self.room -= _entries(part)
