@@ -217,7 +217,7 @@ def test_rows_are_never_collected(data, monkeypatch):
     monkeypatch.setattr(engine.Engine, "_collected", watched)
     with pytest.raises(ff.InputError, match=r"distinct scores.*score_bins"):
         ff.evaluate("y", y_proba="p", data=data)
-    assert sizes == [1]
+    assert sizes == [51]
 
 
 def test_an_enum_keeps_its_order():
@@ -236,3 +236,21 @@ def test_a_missing_package_names_its_extra(monkeypatch):
     monkeypatch.setattr("fourfold.inputs._engines.Engine._collected", fail)
     with pytest.raises(ff.InputError, match=r"pip install '\.\[duckdb\]'"):
         ff.evaluate("y", "p", data=relation)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["pyarrow", "numpy_nullable"])
+@pytest.mark.parametrize("role", ["y_proba", "y_score"])
+def test_nan_is_missing_in_every_dask_backend(tmp_path, backend, role):
+    pq.write_table(TABLE, path := tmp_path / "rows.parquet")
+    frame = pytest.importorskip("dask.dataframe").read_parquet(path, dtype_backend=backend)
+    call = {role: "holed_p", "score_bins": [0.1, 0.5, 0.7], "missing": "drop"}
+    found = ff.evaluate("y", data=frame, **call)
+    assert found.to_dict()["rows"]["dropped"] == np.isnan(TABLE["holed_p"].to_numpy()).sum()
+    assert_same(found, ff.evaluate("y", data=TABLE, **call))
+
+
+@pytest.mark.parametrize("name", ["scores", "bins", "many classes"])
+def test_a_stream_of_batches_is_read_once(name):
+    relation = pytest.importorskip("duckdb").from_arrow(TABLE.to_reader(max_chunksize=500))
+    assert_same(*(ff.evaluate(**CALLS[name], data=rows) for rows in (relation, TABLE)))

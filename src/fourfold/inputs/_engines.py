@@ -98,9 +98,15 @@ class Engine(Source):
             is_enum = any(isinstance(schema[names[x]], nw.Enum) for x in names if plan.is_score(x))
             plan = plan._replace(is_graded=plan.is_graded or is_enum)
             query = grouped(frame, plan, names)
-            if plan.bins is None and any(map(plan.is_score, names)):
-                self._require_few(int(self._collected(query.select(all=nw.len()))["all"][0]))
-            found = self._collected(query)
+            is_exact = plan.bins is None and any(map(plan.is_score, names))
+            # The limit is part of the one query, since a stream of rows can be read only once.
+            found = self._collected(query.head(MOST_GROUPS + 1) if is_exact else query)
+        if is_exact and len(found) > MOST_GROUPS:
+            raise InputError(
+                f"{self.name} has over {MOST_GROUPS:,} distinct scores, counting each class and "
+                f"segment apart, and no more are collected. Give {argument('score_bins')}, such as "
+                "10000 for probabilities."
+            )
         columns: dict[Any, Column] = {}
         for key, name in names.items():
             raw = RawColumn(
@@ -116,14 +122,6 @@ class Engine(Source):
         if rows.sum() > 2**53:
             raise InputError("The counts add up to over 2^53, which an engine cannot sum exactly.")
         return Condensed(columns, WeightSums(rows.astype(np.int64), *sums))
-
-    def _require_few(self, groups: Any) -> None:
-        if groups > MOST_GROUPS:
-            raise InputError(
-                f"{self.name} has {groups:,} distinct scores, counting each class and segment "
-                f"apart, and at most {MOST_GROUPS:,} are collected. Give {argument('score_bins')}, "
-                "such as 10000 for probabilities."
-            )
 
 
 def _in_order(column: Any, dtype: Any) -> Any:

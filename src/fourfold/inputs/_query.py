@@ -34,7 +34,7 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
             raise InputError(f"{heading(*plan.columns[key])} holds {dtype}. Cast it to numbers.")
         if is_number and (key in DESIGN or not (dtype.is_float() or dtype.is_integer())):
             value, dtype = value.cast(nw.Float64), nw.Float64()  # integer sums wrap or raise
-        if dtype.is_float() and not frame.implementation.is_dask():  # there, NaN is null already
+        if dtype.is_float():
             value = value.fill_nan(None)
         if key in DESIGN:
             each = design[key] = value.fill_null(1.0)
