@@ -17,6 +17,11 @@ ACTUAL, SCORES = binormal(np.random.default_rng(0), 800, 1500, 1)
 PROBA = 1 / (1 + np.exp(-SCORES))
 
 
+@pytest.fixture(autouse=True)
+def reduce_small_tensors_too(monkeypatch):
+    monkeypatch.setattr(_tensors, "_FEWEST_ROWS", 1)
+
+
 @pytest.fixture(params=["host", "cpu", *["cuda"] * torch.cuda.is_available()])
 def tensor(request, monkeypatch):
     if request.param == "cpu":
@@ -44,7 +49,7 @@ def test_auc_and_its_interval_need_no_copy(monkeypatch, places, more):
     ev = ff.evaluate(torch.tensor(ACTUAL), y_score=torch.tensor(scores), **more)
     right = ff.evaluate(ACTUAL, y_score=scores, **more).estimate("roc_auc", method="delong_logit")
     assert vars(ev["roc_auc"]) == roughly(vars(right))
-    assert "_study" not in vars(ev)
+    assert "_problem" not in vars(ev)
     assert_same(pickle.loads(pickle.dumps(ev)), ff.evaluate(ACTUAL, y_score=scores, **more))
 
 
@@ -99,3 +104,70 @@ def test_an_array_that_must_be_fetched_as_cupys_must(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=Remote))
     assert ff.evaluate([1, 0], y_proba=Remote())["recall"].value == 1
+
+
+@pytest.mark.filterwarnings("ignore:Sparse .* beta")
+@pytest.mark.parametrize("layout", ["sparse_coo", "sparse_csr", "sparse_csc"])
+def test_sparse_tensors(tensor, layout):
+    def sparse(values):
+        return tensor(values).to_sparse(layout=getattr(torch, layout))
+
+    actual, predicted = np.random.default_rng(0).integers(2, size=(2, 30, 4))
+    found = ff.evaluate(sparse(actual), sparse(predicted))["f1_macro"].value
+    assert found == pytest.approx(metrics.f1_score(actual, predicted, average="macro"))
+    found = ff.evaluate(sparse(ACTUAL[:, None]), y_score=sparse(SCORES[:, None]))["auc"].value
+    assert found == pytest.approx(metrics.roc_auc_score(ACTUAL, SCORES))
+
+
+@pytest.mark.filterwarnings("ignore:.*(prototype|experimental|deprecated)")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x.to("meta"),
+        lambda x: x.to(torch.complex32),
+        lambda x: torch.nested.nested_tensor([x[:1], x]),
+    ],
+)
+def test_a_tensor_that_is_no_array_is_refused(tensor, change):
+    with pytest.raises(ff.InputError, match="y_score is a tensor that cannot be read"):
+        ff.evaluate(tensor([1, 0]), y_score=change(tensor([2.0, 1.0])))
+
+
+@pytest.mark.parametrize("bins", [None, np.linspace(-9, 9, 181)])
+@pytest.mark.parametrize(
+    ("owner", "step", "error"),
+    [
+        (torch.Tensor, "sort", RuntimeError("out of memory")),
+        (torch.Tensor, "double", TypeError("The device lacks float64")),
+        (torch.Tensor, "cumsum", RuntimeError("no deterministic implementation")),
+        (torch.Tensor, "bincount", NotImplementedError()),
+        (torch, "unique_consecutive", RuntimeError("out of memory")),
+        (torch, "searchsorted", NotImplementedError()),
+    ],
+)
+def test_the_host_does_what_the_device_cannot(tensor, monkeypatch, owner, step, error, bins):
+    def fail(*_, **__):
+        raise error
+
+    scores = SCORES.round(1)
+    moved = dict(y_true=tensor(ACTUAL), y_score=tensor(scores), score_bins=bins)
+    right = ff.evaluate(ACTUAL, y_score=scores, score_bins=bins)
+    monkeypatch.setattr(owner, step, fail)
+    assert vars(ff.evaluate(**moved)["roc_auc"]) == roughly(vars(right["roc_auc"]))
+    assert_same(ff.evaluate(ff.tally(**moved)), right)
+
+
+def test_a_small_batch_is_just_copied(monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr(_tensors, "DEVICES", {"cpu"})
+    actual, proba, calls = torch.tensor(ACTUAL), torch.tensor(PROBA), []
+
+    class Recording(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            calls.append(function.__name__)
+            return function(*args, **kwargs or {})
+
+    with Recording():
+        ff.Accumulator().update(actual, y_proba=proba)
+    assert calls.count("cpu") == 2
+    assert not {"aminmax", "sort", "__getitem__", "unique_consecutive"} & set(calls)

@@ -27,7 +27,8 @@ class DeviceEvaluation(Evaluation):
 
     @cached_property
     def _auc(self) -> Estimate | None:
-        return of_moments(self._scores.moments(), self._settings.confidence_level)
+        moments = self._scores.moments()
+        return None if moments is None else of_moments(moments, self._settings.confidence_level)
 
     def _estimate(
         self, spec: MeasureSpec, method: str | None = None, resamples: int | None = None

@@ -1,6 +1,7 @@
 """Reduces PyTorch tensors on their GPU. Anything unusual falls back to the checks on the host."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,11 @@ from fourfold.tallies._moments import Moments, rank_sums
 from fourfold.tallies._scores import ScoreTally, SortedScores
 from fourfold.tallies._weight_sums import WeightSums
 
-DEVICES = {"cuda", "xpu"}  # these have float64, and are faster than a copy to the host
+DEVICES = {"cuda", "xpu"}
+# Reducing waits for the device many times and copying waits twice, so small batches are copied.
+_FEWEST_ROWS = 1 << 16
+# PyTorch raises these when a device lacks a type or an operation, or runs out of memory.
+_DEVICE_ERRORS = (RuntimeError, TypeError)
 _MOST_CELLS = 1 << 24
 
 
@@ -27,27 +32,35 @@ class DeviceScores:
     example: ScoreTally  # a tally of the extreme values, which supplies the classes and the scale
     by_class: tuple[Any, Any]
 
-    def moments(self) -> Moments:
-        """Compute the rank sums for the AUC and its variance, without leaving the device."""
+    def moments(self) -> Moments | None:
+        """Compute the rank sums for the AUC and its variance on the device, if it is able to."""
+        try:
+            return self._moments()
+        except _DEVICE_ERRORS:
+            return None
+
+    def _moments(self) -> Moments:
         torch = sys.modules["torch"]
         side = int(self.example.classes.sides().is_positive.argmax())
         scores, counts = torch.unique_consecutive(self.by_class[side], return_counts=True)
         negatives = self.by_class[1 - side]
         below, at_or_below = (torch.searchsorted(negatives, scores, right=x) for x in (False, True))
-        counts, positives = counts.double(), len(self.by_class[side])
-        sums = rank_sums(counts, positives - counts.cumsum(0), below.double(), at_or_below.double())
+        positives = len(self.by_class[side])
+        above = positives - counts.cumsum(0)  # deterministic mode may refuse a cumsum of floats
+        sums = rank_sums(*(x.double() for x in (counts, above, below, at_or_below)))
         return Moments.of(sums, positives, len(negatives), self.example.scale.lower_is_positive)
 
     def tally(self) -> ScoreTally:
-        """Copy the sorted scores to the host, as distinct values and counts if many are tied."""
-        parts = []
-        for scores in self.by_class:
-            distinct, counts = sys.modules["torch"].unique_consecutive(scores, return_counts=True)
-            if 3 * len(distinct) < len(scores):
-                parts.append(SortedScores(on_host(distinct), WeightSums(on_host(counts))))
-            else:
-                parts.append(SortedScores(on_host(scores)))
-        return replace(self.example, by_class=tuple(parts))
+        return replace(self.example, by_class=tuple(map(_copied, self.by_class)))
+
+
+def _copied(scores: Any) -> SortedScores:
+    """Copy sorted scores to the host, as distinct values and counts if many are tied."""
+    with suppress(*_DEVICE_ERRORS):
+        distinct, counts = sys.modules["torch"].unique_consecutive(scores, return_counts=True)
+        if 3 * len(distinct) < len(scores):
+            return SortedScores(on_host(distinct), WeightSums(on_host(counts)))
+    return SortedScores(on_host(scores))
 
 
 def reduce_on_device(rows: DataArguments, is_whole: bool) -> AnyTally | DeviceScores | None:
@@ -69,22 +82,17 @@ def reduce_on_device(rows: DataArguments, is_whole: bool) -> AnyTally | DeviceSc
     )
     if rows.given_besides(*supported) or not instance_of(output.value, "torch", "Tensor"):
         return None
-    actual, values = (
-        x.detach().squeeze(-1) if x.ndim == 2 else x.detach() for x in (rows.y_true, output.value)
-    )
-    if (
-        actual.shape != values.shape
-        or actual.ndim != 1
-        or actual.device != values.device
-        or not len(actual)
-    ):
-        return None
-    try:
-        if output.role == "y_pred":
-            return _pairs(rows, actual, values, is_whole)
-        return _scores(rows, output.role, actual, values, is_whole)
-    except (InputError, NotImplementedError):  # the second, for a type that the device lacks
-        return None
+    with suppress(InputError, *_DEVICE_ERRORS):
+        actual, values = (
+            x.detach().squeeze(-1) if x.ndim == 2 else x.detach()
+            for x in (rows.y_true, output.value)
+        )
+        is_alike = actual.shape == values.shape and actual.device == values.device
+        if is_alike and actual.ndim == 1 and len(actual) >= _FEWEST_ROWS:
+            if output.role == "y_pred":
+                return _pairs(rows, actual, values, is_whole)
+            return _scores(rows, output.role, actual, values, is_whole)
+    return None
 
 
 def _codes(labels: Any) -> tuple[Any, Any] | None:
