@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
@@ -9,6 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from fourfold._arrays import Ints
 from fourfold._typing import IntoArray, IntoLabel, IntoPrevalence
 from fourfold._wording import listed, quoted
 from fourfold.analysis._binary_problem import checked_threshold
@@ -98,7 +100,7 @@ def cross_validate(
         0.953
     """
     try:
-        from sklearn.utils.parallel import Parallel, delayed
+        from sklearn.utils import indexable
     except ImportError:
         raise InputError(
             "cross_validate needs scikit-learn. Run: pip install scikit-learn"
@@ -118,14 +120,15 @@ def cross_validate(
     splits = splits_of(cv, X, y, groups)
     plan = plan_of(splits, np.ones(truth.size, bool) if truth.kept is None else truth.kept)
 
-    job = FitJob(X, y, groups, truth, settings, rule, plan.scheme == "time_series")
+    (features,) = indexable(X)  # some sparse formats cannot be indexed by row
+    job = FitJob(features, y, groups, truth, settings, rule, plan.scheme == "time_series")
     tasks = [
         (estimator, train, plan.origin[entries], f"{quoted(name)} in fold {fold} of {len(splits)}")
         for name, estimator in named.items()
         for fold, (train, _), entries in zip(plan.folds.keys, splits, plan.entries, strict=True)
     ]
-    running = Parallel(n_jobs, return_as="generator")(delayed(job.run)(*task) for task in tasks)
-    fits = iter(list(_with_progress(running, len(tasks), progress)))
+    shows_progress = sys.stderr.isatty() if progress is None else progress
+    fits = iter(_run_fits(job, tasks, n_jobs, shows_progress))
     learners = {
         name: job.out_of_fold(list(islice(fits, len(splits))), plan.origin) for name in named
     }
@@ -161,10 +164,22 @@ def _threshold_rule(
     return read_goal(*map(threshold.get, _RULE_KEYS))
 
 
-def _with_progress(fits: Iterable[Fit], total: int, progress: bool | None) -> Iterable[Fit]:
-    if not (sys.stderr.isatty() if progress is None else progress):
-        return fits
+def _run_fits(
+    job: FitJob, tasks: list[tuple[Any, Ints, Ints, str]], n_jobs: int | None, shows_progress: bool
+) -> list[Fit]:
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
+    from sklearn.utils.parallel import Parallel, delayed
 
-    return track(fits, "Fitting", total=total, console=Console(stderr=True))
+    # Without a thread that refreshes the bar, joblib may safely fork.
+    bar = Progress(console=Console(stderr=True), auto_refresh=False)
+    fitting = bar.add_task("Fitting", total=len(tasks))
+
+    # Not every back end can yield its results as they come, but each calls this method.
+    class Reporting(Parallel):  # type: ignore[misc]
+        def print_progress(self) -> None:
+            super().print_progress()
+            bar.update(fitting, completed=self.n_completed_tasks, refresh=True)
+
+    with bar if shows_progress else nullcontext():
+        return list(Reporting(n_jobs)(delayed(job.run)(*task) for task in tasks))

@@ -10,6 +10,9 @@ from fourfold._wording import printable
 from fourfold.comparison._folds import FoldPlan, Scheme
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Grouping
+from fourfold.inputs._settings import limited
+
+_MOST_FOLDS = 1_000_000  # in a list or an iterator
 
 
 def splits_of(cv: Any, features: Any, y: Any, groups: Any) -> list[tuple[Ints, Ints]]:
@@ -17,8 +20,8 @@ def splits_of(cv: Any, features: Any, y: Any, groups: Any) -> list[tuple[Ints, I
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
     from sklearn.utils import check_consistent_length
 
+    cv = 5 if cv is None else limited(cv, "cv", _MOST_FOLDS)
     try:
-        cv = 5 if cv is None else cv
         if isinstance(cv, Integral):
             cv = (StratifiedKFold if groups is None else StratifiedGroupKFold)(int(cv))
         check_consistent_length(features, y)
