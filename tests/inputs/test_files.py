@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -150,6 +152,7 @@ FAULTS = {
     "no rows": "y,s\n",
     "is empty": "",
     "is empty.": " \n\n",
+    "starts with too many empty": "\n" * 200_000 + f"y,s\n{BODY}",
     "cut off or damaged. Copy": gzip.compress(f"y,s\n{BODY * 99}".encode())[:-9],
     "cut off or damaged .": b"PAR1 and no more",
     "cut off, or is not utf-16": "y,s\n1,1\n".encode("utf-16")[:-1],
@@ -180,3 +183,96 @@ def test_no_such_file(tmp_path):
         evaluate(tmp_path / "absent.csv")
     with pytest.raises(ff.InputError, match="has no file"):
         evaluate(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["~$a.csv", "~nobody-at-all.csv"])
+def test_a_tilde_that_names_no_home_is_part_of_the_name(saved, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ff.InputError, match=r"Cannot read ~.*No such file"):
+        evaluate(name)
+    saved(f"y,s\n{BODY}", name)
+    assert cells(evaluate(name)) == (1, 1, 0, 1)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert cells(evaluate(f"~/{name}")) == (1, 1, 0, 1)
+
+
+def test_a_path_that_can_be_no_file(tmp_path):
+    (tmp_path / "loop.html").symlink_to("loop.html")
+    for path in (tmp_path / "loop.html", "a" * 5000, "a\0b"):
+        with pytest.raises(ff.InputError, match=r"Cannot read|path is needed"):
+            evaluate(path)
+
+
+def test_skipping_very_many_rows(saved):
+    path = saved("title\n" * 300_000 + f"y,s\n{BODY}")
+    assert cells(evaluate(ff.File(path, skip_rows=300_000))) == (1, 1, 0, 1)
+    with pytest.raises(ff.InputError, match="empty past the skipped rows"):
+        evaluate(ff.File(path, skip_rows=10**23))
+
+
+@pytest.mark.parametrize("separator", ", \t")
+def test_padding_is_not_sought_inside_quotes_beside_a_stray_one(saved, separator):
+    labels = [f'say "a" {separator}b', f'say "a"{separator}b', 'a" \nb', 'a"\nb', "a \nb", "a\nb"]
+    fields = ['"' + label.replace('"', '""') + '"' for label in labels]
+    rows = [("note", "y", "p"), *(('5"', field, field + " ") for field in fields)]
+    data = ff.File(saved("\n".join(map(separator.join, rows))), separator=separator)
+    found = ff.evaluate("y", "p", data=data, labels=labels)
+    assert found.confusion.actual_totals.tolist() == [1] * 6
+    assert found["accuracy"].value == 1
+
+
+@pytest.mark.parametrize("empty", [b"\n", b" \t\r\n", b",\n"])
+@pytest.mark.parametrize("rows", [b"y,s\n1,1\n0,0\n", b'{"y": 1, "s": 1}\n{"y": 0, "s": 0}\n'])
+def test_a_gigabyte_of_empty_rows_is_refused_at_its_start(saved, rows, empty):
+    content = gzip.compress(rows) + gzip.compress(empty * 1_000_000) * 1000
+    with pytest.raises(ff.InputError, match="over 2,000,000 empty rows"):
+        evaluate(saved(content))
+
+
+def test_as_many_empty_rows_as_excel_exports_are_read(saved):
+    assert cells(evaluate(saved(f"y,s\n{BODY}" + ",\n" * (2**20 - 4)))) == (1, 1, 0, 1)
+
+
+def test_a_record_with_many_doubled_keys(saved):
+    doubled = "".join(f', "k{x}": 1, "k{x}": 2' for x in range(19_000))
+    path = saved('{"y": 1, "s": 1' + doubled + '}\n{"y": 0, "s": 0}')
+    assert cells(evaluate(path)) == (1, 0, 0, 1)
+    with pytest.raises(ff.InputError, match="'k18999' twice"):
+        ff.evaluate("y", "k18999", data=path)
+
+
+IN_A_POOL = """
+import multiprocessing, sys
+import fourfold as ff, polars as pl
+
+def recall(path):
+    return ff.evaluate("y", y_score="s", data=path, threshold=0.5)["recall"].value
+
+if __name__ == "__main__":
+    path, first, method = sys.argv[1:]
+    {"nothing": str, "fourfold": recall, "polars": pl.read_csv}[first](path)
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        try:
+            print(pool.apply_async(recall, [path]).get(60))
+        except ff.InputError as error:
+            print(error)
+    print(recall(path))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Forking is not safe elsewhere")
+@pytest.mark.parametrize(
+    ("first", "method", "outcome"),
+    [
+        ("fourfold", "fork", "'spawn'"),
+        ("polars", "fork", "'spawn'"),
+        ("nothing", "fork", "0.5"),
+        ("fourfold", "spawn", "0.5"),
+    ],
+)
+def test_a_worker_process_reads_a_file_or_says_how_to_start_it(saved, first, method, outcome):
+    program = [sys.executable, saved(IN_A_POOL, "pool.py"), saved(f"y,s\n{BODY}"), first, method]
+    worker, parent = subprocess.check_output(program, text=True).splitlines()
+    assert outcome in worker
+    assert parent == "0.5"

@@ -18,6 +18,7 @@ from fourfold.inputs.files import _bytes
 from fourfold.inputs.files._delimited import Delimited
 
 LABELS = ["ill", "well, mostly", 'a "b"', "é;ü", "001", "1", "x|y", "two\nlines", "#3", "ß"]
+LABELS += ['say "a" ,b', 'a" \nb']
 NOTES = ["", "fine", 'said "no"', "a,b;c\td|e", "one\n\ntwo", "\n", '"', "12,5", "€"]
 
 

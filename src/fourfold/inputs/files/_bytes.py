@@ -22,6 +22,8 @@ from fourfold.inputs.files._table import log
 
 BLOCK = 1 << 23
 LONGEST_ROW = 1 << 24
+MOST_EMPTY_ROWS = 2_000_000  # in a run; Excel can export 1,048,576
+_EMPTY = b' \t\n,;|"'
 _PACKED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
@@ -115,7 +117,14 @@ class Text:
 
     def blocks(self, size: int = 0, also_after: bytes = b"\n") -> Iterator[tuple[bytes, float]]:
         """Yield blocks that end at a line end or after `also_after`, except perhaps the last."""
+        empty_rows = 0
         for number, (block, done) in enumerate(self._whole_lines(size, also_after)):
+            filled = len(block.rstrip(_EMPTY))
+            empty_rows = block.count(b"\n", filled) + (-1 if filled else empty_rows)
+            if empty_rows > MOST_EMPTY_ROWS:
+                raise InputError(
+                    f"{self.name} has a run of over {MOST_EMPTY_ROWS:,} empty rows. Delete them."
+                )
             yield block if number else block.removeprefix(codecs.BOM_UTF8), done
 
     def whole(self, most: int) -> str | None:

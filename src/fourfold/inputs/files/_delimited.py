@@ -30,6 +30,7 @@ from fourfold.inputs.files._table import (
 _HEAD = 1 << 17  # bytes
 _ID = re.compile(r"(?i)(\b|_)(id|no|index|row|case|patient|subject|sample|name)\W*$")
 _QUOTE, _NEWLINE = b'"\n'
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"?'
 
 
 @contextmanager
@@ -43,10 +44,12 @@ def _long_fields() -> Iterator[None]:
 
 
 def _reader(text: str, separator: str, strict: bool) -> Any:
+    # Padding is removed outside quotes only, so each quoted field is matched whole and kept.
+    mark = re.escape(separator)
     if separator == " ":
-        text = re.sub(r"(?m) +$", "", text)
-    elif '" ' in text:  # padding after a closing quote
-        text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text)
+        text = re.sub(rf"(?m)(?<![^ \n])({_QUOTED})|(?<! ) ++$", r"\1", text)
+    elif re.search(rf'(?m)" ++({mark}|$)', text):
+        text = re.sub(rf"(?m)(?<![^{mark}\n]) *+({_QUOTED})( ++(?={mark}|$))?", r"\1", text)
     lines = io.StringIO(text, newline="\n")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -104,6 +107,7 @@ class Delimited(Table):
             ):
                 is_whole = False
                 break
+        skipped = min(skipped, len(head) + 1)  # as `split` takes no huge number
         text = "".join(head.decode().split("\n", skipped)[skipped:])
         # A comment is no CSV, and a lone quote in it would swallow the header.
         text = self._head = re.sub(r"\A(#.*\n\n*)+", lambda x: x[0].replace('"', ""), text)
@@ -131,6 +135,8 @@ class Delimited(Table):
 
         parsed = {x: layout.sampled(_records(text, x, skipped + 1), x == " ") for x in separators}
         if not all(parsed.values()):
+            if not is_whole:
+                raise InputError(f"{self.name} starts with too many empty or skipped lines.")
             where = " past the skipped rows" if options.skip_rows else ""
             raise InputError(f"{self.name} is empty{where}.")
         best = max(separators, key=merit)
@@ -183,8 +189,9 @@ class Delimited(Table):
         rest, line, has_header, is_ended = b"", 1, self._has_header, True
         for block, done in self._text.blocks():
             block, is_ended = rest + block, block.endswith(b"\n")
-            while line < self._header_line and block:
-                block, line = block.partition(b"\n")[2], line + 1
+            if line < self._header_line:
+                *above, block = block.split(b"\n", self._header_line - line)
+                line += len(above)
             if has_header:
                 header, block = self._split_header(block)
                 has_header, line = not header, line + header.count(b"\n")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
@@ -31,8 +32,8 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Build a JSON object, marking a repeated key so that reading it is an error."""
     record = dict(pairs)
     if len(record) < len(pairs):
-        keys = [key for key, _ in pairs]
-        record |= {key: _REPEATED for key in record if keys.count(key) > 1}
+        counts = Counter(key for key, _ in pairs)
+        record |= {key: _REPEATED for key, count in counts.items() if count > 1}
     return record
 
 

@@ -1,13 +1,16 @@
 """Tells a file's kind by its first bytes, and opens several files as the parts of one table."""
 
+import os
 import re
 from pathlib import Path
 
 from fourfold._wording import argument, joined
+from fourfold._writing import as_path, real_path
 from fourfold.errors import InputError
 from fourfold.inputs.files._bytes import Bytes, Text
 from fourfold.inputs.files._delimited import Delimited
 from fourfold.inputs.files._folders import partition_of, parts_in, with_partitions
+from fourfold.inputs.files._forks import claim_polars
 from fourfold.inputs.files._json import Json
 from fourfold.inputs.files._numpy import NPY, is_npz, open_npy, open_npz
 from fourfold.inputs.files._options import File
@@ -38,13 +41,15 @@ _JSON = re.compile(r'\s*+((#|//|```).*\n\s*+)*(\[\s*(\{|\[|\]\s*$|$)|\{\s*("|\}|
 
 def open_tables(options: File, wanted: Wanted) -> list[Table]:
     """Open each file, and each file within a folder, and log the options that were inferred."""
+    claim_polars()
     paths: list[Path] = []
     partitions: list[dict[str, str | None]] = []
-    for root in (Path(path).expanduser() for path in options._paths):
-        parts = parts_in(root) if root.is_dir() else [root]
+    for root in map(as_path, options._paths):
+        # Path.is_dir raises on a name that is too long, which opening the file explains.
+        parts = parts_in(root) if os.path.isdir(root) else [root]  # noqa: PTH112
         paths += parts
         partitions += [partition_of(part, root) for part in parts]
-    if len({path.resolve() for path in paths}) < len(paths):
+    if len({*map(real_path, paths)}) < len(paths):
         raise InputError("A file is named twice, which would count its rows twice.")
     files = [*map(Bytes, paths)]
     if all(file.head().startswith(NPY) and not file.is_packed for file in files):
