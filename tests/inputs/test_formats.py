@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import re
 import subprocess
 import sys
 import unicodedata
@@ -183,7 +184,7 @@ def test_an_oversized_workbook_is_refused_before_it_is_read(monkeypatch):
     book.save("book.xlsx")
     with pytest.raises(ff.InputError, match="column XFD"):
         ff.evaluate("y", y_score="s", data="book.xlsx")
-    monkeypatch.setattr("fourfold.inputs.files._workbooks.MOST_UNPACKED", 1000)
+    monkeypatch.setattr("fourfold.inputs.files._archives.MOST_UNPACKED", 1000)
     with pytest.raises(ff.InputError, match="unpacks to over"):
         ff.evaluate("y", y_score="s", data="book.xlsx")
     with zipfile.ZipFile("rows.zip", "w") as archive:
@@ -254,3 +255,71 @@ def test_another_encoding_on_request_and_a_late_accent():
     assert ff.evaluate("y", "p", data=data).labels == ("щи", "юж")
     late = saved(("y,p\n" + "a,a\n" * 3_000_000 + "é,a\n").encode("cp1252"))
     assert ff.evaluate("y", "p", data=late).confusion.actual_totals.tolist() == [3_000_000, 1]
+
+
+def rewritten(name, member, old, new):
+    """Edit one of the XML files in a workbook."""
+    with zipfile.ZipFile(name) as archive:
+        members = {one: archive.read(one) for one in archive.namelist()}
+    members[member], count = re.subn(old.encode(), new.encode(), members[member])
+    assert count
+    with zipfile.ZipFile(name, "w") as archive:
+        for one, content in members.items():
+            archive.writestr(one, content)
+
+
+def test_a_far_off_note_is_refused_before_the_sheet_is_read():
+    book = workbook(Data=[["y", "s"], [1, 2], [0, 1]])
+    book["Data"]["AV1000"] = "a note"
+    book.save("book.xlsx")
+    found = ff.evaluate("y", y_score="s", data="book.xlsx", missing="drop")
+    assert found.to_dict()["rows"] == {"used": 2, "dropped": 1}
+    with pytest.raises(ff.InputError, match="missing value, at row 1000 of"):
+        ff.evaluate("y", y_score="s", data="book.xlsx")
+    book["Data"]["AV1000000"] = "a note"
+    book.save("book.xlsx")
+    with pytest.raises(ff.InputError, match=r"row 1,000,000 and column AV.*nearly all are empty"):
+        ff.evaluate("y", y_score="s", data="book.xlsx")
+
+
+def test_the_limit_on_empty_cells_is_for_all_sheets_together():
+    book = workbook(A=[["y", "s"]], B=[["y", "s"]])
+    book["A"]["F1000000"] = book["B"]["G1000000"] = "a note"
+    book.save("book.xlsx")
+    with pytest.raises(ff.InputError, match=r"column G\. The limit is 10,000,000"):
+        ff.evaluate("y", y_score="s", data="book.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("columns", "value", "message"),
+    [
+        (91, ' office:value-type="float" office:value="1"', r"column CM\. .* 50,000,000"),
+        (26, ' office:value-type="float" office:value="1"', r"column Z\. .* 10,000,000"),
+        (16_384, "", None),  # LibreOffice pads a formatted sheet so
+    ],
+)
+def test_repeated_cells_count_in_an_ods_file_unless_they_are_empty(columns, value, message):
+    pd.DataFrame(COLUMNS).to_excel("book.ods", index=False)
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}"{value}/>'
+    rows = f'<table:table-row table:number-rows-repeated="999994">{cell}</table:table-row>'
+    rewritten("book.ods", "content.xml", "</table:table>", rows + "</table:table>")
+    if message is None:
+        assert_clean("book.ods")
+    else:
+        with pytest.raises(ff.InputError, match=f"row 1,000,000 and {message}"):
+            assert_clean("book.ods")
+
+
+@pytest.mark.parametrize(
+    ("stored", "is_marked", "is_warned"),
+    [("0", True, True), ("", True, True), ("0.5", True, False), ("0", False, False)],
+    ids=["XlsxWriter", "openpyxl", "results given", "Excel"],
+)
+def test_formulas_that_were_never_calculated(stored, is_marked, is_warned):
+    book = workbook(Data=[["actual", "score"], [1, 3], [0, 1], [1, "=B2*B3"], [0, "=B3/2"]])
+    book.calculation.fullCalcOnLoad = is_marked
+    book.save("book.xlsx")
+    if stored:
+        rewritten("book.xlsx", "xl/worksheets/sheet2.xml", "<v ?/>|<v></v>", f"<v>{stored}</v>")
+    said = " ".join(command("book.xlsx", "--missing", "drop").stderr.split())
+    assert ("2 formulas that no spreadsheet has calculated" in said) == is_warned

@@ -1,11 +1,14 @@
 """The files of NumPy, statistical packages and engines, and JSON and CSV in their other shapes."""
 
+import gzip
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyreadstat
 import pytest
 from pytest import approx
@@ -199,3 +202,140 @@ def test_a_first_accent_at_the_end_of_a_block():
     for shift in range(3):
         rows = "y,p\n" + "a" * (2**17 - 9 + shift) + ",a\n\xe9,a\n"
         assert "\xe9" in ff.evaluate("y", "p", data=saved(rows)).labels
+
+
+def parquet_parts(*frames, **settings):
+    Path("parts").mkdir()
+    for number, frame in enumerate(frames):
+        frame.to_parquet(f"parts/{number}.parquet", index=False, **settings)
+    return "parts"
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    "part",
+    [
+        pd.DataFrame(),
+        pd.DataFrame({"y": [], "p": []}),
+        pd.DataFrame({"y": [None] * 2, "p": [None] * 2}),
+        pd.DataFrame({"y": [np.nan] * 2, "p": pd.array([None] * 2, "string")}),
+    ],
+    ids=["no columns", "no rows", "no type", "other types"],
+)
+def test_a_parquet_part_without_values_has_no_say_in_the_types(part, is_first):
+    frame = FRAME.assign(y=np.take(["no", "yes"], FRAME["y"]))
+    data = parquet_parts(*((part, frame) if is_first else (frame, part)))
+    assert_clean(data, missing="drop")
+    rows = ff.evaluate("y", y_proba="p", data=data, missing="drop").to_dict()["rows"]
+    assert rows == {"used": 7, "dropped": len(part)}
+    if len(part):
+        with pytest.raises(ff.InputError, match=rf"missing.*row 1 of parts.{int(not is_first)}"):
+            assert_clean(data)
+
+
+def test_parts_whose_values_differ_in_type_are_refused():
+    data = parquet_parts(FRAME.assign(y=None), FRAME, FRAME.astype({"y": str}))
+    with pytest.raises(ff.InputError, match=r"Int64 in parts.1.* but String in parts.2"):
+        assert_clean(data)
+
+
+def test_spark_json_leaves_out_null_keys_and_writes_empty_parts():
+    saved('{"p":0.5}\n{}\n', "out/part-00000.json")
+    saved(FRAME.to_json(orient="records", lines=True), "out/part-00001.json")
+    saved('{"y":1}\n', "out/part-00002.json")
+    saved(gzip.compress(b""), "out/part-00003.json.gz")
+    for columns in (("y", "p"), ("#2", "#1")):
+        assert_clean("out", *columns, missing="drop")
+    assert (
+        ff.evaluate("y", y_proba="p", data="out", missing="drop").to_dict()["rows"]["dropped"] == 3
+    )
+    with pytest.raises(ff.InputError, match=r"missing.*line 1 of out.part-00000"):
+        assert_clean("out")
+    with pytest.raises(ff.InputError, match="side by side"):
+        assert_clean([saved('{"y":1}', "truth.json"), saved('{"p":0.5}', "scores.json")])
+
+
+def test_a_key_that_the_first_thousand_records_leave_out():
+    early = '{"p": 0.5, "log": {"z": 1}}\n' * 1500
+    rows = [{"p": p, "y": y, "gold": {"y": y}} for y, p in FRAME.to_numpy()]
+    saved(early + "\n".join(map(json.dumps, rows)))
+    for name in ("y", "gold.y"):
+        assert_clean("rows", name, missing="drop")
+    with pytest.raises(ff.InputError, match="no column 'z'"):
+        assert_clean("rows", "z")
+
+
+@pytest.mark.parametrize("kind", ["parquet", "json"])
+def test_mllib_vectors_are_read_if_dense_and_never_dropped_if_sparse(kind):
+    def write(vectors):
+        rows = [{"y": y, "p": x} for y, x in zip(FRAME["y"].tolist(), vectors, strict=True)]
+        if kind == "json":
+            return saved("\n".join(map(json.dumps, rows)))
+        fields = dict(type=pl.Int8, size=pl.Int32, indices=pl.List(pl.Int32), values=pl.List(float))
+        pl.DataFrame(rows, {"y": int, "p": pl.Struct(fields)}).write_parquet("rows")
+        return "rows"
+
+    dense = [{"type": 1, "values": [1 - p, p]} for p in FRAME["p"]]
+    assert_clean(write(dense))
+    sparse = {"type": 0, "size": 2, "indices": [0], "values": [1.0]}
+    with pytest.raises(ff.InputError, match=r"7 of rows has a sparse.*vector_to_array"):
+        assert_clean(write([*dense[:-1], sparse]), missing="drop")
+
+
+@pytest.mark.slow
+def test_a_variant_column_is_named_as_the_cause():
+    duckdb = pytest.importorskip("duckdb")
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        connection.sql("COPY (SELECT 1 AS y, 0.5 AS p, {'a': 1}::VARIANT AS v) TO 'rows.parquet'")
+    with pytest.raises(ff.InputError, match=r"has a VARIANT column.*cast"):
+        assert_clean("rows.parquet")
+
+
+GRADES = ["low", "mid", "high", "extreme"]
+RANKS = [2, 1, 0, 1, 0, 0, 0]
+GRADED = FRAME.assign(**{".g": pd.Categorical.from_codes(RANKS, GRADES, ordered=True)})
+
+
+def to_stream(frame, path):
+    table = pa.Table.from_pandas(frame)
+    with pa.ipc.new_stream(path, table.schema) as stream:
+        stream.write_table(table, max_chunksize=2)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda frame, path: frame.to_parquet(path, row_group_size=2),
+        lambda frame, path: frame.to_parquet(path, partition_cols=["y"]),
+        pd.DataFrame.to_feather,
+        to_stream,
+    ],
+    ids=["Parquet", "partitioned", "Feather", "stream"],
+)
+def test_an_ordered_categorical_keeps_its_order(write):
+    write(GRADED.assign(guess=GRADED[".g"]), "rows")
+    found = ff.evaluate("y", y_score=".g", data="rows")
+    assert found["roc_auc"].value == approx(metrics.roc_auc_score(FRAME["y"], RANKS))
+    assert ff.evaluate(".g", "guess", data="rows").labels[:3] == ("low", "mid", "high")
+    assert list(ff.evaluate_by(".g", "y", y_proba="p", data="rows")) == GRADES[:3]
+
+
+def test_a_part_may_lack_some_of_the_categories():
+    fewer = GRADED[3:].assign(**{".g": GRADED[".g"][3:].cat.remove_unused_categories()})
+    found = ff.evaluate("y", y_score=".g", data=parquet_parts(fewer, GRADED[:3]))
+    assert found["roc_auc"].value == approx(metrics.roc_auc_score(FRAME["y"], RANKS))
+
+
+@pytest.mark.parametrize("reason", ["", "disagree", "without its dictionary", "not installed"])
+def test_an_order_is_never_made_up(reason, monkeypatch, caplog):
+    grades = GRADED[".g"] if reason else GRADED[".g"].cat.as_unordered()
+    second = grades.cat.reorder_categories(GRADES[::-1]) if reason == "disagree" else grades
+    parts = (FRAME.assign(g=x) for x in (grades, second))
+    data = parquet_parts(*parts, use_dictionary="dictionary" not in reason)
+    if reason == "not installed":
+        monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(ff.InputError, match="as score_order"):
+        ff.evaluate("y", y_score="g", data=data)
+    assert [reason in message for message in caplog.messages] == ([True] if reason else [])
+    found = ff.evaluate("y", y_score="g", data=data, score_order=GRADES)
+    assert found["roc_auc"].value == approx(metrics.roc_auc_score(FRAME["y"], RANKS))

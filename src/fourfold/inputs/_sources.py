@@ -24,6 +24,7 @@ from fourfold.inputs._lookup import (
 from fourfold.inputs.files._cells import Chunk, TextColumn
 from fourfold.inputs.files._opening import open_tables
 from fourfold.inputs.files._options import File
+from fourfold.inputs.files._stacking import common_type, conformed
 from fourfold.inputs.files._table import COLUMN_NUMBER, Table, Wanted, loosely
 
 _MOST_SAMPLED = 4999  # columns, and rows
@@ -135,7 +136,10 @@ class Files(Source):
         """Yield each batch's part of these columns, by name, and report the progress."""
         places = [[self._places_in(table, None, x) for x in names] for table in self._tables]
         self._rows = []
-        first_seen: dict[Any, tuple[Any, Table]] = {}  # each column's type, and the file it is from
+        types = {
+            name: common_type(name, self._tables, [own[number][0] for own in places])
+            for number, name in enumerate(names)
+        }
         for number, (table, table_places) in enumerate(zip(self._tables, places, strict=True)):
             self._rows.append(0)
             distinct = list(
@@ -149,9 +153,7 @@ class Files(Source):
                     parts[name] = by_place[same_name[0]]
                     if not all(parts[name].equals(by_place[other]) for other in same_name[1:]):
                         refuse_duplicate_columns(table.name, name, same_name)
-                for name, part in parts.items():
-                    dtype, first = first_seen.setdefault(name, (part.dtype, table))
-                    _require_one_type(name, dtype, first, part, table)
+                parts = {name: conformed(part, types[name]) for name, part in parts.items()}
                 if table.spelling:
                     parts = {name: Chunk(part, table.spelling) for name, part in parts.items()}
                 if watcher := watching.get():
@@ -209,15 +211,6 @@ def _end_to_end(parts: Sequence[Any]) -> Any:
     import polars as pl
 
     return pl.concat([part.to_frame("all") for part in parts], how="vertical_relaxed").to_series()
-
-
-def _require_one_type(name: Any, dtype: Any, first: Table, part: Any, table: Table) -> None:
-    # pandas saves whole numbers as floats in a part that has a missing one.
-    if part.dtype != dtype and {str(part.dtype), str(dtype)} != {"Int64", "Float64"}:
-        raise InputError(
-            f"Column {quoted(name)} is {dtype} in {first.name} but {part.dtype} in {table.name}. "
-            "Save the files in the same way."
-        )
 
 
 def open_source(data: Any, names: Sequence[Any] = (), likely: Sequence[str] = ()) -> Source | None:

@@ -113,6 +113,12 @@ class Partition(Table):
             ]
             yield Batch(filled, lines, done)
 
+    def type_of(self, place: int) -> Any:
+        width = len(self._part.columns)
+        return (
+            self._part.type_of(place) if place < width else self._constant(place - width, 1).dtype
+        )
+
     def _constant(self, place: int, rows: int) -> Any:
         import polars as pl
 

@@ -16,7 +16,17 @@ from fourfold.inputs.files._json_tables import holds_table, rows_of
 from fourfold.inputs.files._layout import SAMPLED
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._packages import MOST_BYTES
-from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width, cleaned
+from fourfold.inputs.files._table import (
+    SPARK_VECTOR,
+    Batch,
+    Spelling,
+    Table,
+    Wanted,
+    check_width,
+    cleaned,
+    loosely,
+    sparse_vector_error,
+)
 
 _ROWS = 50_000
 # What may stand between records: spaces, commas, comments and Markdown fences.
@@ -24,6 +34,7 @@ _BETWEEN = re.compile(r"([\s,\x1e\ufeff]+|(#|//|```)[^\n]*(\n|\Z))*")
 _REPEATED = object()
 _DEEPEST, _MOST_NESTED = 6, 1000  # levels in a key's value, and the columns made of it
 _MOST_ITEMS = 10  # objects in a list that become columns
+_MOST_LATE = 10  # wanted keys that are sought past the first records
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -61,7 +72,27 @@ def _columns_of(records: Sequence[dict[str, Any]]) -> list[Path]:
     columns: list[Path] = []
     for key, paths in by_key.items():
         columns += paths if 0 < len(paths) <= _MOST_NESTED else [(key,)]
-    return columns
+    # An MLlib vector is a column under its own key too. Spark leaves out its null fields.
+    return columns + [(x,) for x, y in by_key.items() if _is_vector([path[-1] for path in y])]
+
+
+def _is_vector(keys: Iterable[str | int]) -> bool:
+    return {"type", "values"} <= {*keys} <= {*SPARK_VECTOR}
+
+
+def _name(path: Path) -> str:
+    return cleaned(".".join(map(str, path))).encode(errors="replace").decode()
+
+
+def share_keys(parts: Sequence["Json"]) -> None:
+    """Give each of an engine's parts the columns of all, as Spark leaves out a key that is null."""
+    paths = [*dict.fromkeys(path for part in parts for path in part._paths)]
+    place_of = {loosely(_name(path)): place for place, path in reversed([*enumerate(paths)])}
+    for part in parts:
+        part._add_columns(paths)
+        # "#2" must be the same column in each.
+        part._paths.sort(key=lambda path: place_of[loosely(_name(path))])
+        part.columns = [*map(_name, part._paths)]
 
 
 def _at(value: Any, path: Path) -> Any:
@@ -92,16 +123,35 @@ class Json(Table):
         if self._document is not None:
             self.unit = "row"
         records = [record for _, record, _ in islice(self._records(), SAMPLED)]
-        self._paths = _columns_of(records)
-        names = (".".join(map(str, path)) for path in self._paths)
-        self.columns = [cleaned(name).encode(errors="replace").decode() for name in names]
-        check_width(self.name, self.columns)
+        self._paths: list[Path] = []
+        self.columns = []
+        self._add_columns(_columns_of(records))
+        if len(records) == SAMPLED:
+            self._add_late_keys()
         if not records:
             raise InputError(f"{self.name} is empty.")
         self.spelling = Spelling(options._missing, options.decimal)
         is_plain = options.encoding or text.encoding == "utf-8"
         self.inferred = [] if is_plain else [argument("encoding", text.encoding)]
         text.is_announced = True
+
+    def _add_columns(self, paths: Iterable[Path]) -> None:
+        known = {*map(loosely, self.columns)}
+        self._paths += [path for path in paths if loosely(_name(path)) not in known]
+        self.columns = [*map(_name, self._paths)]
+        check_width(self.name, self.columns)
+
+    def _add_late_keys(self) -> None:
+        """Add the wanted keys that the first records lack, where they were null and left out."""
+        known = {loosely(x) for path in self._paths for x in (path[0], _name(path))}
+        absent = [x for x in map(str, self._wanted.names) if loosely(x) not in known]
+        # Not every wanted name is a key, and searching the text is much faster than parsing it.
+        for name in absent[:_MOST_LATE]:
+            key = name.partition(".")[0]
+            written = json.dumps(key, ensure_ascii=False).encode(errors="replace")
+            if any(written in block for block, _ in self._text.blocks(also_after=b"}")):
+                late = ({key: x[key]} for _, x, _ in self._records() if x.get(key) is not None)
+                self._add_columns(_columns_of([*islice(late, 1)]))
 
     def _only_object(self) -> dict[str, Any] | None:
         """Return the document if it is one object that holds a table, and otherwise None."""
@@ -180,6 +230,11 @@ class Json(Table):
                 values[row] = value.encode(errors="backslashreplace").decode()
             elif isinstance(value, list) and all(isinstance(x, str | bool) for x in value):
                 values[row] = repr(value)
+            elif isinstance(value, dict) and _is_vector(value):
+                if value["type"] != "1":
+                    where = f"{self.unit.capitalize()} {records[row][0]} of {self.name}"
+                    raise sparse_vector_error(where, self.columns[place])
+                values[row] = repr(value["values"])
             elif not isinstance(value, str | None):
                 fault = "twice" if value is _REPEATED else "as neither one value nor a list of them"
                 raise InputError(

@@ -10,11 +10,11 @@ import numpy as np
 from fourfold._arrays import Array
 from fourfold._wording import counted, joined, quoted
 from fourfold.errors import InputError
+from fourfold.inputs.files._archives import MOST_UNPACKED
 from fourfold.inputs.files._bytes import Bytes, explained
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._table import Table, Wanted, check_width, numbered
 from fourfold.inputs.files._typed import Typed
-from fourfold.inputs.files._workbooks import MOST_UNPACKED
 
 NPY = b"\x93NUMPY"
 

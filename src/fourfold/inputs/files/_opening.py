@@ -11,7 +11,7 @@ from fourfold.inputs.files._bytes import Bytes, Text
 from fourfold.inputs.files._delimited import Delimited
 from fourfold.inputs.files._folders import partition_of, parts_in, with_partitions
 from fourfold.inputs.files._forks import claim_polars
-from fourfold.inputs.files._json import Json
+from fourfold.inputs.files._json import Json, share_keys
 from fourfold.inputs.files._numpy import NPY, is_npz, open_npy, open_npz
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._packages import ARFF, Arff, open_package, package_of
@@ -54,7 +54,7 @@ def open_tables(options: File, wanted: Wanted) -> list[Table]:
     files = [*map(Bytes, paths)]
     if all(file.head().startswith(NPY) and not file.is_packed for file in files):
         return open_npy(files, options, wanted)
-    tables = with_partitions([_open(file, options, wanted) for file in files], partitions)
+    tables = _open_parts(files, partitions, options, wanted)
     by_settings: dict[tuple[str, ...], list[str]] = {}
     for table in (table for table in tables if table.inferred):
         by_settings.setdefault(tuple(table.inferred), []).append(table.name)
@@ -62,6 +62,27 @@ def open_tables(options: File, wanted: Wanted) -> list[Table]:
         others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         log.info(f"Reading {names[0]}{others} with {joined(settings)}.")
     return tables
+
+
+def _open_parts(
+    files: list[Bytes], partitions: list[dict[str, str | None]], options: File, wanted: Wanted
+) -> list[Table]:
+    """Open the files, leaving out the empty parts that engines write, which may lack columns."""
+    pairs = list(zip(files, partitions, strict=True))
+    pairs = [(x, y) for x, y in pairs if not (_is_part(x) and _is_blank(x))] or pairs
+    opened = [(_open(file, options, wanted), file, values) for file, values in pairs]
+    opened = [one for one in opened if not one[0].is_empty] or opened[:1]
+    share_keys([x for x, file, _ in opened if isinstance(x, Json) and _is_part(file)])
+    return with_partitions([x for x, _, _ in opened], [values for _, _, values in opened])
+
+
+def _is_part(file: Bytes) -> bool:
+    """Return whether a file is named as Spark and Dask name the parts of one table."""
+    return bool(re.match(r"part[-.][0-9]|[0-9]+\.part", file.path.name))
+
+
+def _is_blank(file: Bytes) -> bool:
+    return file.head() in (b"", b"\n", b"\r\n", b"[]")
 
 
 def _open(file: Bytes, options: File, wanted: Wanted) -> Table:

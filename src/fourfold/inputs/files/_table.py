@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fourfold._arrays import Ints
-from fourfold._wording import listed
+from fourfold._wording import listed, quoted
 from fourfold.errors import InputError
 from fourfold.tallies._classes import tidied
 
 log = logging.getLogger("fourfold")
 PADDING = " \t\n\r\0\x0b\x0c\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 MOST_COLUMNS = 20_000
+SPARK_VECTOR = ["type", "size", "indices", "values"]  # the fields of an MLlib vector
 COLUMN_NUMBER = re.compile("#[1-9][0-9]{0,5}")
 
 
@@ -75,12 +76,19 @@ class Table(ABC):
     value_labels: Mapping[int, Mapping[Any, str]] = {}  # by column, the names of its codes
     from_folders: Sequence[str] = ()  # partition columns, from folders such as `site=north`
     is_header_doubtful = False  # whether the header looks like a row of data
+    is_empty = False  # whether it is known, without reading it, to have no rows
     keeps_blank_rows = False  # for multilabel data, where a row may have no labels at all
     keeps_totals = False  # for a saved confusion matrix, which may have a row of totals
 
     @abstractmethod
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
         """Yield the columns at these positions in batches, from the top of the file."""
+
+    def type_of(self, place: int) -> Any:
+        """Return a column's Polars type. Its batches may need a cast to have it."""
+        import polars as pl
+
+        return pl.String
 
     def locate(self, row: int) -> str:
         """Say which line a row is on, by reading the file again: only errors need this."""
@@ -101,6 +109,13 @@ class Wanted(NamedTuple):
         """Count the wanted names among these cells."""
         names = (name for name in self.names if not COLUMN_NUMBER.fullmatch(str(name)))
         return len({*map(loosely, cells)} & {*map(loosely, (*names, *self.likely))})
+
+
+def sparse_vector_error(place: str, column: str) -> InputError:
+    return InputError(
+        f"{place} has a sparse MLlib vector in column {quoted(column)}. In Spark, convert the "
+        "column with pyspark.ml.functions.vector_to_array before saving it."
+    )
 
 
 def check_width(name: str, columns: Sequence[Any]) -> None:

@@ -1,50 +1,20 @@
 """xlsx, xls and ods workbooks, through python-calamine."""
 
 import datetime
-import re
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from fourfold._wording import argument, listed, quoted, suggestion
 from fourfold.errors import InputError
 from fourfold.inputs.files import _layout as layout
-from fourfold.inputs.files._bytes import BLOCK, Bytes, explained
+from fourfold.inputs.files._archives import check_archive
+from fourfold.inputs.files._bytes import Bytes, explained
 from fourfold.inputs.files._options import File
 from fourfold.inputs.files._table import Batch, Spelling, Table, Wanted, check_width, numbered
 from fourfold.tallies._classes import tidied
-
-MOST_UNPACKED = 1 << 30  # bytes
-MOST_CELLS = 50_000_000  # of a sheet, with the empty ones: the library holds them all
-_CONTENTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
-
-
-def _check_archive(file: Bytes) -> None:
-    """Refuse a zip file that is not a workbook, or that is too large to load."""
-    with zipfile.ZipFile(file.path) as archive:
-        if not _CONTENTS & set(archive.namelist()):
-            kind = "a saved tally" if "header.json" in archive.namelist() else "a zip archive"
-            raise InputError(f"{file.name} is {kind}, not a table of rows.")
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
-            raise InputError(
-                f"{file.name} unpacks to over {MOST_UNPACKED >> 30} GB. Save it as CSV."
-            )
-        for name in (x for x in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", x)):
-            with archive.open(name) as sheet:
-                letters, row = b"", 0
-                while block := sheet.read(BLOCK):
-                    if cells := _FILLED_CELL.findall(block):
-                        letters = max({letters, *(x for x, _ in cells)}, key=lambda x: (len(x), x))
-                        row = max(row, int(cells[-1][1]))
-            # Column letters are a number in base 26, with A as 1.
-            columns = sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
-            if row * columns > MOST_CELLS:
-                raise InputError(
-                    f"A sheet of {file.name} reaches row {row:,} and column {letters.decode()}. "
-                    f"The limit is {MOST_CELLS:,} cells: delete what lies outside the table."
-                )
 
 
 def _text(mark: str, cell: object) -> str:
@@ -60,6 +30,11 @@ def _text(mark: str, cell: object) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
+def _filled(rows: Iterable[tuple[int, list[Any]]]) -> Iterator[tuple[int, list[Any]]]:
+    """Skip the empty rows, of which a far-off cell makes too many to convert."""
+    return ((number, row) for number, row in rows if row.count("") < len(row))
+
+
 class Sheet(Table):
     unit = "row"
 
@@ -67,7 +42,7 @@ class Sheet(Table):
         self.name, self.title, self._rows = f"sheet {quoted(title)} of {book}", title, rows
         self._text = partial(_text, options.decimal or ".")  # numeric cells take the same mark
         skipped = options.skip_rows or 0
-        lines = enumerate(rows[skipped:], skipped + 1)
+        lines = _filled(enumerate(rows[skipped:], skipped + 1))
         self._sample = layout.sampled((number, [*map(self._text, row)]) for number, row in lines)
         self._place = (
             layout.header_place(self._sample, wanted, options.skip_rows) if self._sample else 0
@@ -97,12 +72,10 @@ class Sheet(Table):
     def batches(self, places: Sequence[int]) -> Iterator[Batch]:
         first_line = self._sample[self._place].line  # from 1, so as an index it is the next row
         start = first_line if self._has_header else first_line - 1
-        frame = layout.frame_of(
-            [[*map(self._text, row)] for row in self._rows[start:]], len(self.columns)
-        )
-        for rows, lines, done in layout.data_rows(
-            self, [(frame, range(start + 1, len(self._rows) + 1), 1)]
-        ):
+        every = enumerate(self._rows[start:], start + 1)
+        kept = dict(every if self.keeps_blank_rows else _filled(every))
+        frame = layout.frame_of([[*map(self._text, x)] for x in kept.values()], len(self.columns))
+        for rows, lines, done in layout.data_rows(self, [(frame, np.array([*kept], np.int64), 1)]):
             yield Batch([rows.to_series(place) for place in places], lines, done)
 
 
@@ -112,7 +85,7 @@ def open_workbook(file: Bytes, options: File, wanted: Wanted) -> Table:
 
     with explained(file.name, "workbook"), file.path.open("rb") as raw:
         if file.head().startswith(b"PK"):
-            _check_archive(file)
+            check_archive(file)
         book = CalamineWorkbook.from_filelike(raw)
         titles = (
             book.sheet_names if options.sheet is None else [_title(book.sheet_names, options, file)]
