@@ -233,6 +233,7 @@ def test_as_many_empty_rows_as_excel_exports_are_read(saved):
     assert cells(evaluate(saved(f"y,s\n{BODY}" + ",\n" * (2**20 - 4)))) == (1, 1, 0, 1)
 
 
+@pytest.mark.slow
 def test_a_record_with_many_doubled_keys(saved):
     doubled = "".join(f', "k{x}": 1, "k{x}": 2' for x in range(19_000))
     path = saved('{"y": 1, "s": 1' + doubled + '}\n{"y": 0, "s": 0}')

@@ -52,6 +52,7 @@ class Files(Source):
         self._sampled: dict[int, list[Any]] = {}
         self._expected: list[Any] = []
         self._parts: dict[Any, list[Any]] = {}
+        self._types: dict[Any, Any] = {}
         self._rows: list[int] = []  # of each file, as far as it has been read
         for table in self._tables:
             if (table.spelling is None) != (self._tables[0].spelling is None):
@@ -136,10 +137,9 @@ class Files(Source):
         """Yield each batch's part of these columns, by name, and report the progress."""
         places = [[self._places_in(table, None, x) for x in names] for table in self._tables]
         self._rows = []
-        types = {
-            name: common_type(name, self._tables, [own[number][0] for own in places])
-            for number, name in enumerate(names)
-        }
+        for number, name in enumerate(names):
+            if name not in self._types:
+                self._types[name] = common_type(name, self._tables, [x[number][0] for x in places])
         for number, (table, table_places) in enumerate(zip(self._tables, places, strict=True)):
             self._rows.append(0)
             distinct = list(
@@ -153,7 +153,7 @@ class Files(Source):
                     parts[name] = by_place[same_name[0]]
                     if not all(parts[name].equals(by_place[other]) for other in same_name[1:]):
                         refuse_duplicate_columns(table.name, name, same_name)
-                parts = {name: conformed(part, types[name]) for name, part in parts.items()}
+                parts = {name: conformed(x, self._types[name]) for name, x in parts.items()}
                 if table.spelling:
                     parts = {name: Chunk(part, table.spelling) for name, part in parts.items()}
                 if watcher := watching.get():
