@@ -338,4 +338,5 @@ def test_an_order_is_never_made_up(reason, monkeypatch, caplog):
         ff.evaluate("y", y_score="g", data=data)
     assert [reason in message for message in caplog.messages] == ([True] if reason else [])
     found = ff.evaluate("y", y_score="g", data=data, score_order=GRADES)
+    monkeypatch.undo()  # scikit-learn looks at pyarrow
     assert found["roc_auc"].value == approx(metrics.roc_auc_score(FRAME["y"], RANKS))
