@@ -45,7 +45,7 @@ IntoData: TypeAlias = (
     HasColumns | Mapping[Any, Any] | DataSource | IntoPath | Sequence[IntoPath] | SupportsArray
 )
 """A frame, a dict of columns, a `join`, or a file: its path, several paths, or a `File`."""
-IntoBins: TypeAlias = int | np.integer[Any] | IntoArray
+IntoBins: TypeAlias = float | np.integer[Any] | IntoArray
 """A number of equal bins, or their edges."""
 IntoPrevalence: TypeAlias = float | Mapping[Any, float]
 """The share of positives or, for many classes, each class's share by its label."""

@@ -87,3 +87,10 @@ def test_sigterm_removes_the_copy_of_standard_input(tmp_path):
         process.terminate()
         assert process.wait() == 128 + signal.SIGTERM
     assert not [*spool.iterdir()]
+
+
+def test_a_file_may_be_named_like_an_office_lock_file(tmp_path):
+    (tmp_path / "rows.csv").rename("~$a.csv")
+    done = CliRunner().invoke(app, ["evaluate", "~$a.csv", "--table", "~$b.csv"])
+    assert done.exit_code == 0
+    assert "roc_auc" in (tmp_path / "~$b.csv").read_text()

@@ -124,3 +124,9 @@ def test_none_is_the_same_as_leaving_an_argument_out():
     optional = "y_pred y_score data pos_label labels threshold positive_when count sample_weight"
     nones = dict.fromkeys([*optional.split(), "cluster", "missing", "confidence_level", "seed"])
     assert ff.evaluate(Y, y_proba=Y, **nones).to_dict() == ff.evaluate(Y, y_proba=Y).to_dict()
+
+
+@pytest.mark.parametrize("name", ["labels", "target_names"])
+def test_the_drop_in_refuses_a_huge_range(name):
+    with pytest.raises(ff.InputError, match=f"{name} can have at most"):
+        ff.metrics.classification_report([0, 1], [0, 1], **{name: range(10**10)})

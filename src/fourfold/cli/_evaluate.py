@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fourfold._wording import joined, printable
+from fourfold._writing import as_path
 from fourfold.cli import _labelling as labelling
 from fourfold.cli import _options as options
 from fourfold.cli import _reading as reading
@@ -245,7 +246,7 @@ def _expanded_paths(files: File) -> list[Path]:
     """Return the paths, with each folder that holds saved tallies replaced by those tallies."""
     paths: list[Path] = []
     for given in files._paths:
-        path = Path(given).expanduser()
+        path = as_path(given)
         tallies = sorted(path.glob("*.tally")) if path.is_dir() else []
         paths += tallies or [path]
     return paths

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fourfold._wording import argument, printable
-from fourfold._writing import as_path
+from fourfold._writing import as_path, real_path
 from fourfold.cli._options import option
 from fourfold.cli._output import remark
 from fourfold.display._canvas import plot_format
@@ -45,9 +45,9 @@ def _is_standard_input(path: Path) -> bool:
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    taken = [path.expanduser().resolve() for path in inputs]
+    taken = [real_path(as_path(path)) for path in inputs]
     for path in outputs:
-        target = path.expanduser().resolve()
+        target = real_path(as_path(path))
         if any(one.is_dir() and target.is_relative_to(one) for one in taken):
             raise InputError(f"{printable(path)} is in a folder that is read. Put it elsewhere.")
         if target in taken:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from fourfold._wording import argument, counted, percent
 from fourfold.analysis._binary_estimates import FEW_ROWS
 from fourfold.errors import InputError
-from fourfold.inputs._settings import positive, share
+from fourfold.inputs._settings import checked_confidence, positive, share
 from fourfold.uncertainty._proportions import Binomial, normal_quantile, wilson
 
 _MOST_CASES = 1e15
@@ -83,7 +83,7 @@ def sample_size_for_rates(
         (173, 61.2)
     """
     prevalence, margin = share(prevalence, "prevalence"), share(margin, "margin")
-    level = share(confidence_level, "confidence_level")
+    level = checked_confidence(confidence_level, "confidence_level")
     shares = {"sensitivity": prevalence, "specificity": 1 - prevalence}
     stated = zip(shares, (sensitivity, specificity), strict=True)
     rates = {name: share(rate, name) for name, rate in stated if rate is not None}

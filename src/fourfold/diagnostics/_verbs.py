@@ -16,7 +16,7 @@ from fourfold.evaluation._binary import Evaluation
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation._evaluate import evaluate
 from fourfold.evaluation._rates import Rates
-from fourfold.inputs._settings import one_of, share, whole
+from fourfold.inputs._settings import checked_confidence, one_of, share, whole
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import BINOMIAL_METHODS, Binomial
 
@@ -37,7 +37,9 @@ def _problem(test: object, confidence_level: object) -> BinaryProblem:
     problem.require_table("A test")
     if confidence_level is None:
         return problem
-    return replace(problem, confidence_level=share(confidence_level, "confidence_level"))
+    return replace(
+        problem, confidence_level=checked_confidence(confidence_level, "confidence_level")
+    )
 
 
 def _population(population: object, prevalence: float) -> float:

@@ -14,7 +14,7 @@ from fourfold.evaluation._tally import Tally
 from fourfold.inputs._arguments import DataArguments
 from fourfold.inputs._labels import as_label
 from fourfold.inputs._rows import tally_rows
-from fourfold.inputs._settings import share, whole
+from fourfold.inputs._settings import checked_confidence, whole
 from fourfold.inputs._tensors import DeviceScores, reduce_on_device
 from fourfold.tallies._classes import Label
 from fourfold.tallies._joint import AnyTally, LabelSetTally
@@ -156,7 +156,11 @@ def settings_of(
 
     `output` is the argument that holds the scores. If it is a column's name, displays show it.
     """
-    level = 0.95 if confidence_level is None else share(confidence_level, "confidence_level")
+    level = (
+        0.95
+        if confidence_level is None
+        else checked_confidence(confidence_level, "confidence_level")
+    )
     seed = 0 if seed is None else whole(seed, "seed", least=0)
     return EvaluationSettings(level, seed, threshold, output if isinstance(output, str) else None)
 

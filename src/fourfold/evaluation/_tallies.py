@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import Any, Literal
 
 from fourfold._typing import (
@@ -14,6 +13,7 @@ from fourfold._typing import (
     IntoLabel,
     IntoPath,
 )
+from fourfold._writing import as_path
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
 from fourfold.evaluation._tally import Tally
@@ -156,7 +156,7 @@ def load(path: IntoPath) -> Tally:
         ...     load(f"{folder}/monday.tally")
         Confusion(tp=1, fn=1, fp=0, tn=1)
     """
-    return public_tally(load_tally(Path(path).expanduser()))
+    return public_tally(load_tally(as_path(path)))
 
 
 def public_tally(data: AnyTally) -> Tally:

@@ -1,10 +1,10 @@
 """The public wrapper of tallied rows."""
 
-from pathlib import Path
 from typing import Self
 
 from fourfold._typing import IntoPath
 from fourfold._wording import counted, listed
+from fourfold._writing import as_path
 from fourfold.tallies._joint import AnyTally
 from fourfold.tallies._store import save_tally
 
@@ -51,7 +51,7 @@ class Tally:
             ...     ff.load(f"{folder}/monday.tally").rows
             3
         """
-        save_tally(self._data, Path(path).expanduser())
+        save_tally(self._data, as_path(path))
 
     def __repr__(self) -> str:
         labels = listed(self._data.classes.labels)

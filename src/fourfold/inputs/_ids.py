@@ -11,6 +11,7 @@ from fourfold._wording import quoted
 from fourfold.errors import InputError
 from fourfold.inputs._columns import RawColumn, instance_of, read_column
 from fourfold.inputs.files._cells import TextColumn
+from fourfold.inputs.files._forks import claim_polars
 from fourfold.inputs.files._table import PADDING
 from fourfold.tallies._sorting import order_of
 
@@ -28,6 +29,7 @@ def matched(ids: Sequence[Sequence[RawColumn]], names: Sequence[str]) -> Matchin
     """
     import polars as pl
 
+    claim_polars()
     by_column = [_comparable([*map(_ids_in, same)]) for same in zip(*ids, strict=True)]
     keys = [f"id{place}" for place in range(len(by_column))]
     tables = [

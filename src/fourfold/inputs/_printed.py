@@ -12,6 +12,7 @@ from fourfold._arrays import Floats
 from fourfold._wording import quoted
 from fourfold.errors import InputError
 from fourfold.inputs.files._cells import NO_NUMBER
+from fourfold.inputs.files._forks import claim_polars
 from fourfold.inputs.files._table import PADDING
 
 # Captures the value in `tensor(1, device='cuda')` and the like. Polars must accept it too.
@@ -77,6 +78,7 @@ def printed_numbers(text: Any, name: str, locate: Callable[[int], str]) -> Float
     """Parse each cell of a Polars series into a row of numbers. A missing cell gives NaN."""
     import polars as pl
 
+    claim_polars()
     text = text.str.strip_chars(PADDING)
     text = text.set(text.str.contains(NO_NUMBER).fill_null(False), None)
     body = text.str.replace(_WRAPPED, "${1}").str.replace_all(r"np\.\w+\(", "")

@@ -30,6 +30,12 @@ def grouped(frame: Any, plan: Plan, names: dict[Any, str]) -> Any:
     for key, name in names.items():
         value, dtype = nw.col(name), schema[name]
         is_number = key in DESIGN or plan.is_score(key)
+        if is_number and dtype == nw.Unknown:
+            raise InputError(
+                f"{heading(*plan.columns[key])} is of a type such as VARIANT or an MLlib vector. "
+                "Cast it to numbers or, for a vector, take one class with "
+                "pyspark.ml.functions.vector_to_array(column)[1]."
+            )
         if is_number and not (dtype.is_numeric() or dtype == nw.Boolean):
             raise InputError(f"{heading(*plan.columns[key])} holds {dtype}. Cast it to numbers.")
         if is_number and (key in DESIGN or not (dtype.is_float() or dtype.is_integer())):

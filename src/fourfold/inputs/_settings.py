@@ -13,6 +13,8 @@ import numpy as np
 from fourfold._wording import argument, joined, listed, quoted
 from fourfold.errors import InputError
 
+_MOST_CONFIDENCE = 0.999999999
+
 
 def number(value: object, name: str) -> float:
     """Require a real number other than NaN. An integer is returned as one, so it stays exact."""
@@ -33,6 +35,13 @@ def share(value: object, name: str, *, ends: bool = False) -> float:
     hint = f" For {checked:g}%, write {checked / 100:g}." if is_percentage else ""
     span = "from 0 to 1" if ends else "above 0 and below 1"
     raise InputError(f"{argument(name)} must be {span}; it is {checked:g}.{hint}")
+
+
+def checked_confidence(value: object, name: str) -> float:
+    """Require a confidence level. Nearer to 1, its quantile would be lost to rounding."""
+    if (level := share(value, name)) > _MOST_CONFIDENCE:
+        raise InputError(f"{argument(name)} can be at most {_MOST_CONFIDENCE}; it is {level!r}.")
+    return level
 
 
 def positive(value: object, name: str, *, zero: bool = False) -> float:

@@ -14,7 +14,9 @@ from fourfold._wording import joined, listed, quoted
 from fourfold.errors import InputError
 from fourfold.inputs._categories import as_categories
 from fourfold.inputs._columns import Column, RawColumn, read_column
+from fourfold.inputs._labels import MOST_LABELS
 from fourfold.inputs._numbers import one_dimensional, read_numbers
+from fourfold.inputs._settings import limited
 
 
 class UndefinedMetricWarning(UserWarning):
@@ -124,7 +126,7 @@ def is_text(labels: Array) -> bool:
 
 def read_labels(labels: Any) -> Array:
     """Return the `labels` argument as an array of at least one label."""
-    values = np.asarray(labels)
+    values = np.asarray(limited(labels, "labels", MOST_LABELS))
     if values.ndim != 1 or not len(values):
         raise InputError(f"labels must be a list of at least one label; it is {quoted(labels)}.")
     return values

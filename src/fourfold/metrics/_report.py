@@ -7,7 +7,8 @@ import numpy as np
 
 from fourfold._typing import IntoArray
 from fourfold.errors import InputError
-from fourfold.inputs._settings import whole
+from fourfold.inputs._labels import MOST_LABELS
+from fourfold.inputs._settings import limited, whole
 from fourfold.metrics._conventions import warn
 from fourfold.metrics._decisions import Indicators, read_decisions
 from fourfold.metrics._rates import PRECISION_RECALL_F, CountsToAverage
@@ -52,6 +53,7 @@ def classification_report(
     whole(digits, "digits", least=0)
     decisions = read_decisions(y_true, y_pred, sample_weight)
     chosen = decisions.chosen(labels)
+    target_names = limited(target_names, "target_names", MOST_LABELS)
     names = [str(label) for label in (chosen if target_names is None else target_names)]
     if len(names) != len(chosen):
         fault = f"There are {len(chosen)} labels, but {len(names)} target_names."

@@ -15,7 +15,7 @@ from fourfold.display._result import Plots, Result
 from fourfold.display._text import Line, plain
 from fourfold.errors import InputError
 from fourfold.evaluation._confusion import Confusion
-from fourfold.inputs._settings import flattened, share, whole
+from fourfold.inputs._settings import checked_confidence, flattened, whole
 from fourfold.inputs._variables import tally_crosstab, tally_variables, variable_names
 from fourfold.measures._registry import MeasureSpec
 from fourfold.probability._chances import chance, refuse_unknown_values, table_findings
@@ -61,7 +61,7 @@ class ProbabilityTable(Result):
     def _holding(cls, data: Combinations, level: object) -> "ProbabilityTable":
         table = cls.__new__(cls)
         table._data = data
-        table._level = 0.95 if level is None else share(level, "confidence_level")
+        table._level = 0.95 if level is None else checked_confidence(level, "confidence_level")
         return table
 
     @classmethod

@@ -11,7 +11,7 @@ from fourfold._arrays import Bools, Floats
 from fourfold._wording import argument, joined, listed, quoted
 from fourfold.analysis._sweep import parse_count_measure
 from fourfold.errors import InputError
-from fourfold.inputs._settings import number, positive, share
+from fourfold.inputs._settings import checked_confidence, number, positive
 from fourfold.measures._cells import ConfusionCounts
 from fourfold.measures._records import CountMeasure
 from fourfold.measures._registry import MeasureSpec, parse_measure
@@ -162,7 +162,7 @@ def _add_up_to_one(*specs: MeasureSpec) -> bool:
 
 
 def _read_guarantee(value: object, constraints: tuple[Constraint, ...]) -> float:
-    confidence = share(value, "guarantee")
+    confidence = checked_confidence(value, "guarantee")
     if confidence <= 0.5:
         raise InputError(
             f"{argument('guarantee')} is the confidence that the limits hold, such as 0.95, "
