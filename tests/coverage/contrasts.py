@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtr, ndtri, softmax, stdtrit
 from scipy.stats import ttest_1samp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import LeaveOneOut, RepeatedStratifiedKFold, ShuffleSplit
@@ -26,13 +26,30 @@ SHIFT = 1.8
 OF_TWO = (
     *("roc_auc", "accuracy", "recall", "precision", "f1", "mcc", "average_precision"),
     *("partial_auc(max_fpr=0.1)", "ks", "brier", "log_loss", "calibration_slope"),
+    "lr_positive",
 )
+RATIOS = ("lr_positive", "lr_negative", "diagnostic_odds_ratio")
 OF_MANY = ("accuracy", "f1_macro", "balanced_accuracy", "kappa", "roc_auc_ovr", "log_loss")
 
 
+# Each shape makes a score of the class, standard normal noise and the shift between the classes.
+def binormal(actual, noise, shift):
+    return shift * actual + noise
+
+
+def heavy_tailed(actual, noise, shift):
+    """Student's t on 4 degrees of freedom, with a variance of 1."""
+    return shift * actual + stdtrit(4, ndtr(noise)) / 2**0.5
+
+
+def mixture(actual, noise, shift):
+    """One positive in 20 looks healthy, and the others stand further out."""
+    return np.where(noise < ndtri(0.05), 0, shift + 1) * actual + noise
+
+
 @cache
-def truth(shift, prevalence):
-    plain = Scenario(None, lambda actual, noise: shift * actual + noise, prevalence)
+def truth(shift, prevalence, shape):
+    plain = Scenario(None, lambda actual, noise: shape(actual, noise, shift), prevalence)
     stated = Probabilities(None, lambda *row: expit(plain.scores(*row) - 1), prevalence)
     return plain.truth | stated.truth
 
@@ -46,7 +63,9 @@ class Pair:
     rescaled: bool = False
     correlation: float = 0.6
     paired: bool = True
-    names = OF_TWO
+    shape: object = binormal
+    shift: float = SHIFT
+    names: tuple = OF_TWO
 
     def _sample(self, rng):
         return self.design(rng, lambda _, noise: noise, 0.4 if self.rescaled else self.prevalence)
@@ -55,9 +74,9 @@ class Pair:
         def stated(sample, shift):
             noise = self.correlation**0.5 * sample["y_score"]
             noise = noise + (1 - self.correlation) ** 0.5 * rng.normal(size=len(noise))
-            return expit(shift * sample["y_true"] + noise - 1)
+            return expit(self.shape(sample["y_true"], noise, shift) - 1)
 
-        shifts = {"old": SHIFT, "new": SHIFT + gain}
+        shifts = {"old": self.shift, "new": self.shift + gain}
         if self.paired:
             sample = self._sample(rng)
             models = {name: stated(sample, shift) for name, shift in shifts.items()}
@@ -82,18 +101,30 @@ class Pair:
         found = self.differences(runs, seed, 0)
         return {name: np.mean([x.p_value < 0.05 for x in each]) for name, each in found.items()}
 
-    def coverage(self, runs, seed, gain=0.5):
-        new, old = (truth(shift, self.prevalence) for shift in (SHIFT + gain, SHIFT))
+    def truths(self, gain):
+        new, old = (truth(self.shift + x, self.prevalence, self.shape) for x in (gain, 0))
+        return {name: new[name] - old[name] for name in self.names}
+
+    def misses(self, runs, seed, gain):
+        """Per measure, the shares of intervals wholly above the truth and wholly below it.
+
+        The first is how often a gate on `low` passes a model that is exactly on its margin.
+        """
+        truths = self.truths(gain)
         return {
             name: np.mean(
-                [x.low <= new[name] - old[name] <= x.high for x in each if x.low == x.low]
+                [(x.low > truths[name], x.high < truths[name]) for x in each if x.method], axis=0
             )
             for name, each in self.differences(runs, seed, gain).items()
         }
 
+    def coverage(self, runs, seed, gain=0.5):
+        return {name: 1 - sides.sum() for name, sides in self.misses(runs, seed, gain).items()}
 
+
+@dataclass
 class ClassPair(Pair):
-    names = OF_MANY
+    names: tuple = OF_MANY
 
     def comparison(self, rng, gain):
         sample = self._sample(rng)
@@ -128,8 +159,30 @@ PAIRS = {
     "1 in 50 negatives kept": Pair(thinned(8000, is_positive, 0.02), 0.02),
     "100 clusters of 5": Pair(clustered(100, 5), 0.4),
     "20 unequal clusters": Pair(clustered(20, 10, unequal=True), 0.4),
+    "200 rows, heavy tails": Pair(independent(200), 0.15, shape=heavy_tailed),
+    "200 rows, 1 in 20 positives look healthy": Pair(independent(200), 0.15, shape=mixture),
     "separate samples of 60 rows": Pair(independent(60), 0.3, paired=False),
     "separate samples of 1,000 rows": Pair(independent(1000), 0.3, paired=False),
+}
+
+
+def fixed(positives, negatives):
+    def draw(rng, scores, prevalence):
+        actual = np.repeat([True, False], [positives, negatives])
+        return dict(y_true=actual, y_score=scores(actual, rng.normal(size=len(actual))))
+
+    return draw
+
+
+# With normal scores, the old model's AUC is 0.97. A gain of `LOSS` makes the new one's 0.92.
+STRONG = dict(prevalence=0.2, correlation=0.7, shift=2**0.5 * ndtri(0.97), names=("roc_auc",))
+LOSS = 2**0.5 * (ndtri(0.92) - ndtri(0.97))
+ON_THE_MARGIN = {
+    "25 + 100 rows": Pair(fixed(25, 100), **STRONG),
+    "25 + 100 rows, heavy tails": Pair(fixed(25, 100), shape=heavy_tailed, **STRONG),
+    "25 + 100 rows, 1 in 20 positives look healthy": Pair(fixed(25, 100), shape=mixture, **STRONG),
+    "60 + 240 rows, lognormal weights": Pair(lognormal_weights(fixed(60, 240)), **STRONG),
+    "100 clusters of 3": Pair(clustered(100, 3), **STRONG),
 }
 CLASS_PAIRS = {
     "300 rows, 5 unequal classes": ClassPair(independent(300), 0.3),

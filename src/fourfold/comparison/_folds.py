@@ -15,20 +15,35 @@ from fourfold.analysis._finding import Finding
 from fourfold.analysis._predictions import Predictions
 from fourfold.analysis._problem import Problem
 from fourfold.comparison._model_sets import ModelSet, about_model
-from fourfold.comparison._paired_tests import paired_test, paired_variance, pick_method
+from fourfold.comparison._paired_tests import (
+    is_ratio,
+    paired_test,
+    paired_variance,
+    pick_method,
+    ratio_test,
+)
 from fourfold.errors import InputError
 from fourfold.inputs._keys import Grouping
+from fourfold.measures._records import ScoreMeasure
 from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._kernels import distinct_pairs, partition
 from fourfold.tallies._pairs import PairTally
-from fourfold.uncertainty._difference import HypothesisTest, two_sided
+from fourfold.uncertainty._difference import HypothesisTest, critical_value, outer, two_sided
 from fourfold.uncertainty._estimate import Estimate, within
 from fourfold.uncertainty._paired import wald
+from fourfold.uncertainty._propagation import (
+    RATIO_BOUNDS,
+    JointRegion,
+    Link,
+    Linked,
+    correlation_of,
+)
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 
 Scheme: TypeAlias = Literal["k_fold", "leave_one_out", "holdout", "time_series"]
 
 _NADEAU_BENGIO = "nadeau_bengio"
+_NADEAU_BENGIO_LOG = "nadeau_bengio_log"
 _CAUTIONS = {
     "leave_one_out": "With one row per fold, Nadeau and Bengio's correction does not apply. This "
     "treats the predictions as independent, which holds if one row hardly changes the model.",
@@ -147,19 +162,19 @@ class Folds(ModelSet):
         a fold, all the values are jackknife pseudo-values: for J folds, J times the pooled value
         minus (J - 1) times the value without that fold.
         """
-
-        def values(parts: Iterable[Predictions]) -> Floats:
-            return np.array([part.estimate(spec).value for part in parts])
-
-        found = [values(self._each_fold(model)) for model in models]
+        found = [_values(self._each_fold(model), spec) for model in models]
         if spec.measure.source == "scores" or np.isfinite(found).all():
             return found
-        count, fold = len(self.plan.entries), self.plan.folds.of_row
+        count = len(self.plan.entries)
         return [
-            count * model.estimate(spec).value
-            - (count - 1) * values(model.take(np.flatnonzero(fold != x)) for x in range(count))
+            count * model.estimate(spec).value - (count - 1) * self._without_each(model, spec)
             for model in models
         ]
+
+    def _without_each(self, model: Predictions, spec: MeasureSpec) -> Floats:
+        """Return the pooled value without each fold in turn."""
+        count, fold = len(self.plan.entries), self.plan.folds.of_row
+        return _values((model.take(np.flatnonzero(fold != x)) for x in range(count)), spec)
 
     def estimate(self, name: Hashable, spec: MeasureSpec) -> Estimate:
         """Estimate a measure over the folds, with the interval that suits the scheme.
@@ -254,9 +269,14 @@ class Folds(ModelSet):
         if scheme in ("leave_one_out", "holdout"):
             tested = paired_test(spec, models[0], models[1], value, method)
             return tested._replace(note=tested.note or _CAUTIONS[scheme])
-        pick_method(spec, method, (_NADEAU_BENGIO,))
+        methods = (_NADEAU_BENGIO_LOG, _NADEAU_BENGIO) if is_ratio(spec) else (_NADEAU_BENGIO,)
+        chosen = pick_method(spec, method, methods)
         if scheme == "time_series":
             return HypothesisTest(note=_CAUTIONS[scheme])
+        if chosen == _NADEAU_BENGIO_LOG:
+            return self._ratio_test(spec, models, value)
+        if not math.isfinite(value):
+            return HypothesisTest()
         if spec.measure.source == "scores":
             row_margins = self._within_folds(spec, models)
         else:
@@ -266,6 +286,39 @@ class Folds(ModelSet):
         with np.errstate(invalid="ignore"):
             by_fold = np.subtract(*self._fold_values(models, spec))
         return self._nadeau_bengio(value, by_fold, row_margins, models[0].settings.confidence_level)
+
+    def _ratio_test(
+        self, spec: MeasureSpec, models: list[Predictions], value: float
+    ) -> HypothesisTest:
+        """Test two ratios by Nadeau and Bengio's variances of their logs, in a `JointRegion`.
+
+        One fold's ratio is often 0 or infinite, so the folds' values are jackknife pseudo-values of
+        the log. The limits are never inside those of the rows' own test, with each row counted
+        once. If an empty cell leaves no pseudo-values, that test is widened by as much as the
+        correction would widen it if the folds varied only as their rows do.
+        """
+        plan, level = self.plan, models[0].settings.confidence_level
+        count, link = len(plan.entries), Link(*RATIO_BOUNDS)
+        correction, df = 1 / count + plan.test_train_ratio, count - 1
+        logs = np.array([list(map(link.apply, self._without_each(x, spec))) for x in models])
+        has_spread = np.isfinite(logs).all()
+        widening = math.sqrt(plan.repeats)
+        if not has_spread:
+            allowance = critical_value(level, df) / normal_quantile(level)
+            widening = max(widening, allowance * math.sqrt(correction * count))
+        of_rows = ratio_test(spec, models[0], models[1], value, widening)
+        if of_rows.method is None:
+            return of_rows
+        if not has_spread:
+            return of_rows._replace(method=_NADEAU_BENGIO_LOG)
+        covariances = correction * np.cov(df * logs)
+        first, second = (
+            Linked(link.apply(model.estimate(spec).value), error, error)
+            for model, error in zip(models, np.sqrt(covariances.diagonal()), strict=True)
+        )
+        correlation = correlation_of((covariances[0, 0], covariances[1, 1]), covariances[0, 1])
+        region = JointRegion(first, second, link, correlation)
+        return outer(of_rows, region.test(value, level, _NADEAU_BENGIO_LOG, df), _NADEAU_BENGIO_LOG)
 
     def _within_folds(self, spec: MeasureSpec, models: list[Predictions]) -> Interval:
         """Return the margins of the mean of the folds' differences, from sampling rows alone.
@@ -310,10 +363,16 @@ class Folds(ModelSet):
         return pairs if pairs.origin == "expected" else replace(pairs, origin="clustered")
 
 
+def _values(parts: Iterable[Predictions], spec: MeasureSpec) -> Floats:
+    return np.array([part.estimate(spec).value for part in parts])
+
+
 def _paired_margins(spec: MeasureSpec, first: Predictions, second: Predictions) -> Interval:
     """Return how far the paired interval reaches below and above the difference."""
     value = first.estimate(spec).value - second.estimate(spec).value
     if not math.isfinite(value):
         return math.nan, math.nan
-    tested = paired_test(spec, first, second, value, None)
+    # These margins are moved to another value, so they must not be skewed for this one.
+    is_skewed = is_ratio(spec) or isinstance(spec.measure, ScoreMeasure)
+    tested = paired_test(spec, first, second, value, "linearized" if is_skewed else None)
     return value - tested.low, tested.high - value

@@ -24,7 +24,7 @@ from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._difference import Contrast, Difference, HypothesisTest
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._paired import wald
-from fourfold.uncertainty._unpaired import unpaired
+from fourfold.uncertainty._unpaired import unpaired, unpaired_methods
 
 _BINARY_HEADLINE = ("roc_auc", "average_precision", "accuracy", "recall", "specificity", "f1")
 _MULTI_HEADLINE = ("accuracy", "hamming_loss", "f1_macro", "kappa", "roc_auc_macro")
@@ -165,14 +165,16 @@ class UnpairedModels(ModelSet):
     def _test(
         self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
-        """Test by MOVER, as `unpaired` describes, or an AUC by DeLong's method on request."""
+        """Test as `unpaired` describes, or an AUC by DeLong's method on request."""
         is_binned = any(getattr(self.problem(name), "edges", None) for name in (first, second))
-        methods = (
-            ("mover", "delong") if spec.base.key == "roc_auc" and not is_binned else ("mover",)
-        )
-        if pick_method(spec, method, methods) == "delong":
+        ours, theirs = self.estimate(first, spec), self.estimate(second, spec)
+        methods = unpaired_methods(ours, theirs, spec.bounds)
+        if spec.base.key == "roc_auc" and not is_binned:
+            methods += ("delong",)
+        chosen = pick_method(spec, method, methods)
+        if chosen == "delong":
             return self._delong(spec, first, second, value)
-        tested = unpaired(self.estimate(first, spec), self.estimate(second, spec), spec.bounds)
+        tested = unpaired(ours, theirs, spec.bounds, chosen)
         return tested._replace(note=tested.note or self._caution(spec, first, second))
 
     def _delong(

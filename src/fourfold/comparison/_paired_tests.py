@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,16 +28,38 @@ from fourfold.tallies._binary import table_cells
 from fourfold.tallies._threads import run_all, threads_for
 from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._cell_sample import CellSample
-from fourfold.uncertainty._difference import HypothesisTest
+from fourfold.uncertainty._difference import HypothesisTest, outer
 from fourfold.uncertainty._estimand import Estimand
 from fourfold.uncertainty._estimate import NoIntervalError
 from fourfold.uncertainty._influence import Influence, Reach, linear_reach
-from fourfold.uncertainty._paired import MCNEMAR, Side, linearized, mcnemar, wald
+from fourfold.uncertainty._paired import (
+    MCNEMAR,
+    Side,
+    cautious_correlation,
+    linearized,
+    mcnemar,
+    wald,
+)
+from fourfold.uncertainty._propagation import (
+    LOG_PROPAGATED,
+    RATIO_BOUNDS,
+    JointRegion,
+    Link,
+    Linked,
+    correlation_of,
+    ratio_region,
+)
 from fourfold.uncertainty._proportions import Interval
 from fourfold.uncertainty._rowwise import RowMean
 from fourfold.uncertainty._sampling_design import SamplingDesign, two_class_design
 
 _FEWEST_TO_RANK = 10  # rows in each class; with fewer, the observed variance is not trusted alone
+_ROUNDING = 1e-12
+_AREAS = ("average_precision", "partial_auc")
+_DELONG_PROPAGATED = "delong_propagated"
+_OF_RATIOS = (LOG_PROPAGATED, "linearized")
+
+_Pair: TypeAlias = tuple[Predictions, Predictions]
 
 
 class _RowInfluence(NamedTuple):
@@ -66,9 +88,10 @@ def paired_test(
 ) -> HypothesisTest:
     """Test `value`, the measure of `first` minus that of `second`, on the same rows.
 
-    A two-class AUC gets `_auc_test`. A proportion of independent rows of equal weight gets
-    McNemar's test, on the rows where the models disagree. Any other measure gets `linearized`,
-    which builds on the variance Σ (a - b)², where a and b are a row's influences on the two values.
+    A two-class AUC gets `_auc_test`, other areas `_area_test`, and a ratio `ratio_test`. A
+    proportion of independent rows of equal weight gets McNemar's test, on the rows where the models
+    disagree. Any other measure gets `linearized`, which builds on the variance Σ (a - b)², where a
+    and b are a row's influences on the two values.
     """
     try:
         return _test(spec, first, second, value, method)
@@ -92,15 +115,46 @@ def _row_influence(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
     return _multi_influence(model, spec)
 
 
+def _sides(spec: MeasureSpec, first: Predictions, second: Predictions) -> list[_RowInfluence]:
+    threads = min(threads_for(len(first.rows.actual)), 2)
+    return run_all(lambda model: _row_influence(model, spec), (first, second), threads)
+
+
+def is_ratio(spec: MeasureSpec) -> bool:
+    """Whether the measure is a likelihood ratio or an odds ratio of two classes."""
+    return spec.bounds == RATIO_BOUNDS and not (spec.measure.depends_on_prevalence or spec.is_multi)
+
+
+def ratio_test(
+    spec: MeasureSpec,
+    first: Predictions,
+    second: Predictions,
+    value: float,
+    widening: float = 1,
+) -> HypothesisTest:
+    """Test two ratios on the log scale, from their own intervals and their rows' correlation."""
+    estimates = first.estimate(spec), second.estimate(spec)
+    for one in estimates:
+        if math.isnan(one.low):
+            return HypothesisTest(note=one.note)
+    ours, theirs = (one.side.influence for one in _sides(spec, first, second))
+    region = ratio_region(*estimates, cautious_correlation(ours, theirs))
+    return region.test(value, first.settings.confidence_level, LOG_PROPAGATED, widening=widening)
+
+
 def _test(
     spec: MeasureSpec, first: Predictions, second: Predictions, value: float, method: object
 ) -> HypothesisTest:
-    level, problem = first.settings.confidence_level, first.problem
-    threads = min(threads_for(len(first.rows.actual)), 2)
-    influences = run_all(lambda model: _row_influence(model, spec), (first, second), threads)
-    (ours, our_outcomes), (theirs, their_outcomes) = influences
-    if isinstance(problem, BinaryProblem) and spec.base.key == "roc_auc":
-        return _auc_test(spec, first, ours, theirs, value, method)
+    if is_ratio(spec) and pick_method(spec, method, _OF_RATIOS) == LOG_PROPAGATED:
+        return ratio_test(spec, first, second, value)
+    if not math.isfinite(value):
+        return HypothesisTest()
+    level, models = first.settings.confidence_level, (first, second)
+    (ours, our_outcomes), (theirs, their_outcomes) = _sides(spec, first, second)
+    if isinstance(first.problem, BinaryProblem) and spec.base.key == "roc_auc":
+        return _auc_test(spec, models, ours, theirs, value, method)
+    if isinstance(first.problem, BinaryProblem) and spec.name in _AREAS and not ours.is_cautious:
+        return _area_test(spec, models, ours, theirs, value, method)
     cells = _mcnemar_cells(ours.influence.design, our_outcomes, their_outcomes)
     methods = ("linearized",) if cells is None else (*MCNEMAR, "linearized")
     chosen = pick_method(spec, method, methods)
@@ -110,34 +164,94 @@ def _test(
 
 
 def _auc_test(
-    spec: MeasureSpec, first: Predictions, ours: Side, theirs: Side, value: float, method: object
+    spec: MeasureSpec, models: _Pair, ours: Side, theirs: Side, value: float, method: object
 ) -> HypothesisTest:
     """Test two AUCs by z = value / sqrt(v) (DeLong, DeLong and Clarke-Pearson 1988).
 
     Here v = s²(P) / P + s²(N) / N, where s² is the variance, among the P positives or the N
     negatives, of the difference between a row's two placement values. Clusters get Obuchowski's
-    (1997) variance and Student's t. With few rows, or if v is 0, the default is `linearized`.
+    (1997) variance and Student's t. The default adds `_with_logit_limits`, or is `linearized` with
+    few rows or if v is 0.
     """
-    level, problem = first.settings.confidence_level, first.problem
+    level, problem = models[0].settings.confidence_level, models[0].problem
     assert isinstance(problem, BinaryProblem)
-    sample, order = _sample_of_rows(problem, first)
-    gradient = ours.influence.gradient - theirs.influence.gradient
-    variance = _delong_variance(sample, gradient[order])
+    sample, order = _sample_of_rows(problem, models[0])
+    gradients = ours.influence.gradient[order], theirs.influence.gradient[order]
+    variance = _delong_variance(sample, gradients[0] - gradients[1])
     methods: tuple[str, ...]  # the default comes first
     if not variance or ours.is_cautious:
         methods = "linearized", "delong"
     elif problem.clusters:
-        methods = "delong_t", "linearized", "delong"
+        methods = _DELONG_PROPAGATED, "delong_t", "linearized", "delong"
     else:
-        methods = "delong", "linearized"
+        methods = _DELONG_PROPAGATED, "delong", "linearized"
     chosen = pick_method(spec, method, methods)
     if chosen == "linearized":
         return linearized(value, ours, theirs, level)
     if not variance:
         note = "No test: DeLong's variance is 0 here. The default method allows for that."
         return HypothesisTest(p_value=math.nan if value else 1.0, note=note)
-    df = _cluster_df(sample) if chosen == "delong_t" else math.inf
-    return wald(value, variance, level, chosen, df)
+    df = _df(sample) if problem.clusters and chosen != "delong" else math.inf
+    tested = wald(value, variance, level, chosen, df)
+    if chosen != _DELONG_PROPAGATED:
+        return tested
+    own = _delong_variance(sample, gradients[0]), _delong_variance(sample, gradients[1])
+    return _with_logit_limits(tested, spec, models, value, own, (sum(own) - variance) / 2)
+
+
+def _area_test(
+    spec: MeasureSpec, models: _Pair, ours: Side, theirs: Side, value: float, method: object
+) -> HypothesisTest:
+    """Test two of the `_AREAS` by `linearized`, to which the default adds `_with_logit_limits`."""
+    chosen = pick_method(spec, method, ("linearized_propagated", "linearized"))
+    tested = linearized(value, ours, theirs, models[0].settings.confidence_level)
+    if chosen == "linearized" or tested.method is None:
+        return tested
+    first, second = ours.influence, theirs.influence
+    own, covariance = (first.covariance(first), second.covariance(second)), first.covariance(second)
+    return _with_logit_limits(tested._replace(method=chosen), spec, models, value, own, covariance)
+
+
+def _with_logit_limits(
+    tested: HypothesisTest,
+    spec: MeasureSpec,
+    models: _Pair,
+    value: float,
+    variances: Interval,
+    covariance: float,
+) -> HypothesisTest:
+    """Return the outer limits of a symmetric test and of the `JointRegion` on the logit scale.
+
+    An area that is high by luck also has a low variance, so symmetric limits stop short of large
+    differences. The logit scale mends that, but alone it raises false alarms when one model has
+    met a rare, gross error and the other has not yet. The combination is this project's own.
+    """
+    first, second = (
+        _on_logit_scale(spec, model, variance)
+        for model, variance in zip(models, variances, strict=True)
+    )
+    region = JointRegion(first, second, Link(*spec.bounds), correlation_of(variances, covariance))
+    problem, method = models[0].problem, tested.method
+    assert isinstance(problem, BinaryProblem)
+    assert method is not None
+    df = _df(problem.estimand(spec).sample)
+    if not problem.clusters:  # the rows' influences are skewed, so their variance is less steady
+        df /= 2
+    return outer(tested, region.test(value, problem.confidence_level, method, df), method)
+
+
+def _on_logit_scale(spec: MeasureSpec, model: Predictions, variance: float) -> Linked:
+    """Return an area with its error, which for a perfect ranking comes from a score interval."""
+    link, area = Link(*spec.bounds), model.estimate(spec).value
+    end = min(spec.bounds, key=lambda bound: abs(bound - area))
+    if abs(area - end) > _ROUNDING:
+        error = math.sqrt(variance) * link.slope(area)
+        return Linked(link.apply(area), error, error)
+    own = model.problem.estimate(spec, "newcombe" if spec.base.key == "roc_auc" else None)
+    if own.method is None:
+        raise NoIntervalError(own.note)
+    low, high = min(own.low, end), max(own.high, end)
+    return Linked.of(replace(own, value=end, low=low, high=high), link)
 
 
 def _mcnemar_cells(
@@ -283,7 +397,7 @@ def _delong_variance(sample: CellSample, gradient: Floats) -> float:
     return variance if variance > 1e-30 else 0.0
 
 
-def _cluster_df(sample: CellSample) -> float:
-    """Return the degrees of freedom: the scarcer class's effective number of clusters, minus 1."""
-    assert sample.clusters is not None
-    return max(float(sample.clusters.effective_n.min()) - 1, 1)
+def _df(sample: CellSample) -> float:
+    """Return the degrees of freedom: the scarcer class's effective rows or clusters, minus 1."""
+    sizes = sample.sizes if sample.clusters is None else sample.clusters.effective_n
+    return max(float(sizes.min()) - 1, 1)

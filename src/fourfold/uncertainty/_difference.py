@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fourfold.measures._registry import MeasureSpec
+from fourfold.uncertainty._design_effect import student_allowance
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._proportions import normal_quantile
 
 Outcome: TypeAlias = Literal["better", "worse", "higher", "lower", "unclear"]
 
@@ -88,6 +90,18 @@ def two_sided(statistic: float, df: float = math.inf) -> float:
     from scipy.special import stdtr
 
     return 2 * float(stdtr(df, -abs(statistic)))
+
+
+def critical_value(level: float, df: float = math.inf) -> float:
+    """Return the statistic whose `two_sided` p-value is 1 - `level`."""
+    allowance = 1 if df == math.inf else student_allowance(df, level)
+    return normal_quantile(level) * math.sqrt(allowance)
+
+
+def outer(first: HypothesisTest, second: HypothesisTest, method: str) -> HypothesisTest:
+    """Return the outer limits of two tests and the greater p-value, which thus still agree."""
+    low, high = min(first.low, second.low), max(first.high, second.high)
+    return HypothesisTest(low, high, max(first.p_value, second.p_value), method)
 
 
 def holm_adjust(contrasts: Sequence[Contrast]) -> list[Difference]:

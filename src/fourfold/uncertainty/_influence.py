@@ -66,6 +66,17 @@ class Influence:
         return float(np.einsum("i,i,i->", counts, self.effects, self.effects))
 
     @cached_property
+    def cluster_effects(self) -> Floats:
+        """The influence of each cluster."""
+        return self.design.of_clusters(self.gradient) + self.jackknife_corrections[1]
+
+    def covariance(self, other: "Influence") -> float:
+        """Return the covariance with a measure of the same rows, allowing for any clusters."""
+        if self.design.cluster is not None:
+            return float(self.cluster_effects @ other.cluster_effects)
+        return float(np.einsum("i,i,i->", self.design.counts, self.effects, other.effects))
+
+    @cached_property
     def design_effect(self) -> float:
         """The variance with clusters over the variance V without, and at least 1.
 
@@ -77,7 +88,7 @@ class Influence:
         design = self.design
         if design.cluster is None:
             return 1.0
-        clustered = ((design.of_clusters(self.gradient) + self.jackknife_corrections[1]) ** 2).sum()
+        clustered = (self.cluster_effects**2).sum()
         of_row, of_cluster = (
             max(self.reach(design.heaviest * rows)) for rows in (1, design.cluster_rows)
         )

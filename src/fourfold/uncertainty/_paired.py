@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold._arrays import Floats
-from fourfold.uncertainty._design_effect import student_allowance
-from fourfold.uncertainty._difference import HypothesisTest, two_sided
+from fourfold.uncertainty._design_effect import PSEUDO_COUNT
+from fourfold.uncertainty._difference import HypothesisTest, critical_value, two_sided
 from fourfold.uncertainty._influence import Influence, Reach, linear_reach
+from fourfold.uncertainty._propagation import correlation_of
 from fourfold.uncertainty._proportions import Binomial, Interval, boundary, mover, normal_quantile
 
 MCNEMAR = ("mcnemar", "mcnemar_exact", "mcnemar_chi2", "mcnemar_chi2_corrected")
@@ -71,8 +72,7 @@ def wald(
     Both use Student's t on `df` degrees of freedom, or the normal distribution if that is infinite.
     """
     error = math.sqrt(variance)
-    allowance = 1 if df == math.inf else student_allowance(df, level)
-    margin = normal_quantile(level) * math.sqrt(allowance) * error
+    margin = critical_value(level, df) * error
     return HypothesisTest(value - margin, value + margin, two_sided(value / error, df), method)
 
 
@@ -133,6 +133,22 @@ def linearized(value: float, first: Side, second: Side, level: float) -> Hypothe
     if low == high:
         return HypothesisTest(p_value=p_value, note="No interval: nothing shows how it could vary.")
     return HypothesisTest(low, high, p_value, "linearized")
+
+
+def cautious_correlation(first: Influence, second: Influence) -> float:
+    """Return the correlation of two count measures, with half a row in dispute added to each.
+
+    Two models that agree on the few errors in a sample need not agree on the next. With clusters,
+    that row's whole cluster is in dispute. The addition is this project's own.
+    """
+
+    def variance(one: Influence) -> float:
+        design = one.design
+        rows = 1 if design.cluster is None else design.cluster_rows
+        of_row, of_cluster = (max(one.reach(design.heaviest * x)) for x in (1, rows))
+        return one.covariance(one) + PSEUDO_COUNT * of_row * of_cluster
+
+    return correlation_of((variance(first), variance(second)), first.covariance(second))
 
 
 def _observed_reach(influence: Influence) -> Reach:

@@ -4,10 +4,36 @@ import math
 
 from fourfold.uncertainty._difference import HypothesisTest, two_sided
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._propagation import LOG_PROPAGATED, RATIO_BOUNDS, ratio_region
 from fourfold.uncertainty._proportions import Binomial, normal_quantile
 
 
-def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
+def unpaired_methods(
+    first: Estimate, second: Estimate, bounds: tuple[float, float]
+) -> tuple[str, ...]:
+    """Return the methods that can compare these estimates, the default first.
+
+    A measure that runs from 0 to infinity is skewed, so it is compared on the log scale. An
+    interval that was cut off at 0 shows no error on that scale.
+    """
+    is_cut_off = any(one.low == 0 and (one.value or not one.high) for one in (first, second))
+    return (LOG_PROPAGATED, "mover") if bounds == RATIO_BOUNDS and not is_cut_off else ("mover",)
+
+
+def unpaired(
+    first: Estimate, second: Estimate, bounds: tuple[float, float], method: str | None = None
+) -> HypothesisTest:
+    """Test the difference of two independent estimates, by one of the `unpaired_methods`."""
+    for one in (first, second):
+        if math.isnan(one.low):
+            return HypothesisTest(note=one.note)
+    value = first.value - second.value
+    if (method or unpaired_methods(first, second, bounds)[0]) == LOG_PROPAGATED:
+        return ratio_region(first, second).test(value, first.confidence_level, LOG_PROPAGATED)
+    return _mover(first, second, bounds) if math.isfinite(value) else HypothesisTest()
+
+
+def _mover(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
     """Test the difference d of two independent estimates, x1 in (l1, u1) and x2 in (l2, u2).
 
     The interval is MOVER (Newcombe 1998, method 10):
@@ -19,9 +45,6 @@ def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> 
     are compared by `_likelihood_ratio`. Where that fails, as for a measure with an open range, the
     normal statistic is z abs(d) / (the margin on the side of 0).
     """
-    for one in (first, second):
-        if math.isnan(one.low):
-            return HypothesisTest(note=one.note)
     value = first.value - second.value
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
