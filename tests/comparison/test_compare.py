@@ -51,6 +51,49 @@ def test_plain_delong_gives_no_p_value_without_variance():
     assert "variance is 0" in found.note
 
 
+@pytest.mark.parametrize("name", ["roc_auc", "gini", "average_precision"])
+def test_a_perfect_ranking_may_be_worse_than_it_looks(rng, name):
+    actual = np.arange(100) < 20
+    models = {"perfect": actual + rng.random(100), "good": 3 * actual + rng.normal(size=100)}
+    found = ff.compare(actual, y_score=models).difference(name, "perfect", "good")
+    assert found.method.endswith("_propagated")
+    assert found.low < 0 < found.value < found.high
+
+
+def two_tests(count, **settings):
+    tests = {"a": [1, 0, 1, 0] * 2, "b": [1, 1, 0, 0] * 2}
+    return ff.compare([1] * 4 + [0] * 4, tests, count=count, **settings)
+
+
+def test_likelihood_ratios_of_48_and_9_differ():
+    count = [76, 14, 4, 6, 3, 27, 2, 268]
+    found = two_tests(count).difference("lr_positive", "a", "b")
+    assert (found.value, found.outcome) == (approx(48 - 9), "better")
+    assert found.p_value < 0.001
+    at_p = two_tests(count, confidence_level=1 - found.p_value)
+    assert at_p.difference("lr_positive", "a", "b").low == approx(0, abs=0.5)
+
+
+@pytest.mark.parametrize(("misses", "outcome"), [(1, "unclear"), (30, "better")])
+def test_a_ratio_of_0_is_compared(misses, outcome):
+    paired = two_tests([100 - misses, 0, misses, 0, 20, 10, 10, 260])
+    separate = ff.compare(
+        {"a": counts(100, 0, 30, 270), "b": counts(100 - misses, misses, 30, 270)}
+    )
+    for comparison in (paired, separate):
+        found = comparison.difference("lr_negative", "a", "b")
+        assert (found.value, found.outcome) == (approx(-misses / 90), outcome)
+        assert -math.inf < found.low < found.value < found.high < math.inf
+
+
+def test_a_segment_has_its_ratio_compared_on_the_log_scale():
+    """Katz's errors of the logs give z = ln(48 / 3) / sqrt(0.199 + 0.009), which is 6.1."""
+    rows = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2
+    count = [80, 20, 5, 295, 90, 10, 90, 210]
+    segments = ff.evaluate_by(["a"] * 4 + ["b"] * 4, *rows, count=count)
+    assert 1e-11 < segments.against_rest("a", "lr_positive").p_value < 1e-8
+
+
 def test_each_model_has_its_own_kind_threshold_and_direction():
     comparison = ff.compare(
         [1, 1, 0, 0],

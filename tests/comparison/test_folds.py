@@ -55,6 +55,40 @@ def test_the_test_is_nadeau_and_bengios(cv, ratio, name):
     assert limits(found) == approx(stats.t.interval(0.95, len(lr) - 1, (lr - knn).mean(), error))
 
 
+def folded_tests(count, folds):
+    """Two tests' results, dealt into the folds in turn."""
+    actual, a, b = (np.repeat(x, count) for x in ([1] * 4 + [0] * 4, [1, 0] * 4, [1, 1, 0, 0] * 2))
+    fold = np.arange(len(actual)) % folds
+    return actual, {"a": a, "b": b}, fold
+
+
+def test_ratios_get_the_correction_on_the_log_scale():
+    actual, tests, fold = folded_tests([76, 14, 4, 6, 3, 27, 2, 268], 5)
+    # The first fold gets most of b's false alarms, so the folds vary by more than their rows.
+    fold[103:120] = 0
+
+    def log_ratio(kept):
+        a, b = (
+            x[kept & (actual == 1)].mean() / x[kept & (actual == 0)].mean() for x in tests.values()
+        )
+        return math.log(a / b)
+
+    whole = log_ratio(fold >= 0)
+    pseudo_values = [5 * whole - 4 * log_ratio(fold != x) for x in range(5)]
+    error = math.sqrt((1 / 5 + 1 / 4) * np.var(pseudo_values, ddof=1))
+    found = ff.evaluate_folds(fold, actual, tests).difference("lr_positive", "a", "b")
+    assert (found.value, found.method) == (approx(39), "nadeau_bengio_log")
+    assert found.p_value == approx(2 * stats.t.sf(whole / error, 4), rel=1e-3)
+
+
+def test_a_ratio_with_an_empty_cell_is_tested_over_folds_with_more_caution():
+    actual, tests, fold = folded_tests([60, 0, 40, 0, 20, 10, 10, 260], 10)
+    found = ff.evaluate_folds(fold, actual, tests).difference("lr_negative", "a", "b")
+    of_rows = ff.compare(actual, tests).difference("lr_negative", "a", "b")
+    assert of_rows.p_value < found.p_value < 0.05
+    assert found.low < of_rows.low < of_rows.high < found.high < 0
+
+
 def test_repeats_are_not_more_data():
     result = ff.cross_validate(GaussianNB(), X + 50 * Y[:, None], Y, cv=REPEATED)
     assert (result.to_dict()["rows"]["used"], result.confusion.total) == (200, approx(200))

@@ -3,10 +3,21 @@
 Ceilings sit about three simulation errors above 5%.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
+import fourfold as ff
+from tests.coverage.contrasts import (
+    CLASS_PAIRS,
+    LOSS,
+    ON_THE_MARGIN,
+    PAIRS,
+    RATIOS,
+    SEGMENTED,
+    VALIDATED,
+)
 
 
 @pytest.mark.parametrize("name", PAIRS | CLASS_PAIRS)
@@ -23,6 +34,34 @@ def test_a_better_model_is_found_and_its_gain_is_held(name):
     found = PAIRS[name].differences(40, 0, gain=1)
     for measure in ("roc_auc", "recall", "f1", "average_precision", "brier"):
         assert np.mean([one.outcome == "better" for one in found[measure]]) >= 0.8, measure
+
+
+@pytest.mark.parametrize("name", ON_THE_MARGIN)
+def test_a_model_on_the_margin_seldom_passes_as_no_worse(name):
+    """Each limit should err 2.5% of the time. DeLong's lower one errs about 8% of the time."""
+    assert ON_THE_MARGIN[name].misses(600, 0, LOSS)["roc_auc"].max() <= 0.05
+
+
+def test_a_gain_in_average_precision_is_held_with_20_positives():
+    pair = replace(PAIRS["60 rows"], names=("average_precision",))
+    assert pair.coverage(800, 0)["average_precision"] >= 0.93
+
+
+@pytest.mark.parametrize("name", ["200 rows, heavy tails", "separate samples of 1,000 rows"])
+def test_a_gain_in_a_ratio_is_held(name):
+    held = replace(PAIRS[name], names=RATIOS).coverage(200, 0)
+    assert min(held.values()) >= 0.9, held
+
+
+def test_likelihood_ratios_of_48_and_9_are_told_apart(rng):
+    def outcome():
+        positives = rng.multinomial(100, np.array([76, 14, 4, 6]) / 100)
+        negatives = rng.multinomial(300, np.array([3, 27, 2, 268]) / 300)
+        tests = {"a": [1, 0, 1, 0] * 2, "b": [1, 1, 0, 0] * 2}
+        comparison = ff.compare([1] * 4 + [0] * 4, tests, count=[*positives, *negatives])
+        return comparison.difference("lr_positive", "a", "b").outcome
+
+    assert np.mean([outcome() == "better" for _ in range(300)]) >= 0.9
 
 
 @pytest.mark.parametrize("name", SEGMENTED)

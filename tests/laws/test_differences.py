@@ -44,6 +44,8 @@ def test_a_difference_is_of_the_two_values_and_holds_its_own(three):
         assert found.note if math.isnan(found.low) else found.low <= found.value <= found.high
         assert found.note if math.isnan(found.p_value) else 1e-30 < found.p_value <= 1
         assert (found.outcome == "unclear") == (not found.p_value < 0.05)
+        if str(found.method).endswith("propagated"):
+            assert (found.outcome == "unclear") == (found.low <= 0 <= found.high)
 
 
 @FEW

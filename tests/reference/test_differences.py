@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import optimize, special, stats
 
 import fourfold as ff
 from tests.helpers import counts, limits
@@ -83,12 +83,68 @@ def test_paired_delong_follows_its_definition(scored):
         x - y for x, y in zip(*(placements(actual, one) for one in models.values()), strict=True)
     ]
     error = math.sqrt(sum(side.var(ddof=1) / len(side) for side in gaps))
-    found = ff.compare(actual, y_score=models).difference("roc_auc", "a", "b")
-    assert (found.method, found.p_value) == (
-        "delong",
-        approx(2 * stats.norm.sf(gaps[0].mean() / error)),
-    )
+    found = ff.compare(actual, y_score=models).difference("roc_auc", "a", "b", method="delong")
+    assert found.p_value == approx(2 * stats.norm.sf(gaps[0].mean() / error))
     assert limits(found) == approx(stats.norm.interval(0.95, gaps[0].mean(), error))
+
+
+def test_the_default_adds_the_extremes_of_the_logit_ellipse_to_delong(scored):
+    actual, models = scored
+    sides = list(zip(*(placements(actual, one) for one in models.values()), strict=True))
+    areas = np.mean(sides[0], axis=1)
+    slopes = 1 / (areas * (1 - areas))
+    covariances = sum(np.cov(side) / len(side[0]) for side in sides) * np.outer(slopes, slopes)
+    logits, student = special.logit(areas), stats.t((actual.sum() - 1) / 2)
+    root = student.ppf(0.975) * np.linalg.cholesky(covariances)
+
+    def difference(angle):
+        return special.expit(logits + root @ [np.cos(angle), np.sin(angle)]) @ [1, -1]
+
+    low = optimize.minimize_scalar(difference, bounds=(0, 2 * np.pi)).fun
+    high = -optimize.minimize_scalar(lambda x: -difference(x), bounds=(-np.pi, np.pi)).fun
+    p_value = 2 * student.sf(abs(logits @ [1, -1]) / ([1, -1] @ covariances @ [1, -1]) ** 0.5)
+    comparison = ff.compare(actual, y_score=models)
+    found, plain = (comparison.difference("roc_auc", "a", "b", method=x) for x in (None, "delong"))
+    assert found.method == "delong_propagated"
+    assert limits(found) == approx((min(low, plain.low), max(high, plain.high)), rel=1e-4)
+    assert found.p_value == approx(max(p_value, plain.p_value), rel=1e-3)
+    gini = comparison.difference("gini", "a", "b")
+    assert (*limits(gini), gini.p_value) == approx((2 * found.low, 2 * found.high, found.p_value))
+
+
+# The positives and then the negatives that both tests flag, only a, only b, and neither.
+JOINT = np.array([7600, 1400, 500, 500, 1500, 1500, 1400, 25600])
+FLAGS = {"a": [1, 1, 0, 0] * 2, "b": [1, 0, 1, 0] * 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "ratio"),
+    [
+        ("lr_positive", lambda tpr, fpr: tpr / fpr),
+        ("lr_negative", lambda tpr, fpr: (1 - tpr) / (1 - fpr)),
+        ("diagnostic_odds_ratio", lambda tpr, fpr: tpr / fpr * (1 - fpr) / (1 - tpr)),
+    ],
+)
+def test_paired_ratios_get_the_delta_method_on_their_logs_in_a_large_sample(name, ratio):
+    def log_ratio(cells):
+        cells = cells.reshape(2, 4) / cells.reshape(2, 4).sum(axis=1, keepdims=True)
+        a, b = (ratio(*cells @ flags[:4]) for flags in FLAGS.values())
+        return math.log(a / b)
+
+    gradient = optimize.approx_fprime(JOINT.astype(float), log_ratio, 1e-3)
+    z = abs(log_ratio(JOINT)) / (JOINT @ gradient**2) ** 0.5
+    found = ff.compare([1] * 4 + [0] * 4, FLAGS, count=JOINT).difference(name, "a", "b")
+    assert found.method == "log_propagated"
+    assert stats.norm.isf(found.p_value / 2) == approx(z, rel=0.01)
+
+
+def test_separate_odds_ratios_get_woolfs_test_in_a_large_sample():
+    tables = np.array([[900, 100, 300, 2700], [800, 200, 280, 2720]])
+    logs = np.log(tables) @ [1, -1, -1, 1]
+    comparison = ff.compare({"a": counts(*tables[0]), "b": counts(*tables[1])})
+    found = comparison.difference("diagnostic_odds_ratio", "a", "b")
+    z = (logs[0] - logs[1]) / (1 / tables).sum() ** 0.5
+    assert stats.norm.isf(found.p_value / 2) == approx(z, rel=0.01)
 
 
 def test_clustered_delong_follows_obuchowskis_definition(rng, scored):
