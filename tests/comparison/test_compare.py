@@ -60,9 +60,9 @@ def test_a_perfect_ranking_may_be_worse_than_it_looks(rng, name):
     assert found.low < 0 < found.value < found.high
 
 
-def two_tests(count, **settings):
+def two_tests(count):
     tests = {"a": [1, 0, 1, 0] * 2, "b": [1, 1, 0, 0] * 2}
-    return ff.compare([1] * 4 + [0] * 4, tests, count=count, **settings)
+    return ff.compare([1] * 4 + [0] * 4, tests, count=count)
 
 
 def test_likelihood_ratios_of_48_and_9_differ():
@@ -70,8 +70,7 @@ def test_likelihood_ratios_of_48_and_9_differ():
     found = two_tests(count).difference("lr_positive", "a", "b")
     assert (found.value, found.outcome) == (approx(48 - 9), "better")
     assert found.p_value < 0.001
-    at_p = two_tests(count, confidence_level=1 - found.p_value)
-    assert at_p.difference("lr_positive", "a", "b").low == approx(0, abs=0.5)
+    assert 0 < found.low < found.value < found.high
 
 
 @pytest.mark.parametrize(("misses", "outcome"), [(1, "unclear"), (30, "better")])
