@@ -85,12 +85,10 @@ def test_a_ratio_of_0_is_compared(misses, outcome):
         assert -math.inf < found.low < found.value < found.high < math.inf
 
 
-def test_a_segment_has_its_ratio_compared_on_the_log_scale():
-    """Katz's errors of the logs give z = ln(48 / 3) / sqrt(0.199 + 0.009), which is 6.1."""
-    rows = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2
-    count = [80, 20, 5, 295, 90, 10, 90, 210]
-    segments = ff.evaluate_by(["a"] * 4 + ["b"] * 4, *rows, count=count)
-    assert 1e-11 < segments.against_rest("a", "lr_positive").p_value < 1e-8
+def test_two_misses_in_two_are_not_overwhelming():
+    """Where one positive in ten is missed, that happens one time in a hundred."""
+    comparison = ff.compare({"few": counts(0, 2, 1, 7), "many": counts(900, 100, 300, 2700)})
+    assert comparison.difference("lr_negative", "few", "many").p_value > 0.05 / 40
 
 
 def test_each_model_has_its_own_kind_threshold_and_direction():

@@ -16,7 +16,6 @@ from fourfold.analysis._predictions import Predictions
 from fourfold.analysis._problem import Problem
 from fourfold.comparison._model_sets import ModelSet, about_model
 from fourfold.comparison._paired_tests import (
-    is_ratio,
     paired_test,
     paired_variance,
     pick_method,
@@ -37,6 +36,7 @@ from fourfold.uncertainty._propagation import (
     Link,
     Linked,
     correlation_of,
+    is_ratio,
 )
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 

@@ -24,7 +24,8 @@ from fourfold.uncertainty._auc import delong_variance
 from fourfold.uncertainty._difference import Contrast, Difference, HypothesisTest
 from fourfold.uncertainty._estimate import Estimate, NoIntervalError
 from fourfold.uncertainty._paired import wald
-from fourfold.uncertainty._unpaired import unpaired, unpaired_methods
+from fourfold.uncertainty._propagation import LOG_PROPAGATED, is_ratio
+from fourfold.uncertainty._unpaired import unpaired, unpaired_test
 
 _BINARY_HEADLINE = ("roc_auc", "average_precision", "accuracy", "recall", "specificity", "f1")
 _MULTI_HEADLINE = ("accuracy", "hamming_loss", "f1_macro", "kappa", "roc_auc_macro")
@@ -165,16 +166,19 @@ class UnpairedModels(ModelSet):
     def _test(
         self, spec: MeasureSpec, first: Hashable, second: Hashable, value: float, method: object
     ) -> HypothesisTest:
-        """Test as `unpaired` describes, or an AUC by DeLong's method on request."""
+        """Test by `unpaired_test` or, on request, a ratio by MOVER or an AUC by DeLong's method."""
         is_binned = any(getattr(self.problem(name), "edges", None) for name in (first, second))
         ours, theirs = self.estimate(first, spec), self.estimate(second, spec)
-        methods = unpaired_methods(ours, theirs, spec.bounds)
+        methods: tuple[str, ...] = (LOG_PROPAGATED, "mover") if is_ratio(spec) else ("mover",)
         if spec.base.key == "roc_auc" and not is_binned:
             methods += ("delong",)
         chosen = pick_method(spec, method, methods)
         if chosen == "delong":
             return self._delong(spec, first, second, value)
-        tested = unpaired(ours, theirs, spec.bounds, chosen)
+        if chosen == "mover":
+            tested = unpaired(ours, theirs, spec.bounds)
+        else:
+            tested = unpaired_test(spec, ours, theirs)
         return tested._replace(note=tested.note or self._caution(spec, first, second))
 
     def _delong(

@@ -42,11 +42,11 @@ from fourfold.uncertainty._paired import (
 )
 from fourfold.uncertainty._propagation import (
     LOG_PROPAGATED,
-    RATIO_BOUNDS,
     JointRegion,
     Link,
     Linked,
     correlation_of,
+    is_ratio,
     ratio_region,
 )
 from fourfold.uncertainty._proportions import Interval
@@ -54,6 +54,7 @@ from fourfold.uncertainty._rowwise import RowMean
 from fourfold.uncertainty._sampling_design import SamplingDesign, two_class_design
 
 _FEWEST_TO_RANK = 10  # rows in each class; with fewer, the observed variance is not trusted alone
+_NEARLY_NORMAL = 2000  # from these degrees of freedom, t is not worth the time to import SciPy
 _ROUNDING = 1e-12
 _AREAS = ("average_precision", "partial_auc")
 _DELONG_PROPAGATED = "delong_propagated"
@@ -118,11 +119,6 @@ def _row_influence(model: Predictions, spec: MeasureSpec) -> _RowInfluence:
 def _sides(spec: MeasureSpec, first: Predictions, second: Predictions) -> list[_RowInfluence]:
     threads = min(threads_for(len(first.rows.actual)), 2)
     return run_all(lambda model: _row_influence(model, spec), (first, second), threads)
-
-
-def is_ratio(spec: MeasureSpec) -> bool:
-    """Whether the measure is a likelihood ratio or an odds ratio of two classes."""
-    return spec.bounds == RATIO_BOUNDS and not (spec.measure.depends_on_prevalence or spec.is_multi)
 
 
 def ratio_test(
@@ -236,7 +232,7 @@ def _with_logit_limits(
     assert method is not None
     df = _df(problem.estimand(spec).sample)
     if not problem.clusters:  # the rows' influences are skewed, so their variance is less steady
-        df /= 2
+        df = df / 2 if df < _NEARLY_NORMAL else math.inf
     return outer(tested, region.test(value, problem.confidence_level, method, df), method)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fourfold._arrays import Floats
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._difference import HypothesisTest, critical_value, two_sided
 from fourfold.uncertainty._estimate import Estimate
 from fourfold.uncertainty._proportions import Interval, normal_quantile
@@ -108,6 +109,11 @@ def correlation_of(variances: Interval, covariance: float) -> float:
     """Return the correlation, or 0 if either estimate shows no variance."""
     product = variances[0] * variances[1]
     return min(max(covariance / math.sqrt(product), -1), 1) if product > 0 else 0.0
+
+
+def is_ratio(spec: MeasureSpec) -> bool:
+    """Whether the measure is a likelihood ratio or an odds ratio of two classes."""
+    return spec.bounds == RATIO_BOUNDS and not (spec.measure.depends_on_prevalence or spec.is_multi)
 
 
 def ratio_region(first: Estimate, second: Estimate, correlation: float = 0) -> JointRegion:

@@ -2,38 +2,44 @@
 
 import math
 
+from fourfold.measures._registry import MeasureSpec
 from fourfold.uncertainty._difference import HypothesisTest, two_sided
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._propagation import LOG_PROPAGATED, RATIO_BOUNDS, ratio_region
-from fourfold.uncertainty._proportions import Binomial, normal_quantile
+from fourfold.uncertainty._propagation import LOG_PROPAGATED, JointRegion, is_ratio, ratio_region
+from fourfold.uncertainty._proportions import Binomial, boundary, normal_quantile
 
 
-def unpaired_methods(
-    first: Estimate, second: Estimate, bounds: tuple[float, float]
-) -> tuple[str, ...]:
-    """Return the methods that can compare these estimates, the default first.
+def unpaired_test(spec: MeasureSpec, first: Estimate, second: Estimate) -> HypothesisTest:
+    """Test two independent estimates by the default method for their measure."""
+    if not is_ratio(spec) or math.isnan(first.low) or math.isnan(second.low):
+        return unpaired(first, second, spec.bounds)
+    region, level = ratio_region(first, second), first.confidence_level
+    tested = region.test(first.value - second.value, level, LOG_PROPAGATED)
+    if tested.p_value >= 1 - level:
+        return tested
+    return tested._replace(p_value=max(tested.p_value, _far_tail(spec, region, level)))
 
-    A measure that runs from 0 to infinity is skewed, so it is compared on the log scale. An
-    interval that was cut off at 0 shows no error on that scale.
+
+def _far_tail(spec: MeasureSpec, region: JointRegion, level: float) -> float:
+    """Return a p-value for two ratios that holds far out in the tail, where Holm's method looks.
+
+    A small segment is far worse by chance, as when both of its positives are missed, more often
+    than a normal curve says. So beyond the level's own z0, the worse ratio's error s on the log
+    scale grows to s (1 + s (z - z0)), much as in a Poisson tail. This is the project's own.
     """
-    is_cut_off = any(one.low == 0 and (one.value or not one.high) for one in (first, second))
-    return (LOG_PROPAGATED, "mover") if bounds == RATIO_BOUNDS and not is_cut_off else ("mover",)
+    lesser, greater = sorted((region.first, region.second))
+    worse, better = lesser.above, greater.below
+    if spec.measure.better == "lower":
+        worse, better = better, worse
+    gap, z0 = greater.centre - lesser.centre, normal_quantile(level)
+
+    def is_apart(z: float) -> bool:
+        return z * math.hypot(worse * (1 + worse * (z - z0)), better) < gap
+
+    return two_sided(boundary(is_apart, z0, gap / math.hypot(worse, better)))
 
 
-def unpaired(
-    first: Estimate, second: Estimate, bounds: tuple[float, float], method: str | None = None
-) -> HypothesisTest:
-    """Test the difference of two independent estimates, by one of the `unpaired_methods`."""
-    for one in (first, second):
-        if math.isnan(one.low):
-            return HypothesisTest(note=one.note)
-    value = first.value - second.value
-    if (method or unpaired_methods(first, second, bounds)[0]) == LOG_PROPAGATED:
-        return ratio_region(first, second).test(value, first.confidence_level, LOG_PROPAGATED)
-    return _mover(first, second, bounds) if math.isfinite(value) else HypothesisTest()
-
-
-def _mover(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
+def unpaired(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> HypothesisTest:
     """Test the difference d of two independent estimates, x1 in (l1, u1) and x2 in (l2, u2).
 
     The interval is MOVER (Newcombe 1998, method 10):
@@ -45,7 +51,12 @@ def _mover(first: Estimate, second: Estimate, bounds: tuple[float, float]) -> Hy
     are compared by `_likelihood_ratio`. Where that fails, as for a measure with an open range, the
     normal statistic is z abs(d) / (the margin on the side of 0).
     """
+    for one in (first, second):
+        if math.isnan(one.low):
+            return HypothesisTest(note=one.note)
     value = first.value - second.value
+    if not math.isfinite(value):
+        return HypothesisTest()
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
     lesser, greater = (second, first) if value > 0 else (first, second)
