@@ -139,7 +139,7 @@ def test_paired_ratios_get_the_delta_method_on_their_logs_in_a_large_sample(name
 
 
 def test_separate_odds_ratios_get_woolfs_test_in_a_large_sample():
-    tables = np.array([[9000, 1000, 3000, 27000], [8750, 1250, 2800, 27200]])
+    tables = np.array([[9000, 1000, 3000, 27000], [8850, 1150, 2800, 27200]])
     logs = np.log(tables) @ [1, -1, -1, 1]
     comparison = ff.compare({"a": counts(*tables[0]), "b": counts(*tables[1])})
     found = comparison.difference("diagnostic_odds_ratio", "a", "b")
