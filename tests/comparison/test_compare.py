@@ -91,6 +91,25 @@ def test_two_misses_in_two_are_not_overwhelming():
     assert comparison.difference("lr_negative", "few", "many").p_value > 0.05 / 40
 
 
+def test_a_segment_has_its_ratio_compared_on_the_log_scale():
+    """Katz's errors of the logs give z = ln(48 / 3) / sqrt(0.199 + 0.009), which is 6.1."""
+    rows = [1, 1, 0, 0] * 2, [1, 0, 1, 0] * 2
+    count = [80, 20, 5, 295, 90, 10, 90, 210]
+    segments = ff.evaluate_by(["a"] * 4 + ["b"] * 4, *rows, count=count)
+    assert 1e-11 < segments.against_rest("a", "lr_positive").p_value < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("count", "outcome"),
+    [([76, 14, 4, 6, 0, 60, 0, 240], "better"), ([1, 89, 0, 10, 0, 30, 0, 270], "unclear")],
+)
+def test_an_infinite_ratio_wins_only_on_evidence(count, outcome):
+    found = two_tests(count).difference("lr_positive", "a", "b")
+    assert (found.value, found.high, found.outcome) == (math.inf, math.inf, outcome)
+    assert math.isfinite(found.low)
+    assert (found.low > 0) == (outcome == "better")
+
+
 def test_each_model_has_its_own_kind_threshold_and_direction():
     comparison = ff.compare(
         [1, 1, 0, 0],

@@ -12,11 +12,13 @@ import fourfold as ff
 from tests.coverage.contrasts import (
     CLASS_PAIRS,
     LOSS,
+    MIXED,
     ON_THE_MARGIN,
     PAIRS,
     RATIOS,
     SEGMENTED,
     VALIDATED,
+    Segmented,
 )
 
 
@@ -62,6 +64,10 @@ def test_likelihood_ratios_of_48_and_9_are_told_apart(rng):
         return comparison.difference("lr_positive", "a", "b").outcome
 
     assert np.mean([outcome() == "better" for _ in range(300)]) >= 0.9
+
+
+def test_small_segments_with_equal_ratios_are_seldom_told_apart():
+    assert Segmented(MIXED, "lr_negative").false_alarms(100, 0) <= 0.1
 
 
 @pytest.mark.parametrize("name", SEGMENTED)

@@ -18,14 +18,13 @@ def contrast_of(
 ) -> Contrast:
     """Test the first estimate minus the second, and keep the notes and adjustments of both.
 
-    `test` takes the difference. It is not called if either estimate is undefined or infinite.
+    `test` takes the difference. It is not called if that is undefined.
     """
     first, second = estimates
     adjusted_for = tuple(dict.fromkeys(first.adjusted_for + second.adjusted_for))
     values, level = (first.value, second.value), first.confidence_level
     contrast = Contrast(spec, names, values, level, HypothesisTest(), adjusted_for)
-    is_finite = math.isfinite(first.value) and math.isfinite(second.value)
-    tested = test(contrast.value) if is_finite else HypothesisTest()
+    tested = HypothesisTest() if math.isnan(contrast.value) else test(contrast.value)
     if first.note == second.note:
         notes = [first.note]
     else:

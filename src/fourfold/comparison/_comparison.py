@@ -54,10 +54,11 @@ class ModelSetResult(MeasuredResult, Generic[Kind]):
     ) -> Difference:
         """Estimate and test the difference between two models.
 
-        On the same rows, AUC gets the test of DeLong, DeLong and Clarke-Pearson (1988), a share
-        such as recall gets McNemar's mid-p test, and any other measure a test from each row's
-        influence. Separate samples get MOVER (Newcombe 1998), and folds the corrected t of Nadeau
-        and Bengio (2003). `docs/comparing-models.md` says when each applies.
+        On the same rows, AUC gets the test of DeLong, DeLong and Clarke-Pearson (1988), widened for
+        skew, a share such as recall gets McNemar's mid-p test, and any other measure a test from
+        each row's influence. Separate samples get MOVER (Newcombe 1998), and folds the corrected t
+        of Nadeau and Bengio (2003). Likelihood and odds ratios are compared on the log scale.
+        `docs/comparison-methods.md` says when each applies.
 
         Args:
             measure: The name of the measure, such as "roc_auc" or "fbeta(beta=2)".

@@ -21,7 +21,7 @@ from fourfold.measures._registry import MeasureSpec, parse_measure
 from fourfold.tallies._kernels import partition
 from fourfold.uncertainty._difference import Contrast, Difference
 from fourfold.uncertainty._estimate import Estimate
-from fourfold.uncertainty._unpaired import unpaired
+from fourfold.uncertainty._unpaired import unpaired_test
 
 REST = "the rest"  # what a verdict calls the other segments
 _CLASS_OF_RATE = {"recall": 0, "specificity": 1}  # the row of the matrix that it is a share of
@@ -124,7 +124,7 @@ class Segmentation:
         return self._rankings[spec]
 
     def _contrasts(self, spec: MeasureSpec) -> list[tuple[Estimate, Estimate, Contrast]]:
-        """Test each segment against the rest as separate samples, by the method of `unpaired`."""
+        """Test each segment against the rest as separate samples, by the method of `unpaired_test`."""
         self.check(spec)
         estimates = [segment.estimate(spec, is_strict=True) for segment in self.segments]
         rests = self._pooled_rests(spec) if spec.measure.source == "counts" else None
@@ -133,7 +133,7 @@ class Segmentation:
         def contrast(key: Key, own: Estimate, rest: Estimate) -> Contrast:
             names = key_text(key), REST
             return contrast_of(
-                resolved, names, (own, rest), lambda _: unpaired(own, rest, resolved.bounds)
+                resolved, names, (own, rest), lambda _: unpaired_test(resolved, own, rest)
             )
 
         pairs = zip(estimates, rests or self._mean_rests(spec, estimates), strict=True)
