@@ -124,7 +124,7 @@ class Segmentation:
         return self._rankings[spec]
 
     def _contrasts(self, spec: MeasureSpec) -> list[tuple[Estimate, Estimate, Contrast]]:
-        """Test each segment against the rest as separate samples, by the method of `unpaired_test`."""
+        """Test each segment against the rest as separate samples, by `unpaired_test`."""
         self.check(spec)
         estimates = [segment.estimate(spec, is_strict=True) for segment in self.segments]
         rests = self._pooled_rests(spec) if spec.measure.source == "counts" else None
