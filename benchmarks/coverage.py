@@ -14,13 +14,29 @@ from tests.coverage.classes import (
     CONFIDENCE_SCENARIOS,
     LABEL_SCENARIOS,
     REFUSAL_SCENARIOS,
+    TEN_CLASSES,
 )
 from tests.coverage.contrasts import CLASS_PAIRS, PAIRS, SEGMENTED, VALIDATED
 from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
 from tests.coverage.probabilities import PROBABILITY_SCENARIOS
-from tests.coverage.scenarios import SCENARIOS, SHORTFALLS
+from tests.coverage.scenarios import HEAVY_ROWS, SCENARIOS, SHORTFALLS, UNKIND, coverage_and_width
 
-SHOWN = ("recall", "precision", "mcc", *(measure.name for measure in SCORE_MEASURES))
+TWO_CLASSES = SCENARIOS | UNKIND | HEAVY_ROWS | SHORTFALLS
+WIDTHS = {
+    **{f"{name}, macro AUC": (scenario, "roc_auc_macro") for name, scenario in TEN_CLASSES.items()},
+    **{
+        f"{name}, {title}": (SCENARIOS[name], measure)
+        for measure, title in (("roc_auc", "AUC"), ("ks", "KS"))
+        for name in (
+            "40 rows",
+            "300 rows",
+            "5,000 rows",
+            "200 rows, weak scores",
+            "600 rows, nearly perfect scores",
+        )
+    },
+}
+SHOWN = ("recall", "precision", "mcc", *(x.name for x in SCORE_MEASURES if not x.rescaling))
 HEADINGS = ("Study", "recall", "precision", "MCC", "AUC", "partial AUC", "AP", "KS", "EER")
 RESAMPLED = (
     "40 rows",
@@ -45,7 +61,7 @@ LISTED = {
         },
     ),
     "classes": (
-        CLASS_SCENARIOS,
+        CLASS_SCENARIOS | TEN_CLASSES,
         {"f1_macro": "macro F1", "balanced_accuracy": "balanced accuracy", "kappa": "kappa"}
         | AVERAGES,
     ),
@@ -61,9 +77,9 @@ LISTED = {
 
 
 def interval_row(name, runs, seed, **options):
-    found = (SCENARIOS | SHORTFALLS)[name].coverage(runs, seed, **options)
+    found = TWO_CLASSES[name].coverage(runs, seed, **options)
     held = {parse_measure(key).measure.name: 100 * share for key, (share, _) in found.items()}
-    others = {measure: share for measure, share in held.items() if measure not in SHOWN}
+    others = {measure: share for measure, share in held.items() if measure not in (*SHOWN, "gini")}
     worst = min(others, key=others.get)
     return name, *(f"{held[measure]:.1f}" for measure in SHOWN), f"{others[worst]:.1f} `{worst}`"
 
@@ -74,6 +90,11 @@ def listed_row(name, runs, seed, kind):
     worst = min(held.keys() - shown.keys(), key=lambda key: (held[key], key))
     figures = (f"{held[key]:.1f}" if key in held else "" for key in shown)
     return name, *figures, f"{held[worst]:.1f} `{worst}`"
+
+
+def width_row(name, runs, seed):
+    held, width = coverage_and_width(*WIDTHS[name], runs, seed)
+    return name, f"{100 * held:.1f}", f"{width:.2f}"
 
 
 def confidence_row(name, runs, seed):
@@ -138,7 +159,7 @@ INTERVALS = (*HEADINGS, "Worst other measure")
 PROMISED = (f"{x}, {kind}" for kind in ("plain", "guaranteed") for x in ("Broken", "Objective"))
 # Per table: its headings, what makes a row, the studies, and by how much to divide the runs.
 TABLES = {
-    "two_classes": (INTERVALS, interval_row, SCENARIOS | SHORTFALLS, 1),
+    "two_classes": (INTERVALS, interval_row, TWO_CLASSES, 1),
     **{
         kind: (
             ("Study", *shown.values(), "Worst other measure"),
@@ -148,6 +169,7 @@ TABLES = {
         )
         for kind, (studies, shown) in LISTED.items()
     },
+    "widths": (("Study", "Coverage", "Width"), width_row, WIDTHS, 2),
     "confidence": (("Study", "calibration error"), confidence_row, CONFIDENCE_SCENARIOS, 2),
     "bootstrap": (
         INTERVALS,

@@ -51,6 +51,7 @@ class Classes:
     weights: str | None = None
     rescaled: bool = False  # whether the sample has equal classes, and asks for `shares`
     scored: bool = True
+    mislabelled: float = 0  # the share of the rows that score as the next class does
 
     @cached_property
     def _clusters(self):
@@ -70,7 +71,8 @@ class Classes:
         actual = rng.choice(classes, len(cluster), p=None if self.rescaled else self.shares)
         actual = actual if self.mixed else actual[cluster]
         scores = self._noise(rng)
-        scores[np.arange(len(actual)), actual] += self.shift
+        seeming = (actual + (rng.random(len(actual)) < self.mislabelled)) % classes
+        scores[np.arange(len(actual)), seeming] += self.shift
         scores = self.shift * scores + np.log(self.shares, dtype=np.float32)
         return actual, softmax(scores.astype(float), axis=1) if self.scored else scores.argmax(
             axis=1
@@ -237,6 +239,13 @@ CLASS_SCENARIOS = {
     "1 in 10 of the commonest prediction kept": Classes(2000, LOPSIDED, 2, weights="predicted"),
     "150 clusters of 4": Classes(150, UNEQUAL, 2, size=4),
     "40 unequal clusters of mixed classes": Classes(40, UNEQUAL, 2, size=15, mixed=True),
+}
+TEN_CLASSES = {
+    "500 rows, 10 equal classes": Classes(500, (0.1,) * 10, 2),
+    "500 rows, 10 unequal classes": Classes(500, zipf(10), 2),
+    "400 rows, 10 equal classes, nearly perfect but 0.5% mislabelled": Classes(
+        400, (0.1,) * 10, 4.5, mislabelled=0.005
+    ),
 }
 _DESIGNS = {
     "300 rows, 5 unequal classes": dict(units=300, shares=UNEQUAL),

@@ -15,6 +15,7 @@ from tests.coverage.scenarios import (
     independent,
     is_positive,
     lognormal_weights,
+    mixture,
     skewed,
     thinned,
     tied,
@@ -66,7 +67,7 @@ class Probabilities(Scenario):
             np.bincount(bins, weight, 5), 1e-300
         )
 
-    def _outcomes(self, rng):
+    def _outcomes(self, rng, only_top):
         sample = self.design(rng, self.scores, 0.4 if self.rescaled else self.prevalence)
         evaluation, cases = (
             ff.evaluate(y_proba=sample.pop("y_score"), **sample),
@@ -74,8 +75,6 @@ class Probabilities(Scenario):
         )
         if self.rescaled:
             evaluation = evaluation.at_prevalence(self.prevalence, population=cases)
-        for name, truth in self.truth.items():
-            yield name, evaluation[name].low, truth, evaluation[name].high
         for share in TOP_SHARES:
             k = round(share * cases)
             recall = np.interp(k / cases, *self._gain)
@@ -85,15 +84,19 @@ class Probabilities(Scenario):
             ):
                 found = evaluation[f"{name}_at_k(k={k})"]
                 yield f"{name} in the top {share:.0%}", found.low, truth, found.high
+        if only_top:
+            return
+        for name, truth in self.truth.items():
+            yield name, evaluation[name].low, truth, evaluation[name].high
         curve = evaluation.reliability_curve(5)
         for limits in zip(curve.low, self._observed, curve.high, strict=True):
             yield "band", *limits
 
-    def coverage(self, runs, seed):
+    def coverage(self, runs, seed, only_top=False):
         """Per measure, the share of the intervals that were given that hold the truth."""
         rng, held = np.random.default_rng(seed), {}
         for _ in range(runs):
-            for name, low, truth, high in self._outcomes(rng):
+            for name, low, truth, high in self._outcomes(rng, only_top):
                 outcomes = held.setdefault(name, [])
                 outcomes += [] if np.isnan(low) else [low - 1e-9 <= truth <= high + 1e-9]
         return {name: (np.mean(hits), len(hits) / runs) for name, hits in held.items()}
@@ -119,6 +122,9 @@ PROBABILITY_SCENARIOS = {
     ),
     "1 in 20 low scores kept": Probabilities(
         thinned(5000, lambda y, p: p > 0.2, 0.05), stated(2, 0.1), 0.1
+    ),
+    "300 rows, 2% and 1% look like the other class": Probabilities(
+        independent(300), lambda y, x: expit(mixture(0.02, 0.01)(y, x) - 1), 0.3
     ),
     "100 clusters of 5": Probabilities(clustered(100, 5), stated(1.5, 0.4), 0.4),
     "60 unequal clusters of both classes": Probabilities(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri, stdtrit
 from sklearn import metrics
 
 import fourfold as ff
@@ -40,6 +40,25 @@ def skewed(actual, noise):
 def tied(actual, noise):
     """A rating from 0 to 3."""
     return np.clip(np.floor(normal(actual, noise) + 0.2), 0, 3)
+
+
+def mixture(positives=0.0, negatives=0.0, shift=5.0):
+    """These shares of each class score a little beyond the other class, as if mislabelled."""
+
+    def scores(actual, noise):
+        sign, share = np.where(actual, 1, -1), np.where(actual, positives, negatives)
+        rank = ndtr(sign * noise)
+        is_odd = rank < share
+        within = np.where(is_odd, rank, rank - share) / np.where(is_odd, share, 1 - share)
+        centre = np.where(is_odd, -1 - shift / 2, shift / 2)
+        return THRESHOLD + sign * (centre + ndtri(within))
+
+    return scores
+
+
+def heavy_tailed(shift):
+    """Student's t with two degrees of freedom, whose variance is infinite."""
+    return lambda actual, noise: THRESHOLD + shift * (actual - 0.5) + stdtrit(2, ndtr(noise))
 
 
 # Each design gives evaluate's arguments for a sample from a population with that prevalence.
@@ -115,10 +134,13 @@ class Scenario:
         weight = np.where(actual, self.prevalence, 1 - self.prevalence)
         return actual, self.scores(actual, noise), weight
 
+    @cached_property
+    def _sorted_scores(self):
+        return np.sort(self.population[1].reshape(2, -1))
+
     def truth_at(self, threshold):
-        _, score, weight = self.population
         cells = []
-        for ascending, each in zip(score.reshape(2, -1), weight[[0, -1]], strict=True):
+        for ascending, each in zip(self._sorted_scores, self.population[2][[0, -1]], strict=True):
             below = ascending.searchsorted(threshold)
             cells += [each * (len(ascending) - below), each * below]
         return count_measures(*cells)
@@ -151,6 +173,18 @@ def share_held(scenario, runs, seed, names=None, **options):
             if not np.isnan(found.low):
                 outcomes.append(found.low <= scenario.truth[name] <= found.high)
     return {name: (np.mean(hits or [np.nan]), len(hits) / runs) for name, hits in held.items()}
+
+
+def coverage_and_width(scenario, name, runs, seed):
+    """The share of intervals that hold the truth, and their mean width over the width called for.
+
+    That is 2 z times the standard deviation of the estimates themselves.
+    """
+    rng, truth = np.random.default_rng(seed), scenario.truth[name]
+    found = [scenario.evaluation(rng)[name] for _ in range(runs)]
+    value, low, high = np.array([(x.value, x.low, x.high) for x in found]).T
+    is_held = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
+    return is_held.mean(), (high - low).mean() / (2 * ndtri(0.975) * value.std())
 
 
 def is_positive(actual, score):
@@ -209,13 +243,43 @@ SCENARIOS = {
     ),
 }
 
-# Studies with too little evidence for every interval to hold. They are measured, not asserted.
-SHORTFALLS = {
+# Scores that are far from normal: a few rows are ranked very badly, and a sample may have none.
+UNKIND = {
+    "1,000 rows, 10% positive, 2% of them look negative": Scenario(
+        independent(1000), mixture(positives=0.02), 0.1
+    ),
+    "1,000 rows, 10% negative, 2% of them look positive": Scenario(
+        independent(1000), mixture(negatives=0.02), 0.9
+    ),
+    "4,000 rows, 5% positive, 1% and 5% look like the other class": Scenario(
+        independent(4000), mixture(0.01, 0.05), 0.05
+    ),
+    "300 rows, heavy tails": Scenario(independent(300), heavy_tailed(4), 0.2),
+    "300 rows, heavy tails, nearly perfect": Scenario(independent(300), heavy_tailed(10), 0.2),
+    "600 rows, lognormal weights, 3% of positives look negative": Scenario(
+        lognormal_weights(independent(600)), mixture(positives=0.03), 0.3
+    ),
+    "150 clusters of 4, 3% of positives look negative": Scenario(
+        clustered(150, 4, correlation=0.9), mixture(positives=0.03), 0.3
+    ),
+}
+
+# A cell holds about two heavy rows, and a sample may have none of them.
+HEAVY_ROWS = {
     "1 in 100 kept, about 2 misses among them": Scenario(
         thinned(20_000, lambda actual, score: score >= THRESHOLD + 1.2, 0.01),
         lambda actual, noise: generous(actual, noise) - 0.3,
         0.1,
     ),
+    "1 in 20 kept, about 2 false alarms among them": Scenario(
+        thinned(5000, lambda actual, score: score >= THRESHOLD + 0.3, 0.05),
+        lambda actual, noise: 2.5 * actual + noise - 1,
+        0.5,
+    ),
+}
+
+# Studies with too little evidence for every interval to hold. They are measured, not asserted.
+SHORTFALLS = {
     "30 rows, lognormal weights": Scenario(lognormal_weights(independent(30)), normal, 0.3),
     "8 unequal clusters of both classes": Scenario(
         clustered(8, 30, unequal=True, mixed=True), normal, 0.3

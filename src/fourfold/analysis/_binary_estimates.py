@@ -157,8 +157,7 @@ def _estimate(
 def _fast_auc(problem: BinaryProblem) -> Estimate | None:
     """AUC with its default interval for many independent, unweighted rows, or else None.
 
-    The interval is logit(AUC) ± z · SE / (AUC · (1 - AUC)), transformed back, with DeLong's (1988)
-    standard error. The general path gives the same, but builds a gradient for every cell.
+    The general path gives the same, but builds a gradient for every cell.
     """
     evidence = problem.evidence
     is_plain = (

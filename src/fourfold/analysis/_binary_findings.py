@@ -21,12 +21,19 @@ from fourfold.measures._registry import parse_measure
 from fourfold.measures._roc_steps import RocSteps
 from fourfold.measures._scores import step_precision
 from fourfold.uncertainty._estimate import Estimate
+from fourfold.uncertainty._heavy_rows import heavy_rows
 
 if TYPE_CHECKING:
     from fourfold.analysis._binary_problem import BinaryProblem
 
 _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2  # cut-offs on AUC, precision and recall
 _FEW_FALSE_ALARMS = 10
+_CELLS = (
+    ("true positive", "positives", "recall and precision"),
+    ("miss", "positives", "recall and NPV"),
+    ("false alarm", "negatives", "specificity and precision"),
+    ("true negative", "negatives", "specificity and NPV"),
+)
 
 
 def binary_findings(problem: BinaryProblem) -> tuple[Finding, ...]:
@@ -47,6 +54,7 @@ def binary_findings(problem: BinaryProblem) -> tuple[Finding, ...]:
         found += clipping_findings(scored.ranking.scale.is_clipped)
     if problem.evidence.origin == "observed":
         found += [*_few_negatives_findings(problem), *_sample_size_findings(problem)]
+        found += _heavy_row_findings(problem)
     return settled(found, problem.evidence.rows, problem.evidence.dropped)
 
 
@@ -173,6 +181,24 @@ def _few_negatives_findings(problem: BinaryProblem) -> Iterator[Finding]:
                 f"{reason}, and half of the average precision rests on "
                 f"{counted(alarms, 'observed false alarm')}. Test more negatives.",
             )
+
+
+def _heavy_row_findings(problem: BinaryProblem) -> Iterator[Finding]:
+    """Warn of the cell that rests on the fewest heavily weighted rows, if they are few."""
+    sample = problem.table
+    if not problem.has_table or sample.squares is None or not sample.totals.all():
+        return
+    heavy = heavy_rows(sample.table)
+    if heavy.are_few.any():
+        worth = sample.weights / heavy.weights
+        cell = int(np.where(heavy.are_few, worth, np.inf).argmin())
+        name, side, measures = _CELLS[cell]
+        yield Finding(
+            "few_heavy_rows",
+            f"One {name} may weigh {heavy.times[cell]:,.0f} times as much as other {side}, and all "
+            f"that were seen weigh as much as {worth[cell]:.1f} such rows. So the intervals of "
+            f"{measures} are only approximate. Sample more of the heavily weighted rows.",
+        )
 
 
 def _sample_size_findings(problem: BinaryProblem) -> Iterator[Finding]:

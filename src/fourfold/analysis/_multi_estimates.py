@@ -162,14 +162,17 @@ def _estimate(
     statistic = statistic_of(problem, spec, rows)
     is_share = isinstance(statistic, RowMean) and statistic.is_share and problem.amounts is None
     if isinstance(statistic, RowMean) and is_share and method != "linearized":
-        check_method(spec, method, measure.intervals)
+        if method != "wilson_guarded":  # which only the two-class problem can judge
+            check_method(spec, method, measure.intervals)
         # The share of successes is the recall of a problem in which every row is positive.
         evidence = rows.two_class(np.ones(rows.entries, bool), statistic.per_entry == 1)
         binary = BinaryProblem(evidence, level, problem.seed)
         draws = resamples if method == "bootstrap" else None
         return binary.estimate(parse_measure("recall"), method, draws)
-    default = _default_method(spec, statistic)
-    check_method(spec, method, (default,))
+    methods = _methods(spec, statistic)
+    check_method(spec, method, methods)
+    if isinstance(statistic, ScoreAverage) and statistic.is_auc and method == "mover":
+        statistic = replace(statistic, is_for_mover=True)
 
     notes = _notes(problem, spec, statistic)
     if math.isnan(statistic.value) or math.isinf(statistic.value):
@@ -183,13 +186,14 @@ def _estimate(
             sampled = problem.evidence.counted if is_counted else problem.evidence
             low, high = _bootstrap(problem, sampled, statistic, resamples)
             if measure.is_flattered_by_resampling:
-                low = min(low, _closed_form(problem, spec, statistic, default)[0])
+                low = min(low, _closed_form(problem, spec, statistic, methods[0])[0])
             if problem.tables.rows[problem.included, :2].sum(axis=1).min() < FEW_ROWS:
                 notes.append(
                     f"A {problem.noun} has under {FEW_ROWS} rows, so this may be too narrow."
                 )
         else:
-            method, (low, high) = default, _closed_form(problem, spec, statistic, default)
+            method = method or methods[0]
+            low, high = _closed_form(problem, spec, statistic, method)
         low, high = within(low, least, value), within(high, value, most)
         if low == high:
             raise NoIntervalError("No interval: nothing in these rows shows how it could vary.")
@@ -228,27 +232,30 @@ def statistic_of(problem: MultiProblem, spec: MeasureSpec, rows: OneVsRestData) 
     return WeightedKappa(measure, rows)
 
 
-def _default_method(spec: MeasureSpec, statistic: Statistic) -> str:
+def _methods(spec: MeasureSpec, statistic: Statistic) -> tuple[str, ...]:
+    """The closed-form intervals that apply, the default first."""
     if isinstance(statistic, ScoreAverage):
-        return "mover"
+        return ("influence_guarded", "mover") if statistic.is_auc else ("mover",)
     if isinstance(statistic, Pooled) and statistic.is_mean:
         is_ratio = spec.bounds[1] == math.inf and not spec.measure.depends_on_prevalence
-        return "mean_of_limits" if is_ratio else "jackknife"
-    return "linearized"
+        return ("mean_of_limits" if is_ratio else "jackknife",)
+    return ("linearized",)
 
 
 def _closed_form(
     problem: MultiProblem, spec: MeasureSpec, statistic: Statistic, method: str
 ) -> Interval:
-    """The interval by the default method, which `_default_method` names.
+    """The interval by one of the `_methods`.
 
     `linearized` and `jackknife` are this project's own score intervals, from each row's influence
     (`Influence.margins`). `mover` combines the classes' own margins (`ScoreAverage.margins`, after
-    Zou and Donner 2008).
+    Zou and Donner 2008). `influence_guarded` is `ScoreAverage.auc_interval`.
     """
     if method == "mean_of_limits":
         return _mean_of_limits(problem, spec)
     if isinstance(statistic, ScoreAverage):
+        if method == "influence_guarded":
+            return statistic.auc_interval(problem.confidence_level)
         below, above = statistic.margins(problem.confidence_level)
     else:
         design = problem.count_design if spec.measure.source == "counts" else problem.row_design

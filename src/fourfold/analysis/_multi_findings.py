@@ -21,6 +21,7 @@ from fourfold.measures._registry import parse_measure
 from fourfold.tallies._kernels import distinct_pairs, sums_by
 from fourfold.tallies._one_vs_rest import MulticlassData
 from fourfold.uncertainty._cell_sample import effective_count
+from fourfold.uncertainty._heavy_rows import heavy_rows
 
 if TYPE_CHECKING:
     from fourfold.analysis._multi_problem import MultiProblem
@@ -44,7 +45,7 @@ def multi_findings(problem: MultiProblem) -> tuple[Finding, ...]:
             found.append(Finding("never_predicted", message))
     found += _probability_findings(problem)
     if evidence.origin == "observed":
-        found += _sample_size_findings(problem)
+        found += [*_sample_size_findings(problem), *_heavy_row_findings(problem)]
     return settled(found, evidence.sums.total_rows, evidence.dropped)
 
 
@@ -96,6 +97,19 @@ def _class_findings(problem: MultiProblem) -> Iterator[Finding]:
                 f"In {counted(tied, 'row')}, classes tie for the top. The prediction is then the "
                 f"first of them in this order: {listed(evidence.labels)}.",
             )
+
+
+def _heavy_row_findings(problem: MultiProblem) -> Iterator[Finding]:
+    """Warn if a class's table against the rest has a cell that rests on a few heavy rows."""
+    tables = problem.evidence.counted.tables
+    if not problem.has_table or tables.squares is None:
+        return
+    if (thin := problem.included & heavy_rows(tables).are_few.any(axis=1)).any():
+        yield Finding(
+            "few_heavy_rows",
+            f"The hits or errors of {problem.named(thin)} rest on a few heavily weighted rows, so "
+            "the intervals are only approximate. Sample more of those rows.",
+        )
 
 
 def _sample_size_findings(problem: MultiProblem) -> Iterator[Finding]:

@@ -18,14 +18,23 @@ from fourfold.measures._records import ProbabilityMeasure
 from fourfold.measures._registry import MeasureSpec
 from fourfold.tallies._kernels import sums_by
 from fourfold.tallies._one_vs_rest import OneVsRestData
+from fourfold.uncertainty import _auc
+from fourfold.uncertainty._design_effect import variance_components
 from fourfold.uncertainty._estimand import Estimand
-from fourfold.uncertainty._estimate import NoIntervalError
+from fourfold.uncertainty._estimate import Estimate, NoIntervalError, within
 from fourfold.uncertainty._influence import Influence, linear_reach
 from fourfold.uncertainty._proportions import Interval, normal_quantile
 from fourfold.uncertainty._sampling_design import SamplingDesign
 
 if TYPE_CHECKING:
     from fourfold.analysis._multi_problem import MultiProblem
+
+# The classes' intervals that `ScoreAverage.margins` combines, where they are not the default.
+_MOVER_PARTS = {
+    "ks": "kolmogorov",
+    "precision_at_k": "agresti_coull",
+    "recall_at_k": "agresti_coull",
+}
 
 
 class _Part(NamedTuple):
@@ -61,6 +70,11 @@ class ScoreAverage:
     problem: MultiProblem
     spec: MeasureSpec  # of the two-class measure
     average: str
+    is_for_mover: bool = False  # whether an AUC's parts must have the intervals of `margins`
+
+    @property
+    def is_auc(self) -> bool:
+        return self.spec.base.key == "roc_auc"
 
     @cached_property
     def _rows(self) -> OneVsRestData:
@@ -111,7 +125,7 @@ class ScoreAverage:
         values, gradients = [], np.zeros((3, self._rows.entries))
         unexplained, widest = np.zeros((2, 2))
         for part, support in zip(self._parts(), self._support, strict=True):
-            found = part.problem.estimate(self.spec)
+            found = self._estimate_of(part.problem)
             values.append(found.value)
             weight = support if self.average == "weighted" else 1
             if not (math.isfinite(found.value) and weight):
@@ -127,6 +141,17 @@ class ScoreAverage:
             else:
                 unexplained += margins**2
         return _PartSummary(np.array(values), gradients, unexplained, widest)
+
+    def _estimate_of(self, part: BinaryProblem) -> Estimate:
+        """A part's estimate, with the interval that `margins` is defined on."""
+        found = part.estimate(self.spec, _MOVER_PARTS.get(self.spec.measure.name))
+        if not (self.is_for_mover and found.method == "delong_guarded"):
+            return found
+        auc = part.estimand(self.spec.base)
+        level = part.confidence_level
+        components = variance_components(auc.sample, cell_gradient(auc), False, 1, level)
+        is_large = _auc.is_large(auc.value, components)
+        return part.estimate(self.spec, "delong_logit" if is_large else "delong_newcombe")
 
     def _gradient(self, part: _Part) -> Floats:
         """The derivative of a part's measure with respect to each entry's weight, by column."""
@@ -164,6 +189,35 @@ class ScoreAverage:
 
     def influence(self, design: SamplingDesign) -> Influence:
         return self._influences(design)[0]
+
+    def auc_interval(self, level: float) -> Interval:
+        """The limits of an average of AUC or of Gini, by `_auc.influence_guarded`.
+
+        A class's effective size is its weight, or that of the rest if less, over the weight of an
+        unseen row. Clusters divide the sizes, and multiply the variance, by their design effect.
+        """
+        problem, design = self.problem, self.problem.row_design
+        influence = self.influence(design)
+        inflation = (influence.z(level) / normal_quantile(level)) ** 2
+        sizes = np.minimum(problem.support, design.total - problem.support) / design.heaviest
+        if self.average == "micro":
+            positives = problem.support.sum()
+            negatives = self.included.sum() * design.total - positives
+            sizes = np.array([min(positives, negatives, design.total) / design.heaviest.max()])
+        else:
+            sizes = sizes[self.included]
+        weights = self._mean(self.values, self._support)[1]
+        least, most = self.spec.bounds
+        limits = _auc.influence_guarded(
+            within((self.value - least) / (most - least), 0, 1),
+            influence.variance * inflation / (most - least) ** 2,
+            weights[weights > 0] / weights.sum(),
+            np.maximum(sizes[weights > 0] / inflation, 1),
+            level,
+            is_unbiased=design.is_fixed,
+        )
+        low, high = (least + (most - least) * limit for limit in limits)
+        return low, high
 
     def margins(self, level: float) -> Interval:
         """How far below and above the average its confidence limits lie.

@@ -10,9 +10,12 @@ from fourfold.measures._registry import EVERY_MEASURE
 _TITLES = {measure.name: measure.title for measure in EVERY_MEASURE}
 METHODS = {
     "wilson": "Wilson score interval",
+    "wilson_guarded": "Wilson score interval, widened for heavy rows that the sample may lack",
     "koopman": "Koopman score interval",
     "mover": "Separate margins, squared and added",
     "propagated": "Wilson limits propagated through the formula",
+    "propagated_guarded": "Wilson limits propagated through the formula, widened for heavy rows "
+    "that the sample may lack",
     "delong": "DeLong",
     "delong_t": "DeLong with Obuchowski's allowance for clusters, on a t distribution",
     "delong_propagated": "The outer limits of DeLong's test and of its region on the logit scale",
@@ -21,8 +24,13 @@ METHODS = {
     "nadeau_bengio_log": "Corrected t over the folds, after Nadeau and Bengio, on the log scale",
     "delong_logit": "DeLong, on the logit scale",
     "delong_newcombe": "The outer limits of logit DeLong and Newcombe's score interval",
+    "delong_guarded": "DeLong on the logit scale, widened for rare cases that the sample may lack",
+    "influence_guarded": "Logit interval from each row's influence, widened for rare cases that "
+    "the sample may lack",
     "redrawn": "The curve redrawn at Wilson limits",
     "kolmogorov": "MOVER at the widest gap, with Kolmogorov's allowance",
+    "peak_adjusted": "MOVER at the widest gap, shifted for the bias of a maximum",
+    "agresti_coull_wald": "The outer limits of Agresti-Coull and a Wald interval",
     "agresti_coull": "Agresti-Coull",
     "linearized": "Score interval from each row's influence",
     "sandwich": "Wald, with a sandwich variance",

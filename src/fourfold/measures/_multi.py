@@ -159,7 +159,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
         meaning="The mean AUC of each class's own column, for that class against all the others.",
         formula="roc_auc_macro",
         source="scores",
-        intervals=("mover",),
+        intervals=("influence_guarded", "mover"),
     ),
     AverageMeasure(
         name="roc_auc_ovo",
@@ -171,7 +171,7 @@ MULTI_MEASURES: tuple[MultiMeasure, ...] = (
         formula="roc_auc_macro",
         at_equal_shares=True,
         source="scores",
-        intervals=("mover",),
+        intervals=("influence_guarded", "mover"),
     ),
     RowMeasure(
         name="brier",

@@ -142,7 +142,7 @@ _ROC_AUC = ScoreMeasure(
     formula="area under the ROC curve, with a tie counted as half",
     compute=_roc_auc,
     gradient=_roc_auc_gradient,
-    intervals=("delong_logit", "delong_newcombe", "delong", "newcombe"),
+    intervals=("delong_guarded", "delong_logit", "delong_newcombe", "delong", "newcombe"),
     needs=(POSITIVES, NEGATIVES),
     depends_on_prevalence=False,
 )
@@ -197,7 +197,7 @@ SCORE_MEASURES = (
         compute=_ks,
         gradient=_ks_gradient,
         is_flattered_by_resampling=True,
-        intervals=("kolmogorov",),
+        intervals=("peak_adjusted", "kolmogorov"),
         needs=(POSITIVES, NEGATIVES),
         depends_on_prevalence=False,
     ),

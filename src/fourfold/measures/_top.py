@@ -105,7 +105,7 @@ TOP_MEASURES = (
         gradient=lambda roc, k: _hits_in_top_gradient(roc, k) / k,
         trials=lambda roc, row_weights, k: k / _largest_step(roc, row_weights, k),
         remark=_precision_remark,
-        intervals=("agresti_coull",),
+        intervals=("agresti_coull_wald", "agresti_coull"),
         parameters={"k": PLACES},
         needs=(ALL,),
     ),
@@ -121,7 +121,7 @@ TOP_MEASURES = (
             _relevant(roc, total_positives) / _largest_step(roc, row_weights, k)
         ),
         remark=_recall_remark,
-        intervals=("agresti_coull",),
+        intervals=("agresti_coull_wald", "agresti_coull"),
         parameters={"k": PLACES, "total_positives": PLACES._replace(example=0, default=0)},
         needs=(ALL,),
     ),

@@ -4,8 +4,8 @@ There are two variance engines, which are kept apart.
 
 The cell engine works on a `CellSample`, the weight in each cell of a two-class tally. It turns
 weights and clusters into effective sample sizes (`_design_effect`), to which a textbook interval
-then applies. It serves the two-class count measures (`_tables`) and score measures (`_curves`,
-`_auc`), and DeLong's test.
+then applies. It serves the two-class count measures (`_tables`, `_heavy_rows`) and score measures
+(`_curves`, `_auc`), and DeLong's test.
 
 The row engine works on a `SamplingDesign` and each row's `Influence` on a measure, and so suits any
 smooth measure. It serves the probability measures (`_calibration`), the measures of many classes or

@@ -21,11 +21,67 @@ _LEAST_ACCURATE_VARIANCE = 1e-7  # below this, a difference of moments loses too
 _NO_VARIANCE = "No interval: DeLong's variance is 0 here. The default method allows for that."
 
 
-def default_method(auc: float, components: VarianceComponents) -> str:
-    """Choose DeLong's logit interval for a large sample, and else add Newcombe's to it."""
+def is_large(auc: float, components: VarianceComponents) -> bool:
+    """Whether the sample has enough misranked rows for DeLong's variance to be trusted."""
     rows = components.sizes.min()
     is_enough = rows >= _ENOUGH_ROWS and rows * min(auc, 1 - auc) >= _ENOUGH_MISRANKED
-    return "delong_logit" if is_enough and components.variances.any() else "delong_newcombe"
+    return bool(is_enough and components.variances.any())
+
+
+def default_interval(
+    auc: float, sample: CellSample, components: VarianceComponents, level: float
+) -> tuple[str, Interval]:
+    """Choose `delong_logit` if the sample is large and it allows for unseen rows already."""
+    if is_large(auc, components):
+        low, high = delong_logit(auc, sample, components, level)
+        unseen = unseen_share(components.sizes.min(), (1 - level) / 2)
+        if auc - low >= unseen * auc and high - auc >= unseen * (1 - auc):
+            return "delong_logit", (low, high)
+    return "delong_guarded", delong_guarded(auc, sample, components, level)
+
+
+def unseen_share(rows: Any, chance: float) -> Any:
+    """Return the share of a class that a sample of `rows` misses altogether with this chance.
+
+    It is 1 - chance^(1 / rows), Clopper and Pearson's (1934) upper limit for a count of 0.
+    """
+    return -np.expm1(math.log(chance) / rows)
+
+
+def guarded(auc: float, margin: float, unseen: float) -> Interval:
+    """Return this project's own interval for an area whose Wald interval is auc +- `margin`.
+
+    Each limit is the outermost of three:
+
+        expit(logit(auc) -+ margin / (auc (1 - auc)))
+        auc (1 - margin / (3 auc))^3, and the same for 1 - auc
+        auc (1 - unseen), and the same for 1 - auc
+
+    The second is Wald's interval on the cube-root scale. Unlike the logit's, it comes close enough
+    to 1 when one or two rows hold all the error. The third is what an unseen share could do.
+    """
+    lows, highs = [auc * (1 - unseen)], [1 - (1 - auc) * (1 - unseen)]
+    if 0 < auc < 1:
+        low, high = _logit_limits(auc, margin)
+        lows += [low, auc * max(1 - margin / (3 * auc), 0) ** 3]
+        highs += [high, 1 - (1 - auc) * max(1 - margin / (3 * (1 - auc)), 0) ** 3]
+    return min(lows), max(highs)
+
+
+def delong_guarded(
+    auc: float, sample: CellSample, components: VarianceComponents, level: float
+) -> Interval:
+    """Return the `guarded` interval on DeLong's variance.
+
+    No variance can show a small group of cases that the sample lacks. So the limits allow for the
+    `unseen_share` of the smaller class being ranked wholly wrongly, or wholly rightly.
+    """
+    unseen = unseen_share(components.sizes.min(), (1 - level) / 2)
+    try:
+        error = _error_of(sample, components)
+    except NoIntervalError:
+        error = 0
+    return guarded(auc, normal_quantile(level) * error, unseen)
 
 
 def delong(auc: float, sample: CellSample, gradient: Floats, level: float) -> Interval:
@@ -71,10 +127,18 @@ def delong_logit(
 
     The variances and sizes are those of `components`, and n is Kish's effective size.
     """
-    error = _standard_error((components.variances / components.sizes) @ _bessel(sample.sizes))
+    error = _error_of(sample, components)
     if not 0 < auc < 1:  # rounding can cause this if the misranked rows have tiny weights
         raise NoIntervalError(_NO_VARIANCE)
-    factor = math.exp(-normal_quantile(level) * error / (auc * (1 - auc)))
+    return _logit_limits(auc, normal_quantile(level) * error)
+
+
+def _error_of(sample: CellSample, components: VarianceComponents) -> float:
+    return _standard_error((components.variances / components.sizes) @ _bessel(sample.sizes))
+
+
+def _logit_limits(auc: float, margin: float) -> Interval:
+    factor = math.exp(-margin / (auc * (1 - auc)))
     return auc * factor / (auc * factor + 1 - auc), auc / (auc + (1 - auc) * factor)
 
 
@@ -112,6 +176,29 @@ def delong_newcombe(
     return min(low, other_low), max(high, other_high)
 
 
+def influence_guarded(
+    auc: float, variance: float, shares: Floats, sizes: Floats, level: float, is_unbiased: bool
+) -> Interval:
+    """Return the `guarded` interval for a mean of areas, from the variance of the rows' influences.
+
+    Class k has the share w of the mean, and the effective size n, so it adds about w^2 / n of the
+    variance. Unless that `is_unbiased`, the variance is divided by the mean of (n - 1) / n in those
+    proportions. A class of under two rows cannot show its part, and adds the most that it could:
+    auc (1 - auc) w^2 / n.
+
+    Unseen rows may be in any one class, or spread over all. Their `unseen_share` is at a chance of
+    1 - level, which is about 3 / n at 95% (the rule of three).
+    """
+    parts, has_variance = shares**2 / sizes, sizes >= 2 - 1e-9
+    if has_variance.any() and not is_unbiased:
+        variance /= np.average(1 - 1 / sizes[has_variance], weights=parts[has_variance])
+    variance += auc * (1 - auc) * parts[~has_variance].sum()
+    in_one = (shares * unseen_share(sizes, 1 - level)).max()
+    unseen = max(in_one, unseen_share(1 / parts.sum(), 1 - level))
+    margin = normal_quantile(level) * math.sqrt(variance)
+    return guarded(auc, margin, unseen)
+
+
 def _bessel(sizes: Floats) -> Floats:
     """Return Bessel's correction, n / (n - 1), for each size."""
     if sizes.min() < 1.001:
@@ -126,16 +213,14 @@ def _standard_error(variance: Any) -> float:
 
 
 def of_moments(moments: Moments, level: float) -> Estimate | None:
-    """Estimate the AUC by `delong_logit` from rank moments, for independent, unweighted rows.
+    """Estimate the AUC by `default_interval` from rank moments, for independent, unweighted rows.
 
-    Return None if that is not the default method here, or if the moments are too inexact for it.
+    Return None unless the sample is large and the moments are exact enough.
     """
     sizes, auc = np.array(moments[:2]), moments.auc
     components = VarianceComponents(np.array(moments.variances), sizes, 0)
-    if (
-        default_method(auc, components) != "delong_logit"
-        or min(moments.variances) < _LEAST_ACCURATE_VARIANCE
-    ):
+    if not is_large(auc, components) or min(moments.variances) < _LEAST_ACCURATE_VARIANCE:
         return None
-    low, high = delong_logit(auc, CellSample(sizes, None, 1, WeightSums(sizes)), components, level)
-    return Estimate(auc, low, high, level, "delong_logit")
+    sample = CellSample(sizes, None, 1, WeightSums(sizes))
+    method, (low, high) = default_interval(auc, sample, components, level)
+    return Estimate(auc, float(low), float(high), level, method)

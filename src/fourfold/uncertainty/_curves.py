@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourfold._arrays import Floats
 from fourfold.measures._records import ScoreMeasure
 from fourfold.measures._registry import MeasureSpec
 from fourfold.measures._roc_steps import RocSteps, crossing
@@ -22,6 +23,8 @@ from fourfold.uncertainty._proportions import (
 
 _STEP = 1e-3  # in z, for a central difference
 _PRIOR_SQUARES = 1  # added to a sum of squared deviations, so that it is never 0
+_PEAK_RELIEF = 1 / 8  # the share of z by which an upward bias shortens KS's upper margin
+_MOST_LOG_ODDS = 30  # keeps a factor on the odds finite, however few the effective rows
 
 
 def curve_interval(
@@ -42,10 +45,12 @@ def curve_interval(
     components = variance_components(
         sample, gradient, measure.depends_on_prevalence, most - least, level
     )
-    if method is None:
-        is_auc = "delong" in measure.intervals
-        method = _auc.default_method(value, components) if is_auc else measure.intervals[0]
+    if method is None and "delong" in measure.intervals:
+        return _auc.default_interval(value, sample, components, level)
+    method = method or measure.intervals[0]
     match method:
+        case "delong_guarded":
+            return method, _auc.delong_guarded(value, sample, components, level)
         case "delong_logit":
             return method, _auc.delong_logit(value, sample, components, level)
         case "delong_newcombe":
@@ -56,6 +61,10 @@ def curve_interval(
             return method, _redrawn(spec, value, roc, components, level)
         case "agresti_coull":
             return method, _top_k_interval(spec, value, roc, components, level)
+        case "agresti_coull_wald":
+            return method, _top_k_outer(spec, value, roc, components, level)
+        case "peak_adjusted":
+            return method, _peak_adjusted(roc, components, level)
         case "kolmogorov":
             return method, _kolmogorov(roc, components, level)
     return method, _propagated_crossing(roc, components, level)
@@ -84,6 +93,29 @@ def _top_k_interval(
     variance = (components.variances / components.sizes).sum() + components.mixture
     trials = _effective_trials(share, rows, rows * variance)
     return agresti_coull(Binomial(share * trials, (1 - share) * trials), level)
+
+
+def _top_k_outer(
+    spec: MeasureSpec, share: float, roc: RocSteps, components: VarianceComponents, level: float
+) -> Interval:
+    """Return the outer limits of `_top_k_interval` and of share -+ sqrt(z^2 V + c^2).
+
+    V is the variance within the classes. For each side, c is the change in the measure when the
+    log odds of the prevalence move by z standard errors. It is computed, and not linearised, since
+    the measure bends sharply where a good ranking runs out of positives. Both intervals include any
+    positive `covariance`. The combination is this project's own.
+    """
+    z, covariance = normal_quantile(level), max(components.covariance, 0)
+    with_covariance = replace(components, mixture=components.mixture + covariance)
+    low, high = _top_k_interval(spec, share, roc, with_covariance, level)
+    within = z * math.sqrt((components.variances / components.sizes).sum() + covariance)
+    changes = [0.0]
+    if roc.positives and roc.negatives:
+        factor = math.exp(min(z * math.sqrt(components.log_odds_variance), _MOST_LOG_ODDS))
+        moved = (replace(roc, hits=roc.hits * x) for x in (factor, 1 / factor))
+        changes += [float(spec.compute(one)) - share for one in moved]
+    below, above = math.hypot(within, min(changes)), math.hypot(within, max(changes))
+    return min(low, share - below), max(high, share + above)
 
 
 def _redrawn(
@@ -133,12 +165,51 @@ def _kolmogorov(roc: RocSteps, components: VarianceComponents, level: float) -> 
     The largest gap is biased upward, so the lower limit uses sqrt(-2 ln((1 - level) / 2)) in place
     of z. That is twice Kolmogorov's critical value: 2.72 in place of 1.96.
     """
-    fpr, tpr = roc.corners()
+    sides = _at_widest_gap(*roc.corners(), components)
+    return mover(*sides, _kolmogorov_quantile(level), normal_quantile(level))
+
+
+def _peak_adjusted(roc: RocSteps, components: VarianceComponents, level: float) -> Interval:
+    """Return this project's own interval for KS: `mover` at the widest gap, shifted for its bias.
+
+    With K from `_kolmogorov_quantile`, and t = 2 KS / sqrt(1 / m + 1 / n) for effective sizes m, n:
+
+        low  at z + (K - z) (K / t)^(2/3), or 0 if t <= K, where Kolmogorov's test finds no gap
+        high at z (1 - min(r, 1) / 8)
+
+    The bias shrinks as the peak stands out from the noise. It also needs rival thresholds, which
+    tied scores may lack. So r is the standard error of the change in the gap across the thresholds
+    that come within one standard error of the peak, over that of the peak. The power and the 8
+    were chosen by simulation.
+    """
+    (fpr, tpr), sizes = roc.corners(), components.sizes
+    sides, gaps = _at_widest_gap(fpr, tpr, components), abs(tpr - fpr)
+    padded = [(side.successes + 1) / (side.trials + 2) for side in sides]
+    variance = sum(p * (1 - p) / side.trials for p, side in zip(padded, sides, strict=True))
+    rivals = np.flatnonzero(gaps >= gaps.max() - math.sqrt(variance))
+    across = np.ptp(tpr[rivals]) / sizes[0] + np.ptp(fpr[rivals]) / sizes[1]
+    z, critical = normal_quantile(level), _kolmogorov_quantile(level)
+    statistic = 2 * gaps.max() / math.sqrt((1 / sizes).sum())
+    z_low = z + (critical - z) * (critical / max(statistic, critical)) ** (2 / 3)
+    z_high = z * (1 - _PEAK_RELIEF * min(math.sqrt(across / variance), 1))
+    low, high = mover(*sides, z_low, z_high)
+    return low if statistic > critical else 0, high
+
+
+def _kolmogorov_quantile(level: float) -> float:
+    """Return twice the large-sample critical value of Kolmogorov's test."""
+    return math.sqrt(-2 * math.log((1 - level) / 2))
+
+
+def _at_widest_gap(
+    fpr: Floats, tpr: Floats, components: VarianceComponents
+) -> tuple[Binomial, Binomial]:
+    """Return the two rates where they differ most, as effective counts, the greater first."""
     peak = abs(tpr - fpr).argmax()
     rates = zip((tpr[peak], fpr[peak]), components.sizes, strict=True)
     sides = [Binomial(rate * size, (1 - rate) * size) for rate, size in rates]
     lesser, greater = sorted(sides, key=lambda side: side.share)
-    return mover(greater, lesser, math.sqrt(-2 * math.log((1 - level) / 2)), normal_quantile(level))
+    return greater, lesser
 
 
 def _propagated_crossing(roc: RocSteps, components: VarianceComponents, level: float) -> Interval:

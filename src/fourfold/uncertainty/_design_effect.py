@@ -27,6 +27,8 @@ class VarianceComponents:
     variances: Floats  # of one row's influence function; a class adds variance / size
     sizes: Floats  # effective sample sizes, after any weights and clusters
     mixture: float  # the variance that comes from sampling the prevalence
+    log_odds_variance: float = 0  # of the sampled prevalence, or 0 if that does not matter
+    covariance: float = 0  # twice that of the mixture and the classes' parts, from uneven weights
 
 
 def centre(sample: CellSample, gradient: Floats, scale: Floats | None = None) -> Floats:
@@ -57,18 +59,22 @@ def variance_components(
         variance = W sum(w g^2)
         size     = n (variance / n + e) / (sum(w^2 g^2) + e'), which is n without weights
         mixture  = sum over the classes of (m W)^2 / n, or 0 if prevalence is fixed or irrelevant
+        covariance = 2 sum over the classes of m sum(w^2 g)
 
     Here e is the variance from the pseudo-row, which grows with `span`, the measure's range, and e'
     is the same if that row is heavy. `cluster_inflation` then divides the sizes and multiplies the
-    mixture. The pseudo-row is this project's own.
+    rest. The pseudo-row is this project's own.
     """
     totals, sizes = np.maximum(sample.totals, _TINY), np.maximum(sample.sizes, 1e-9)
     # The gradient was taken in the population, whose cells are the sample's rescaled.
     prevalence = sample.prevalence
     scale = None if prevalence is None else np.array([prevalence, 1 - prevalence]) / totals
     means = centre(sample, gradient, scale)
+    log_odds_variance, covariance = float((1 / sizes).sum()), 0.0
     if not depends_on_prevalence or prevalence is not None:
-        means = np.zeros(2)  # the sampled prevalence adds no variance
+        means, log_odds_variance = np.zeros(2), 0.0  # the sampled prevalence adds no variance
+    elif sample.squares is not None:
+        covariance = 2 * means @ [dot(sample.squares[x], gradient[x]) for x in sample.classes]
     variances = totals * class_sums(sample, sample.weights, gradient)
     mixture = float(((means * totals) ** 2 / sizes).sum())
     # The pseudo-row is misranked by a uniform share of the span, whose mean square is a third.
@@ -80,12 +86,13 @@ def variance_components(
         sizes = (
             sizes * unweighted / (class_sums(sample, sample.squares, gradient) + pseudo_variance)
         )
+    inflation = 1.0
     if sample.clusters is not None:
         for cells, mean in zip(sample.classes, means, strict=True):
             gradient[cells] += mean
         inflation = cluster_inflation(sample, gradient, pseudo_variance, level)
-        sizes, mixture = sizes / inflation, mixture * inflation
-    return VarianceComponents(variances, sizes, mixture)
+    of_prevalence = (x * inflation for x in (mixture, log_odds_variance, covariance))
+    return VarianceComponents(variances, sizes / inflation, *of_prevalence)
 
 
 def expected_weights(table: WeightSums) -> Floats:

@@ -15,7 +15,7 @@ from fourfold.uncertainty._calibration import probability_interval
 from fourfold.uncertainty._cell_sample import CellSample
 from fourfold.uncertainty._curves import curve_interval
 from fourfold.uncertainty._proportions import Interval
-from fourfold.uncertainty._tables import EffectiveTable
+from fourfold.uncertainty._tables import GUARDED, EffectiveTable, needs_guard
 
 # Turns the weights of a sample's cells into what a measure's `compute` takes.
 Layout: TypeAlias = Callable[[Any], ConfusionCounts | RocSteps | Forecasts]
@@ -52,16 +52,19 @@ class Estimand:
     def value(self) -> float:
         return float(self.spec.compute(self.observed))
 
-    @property
+    @cached_property
     def methods(self) -> tuple[str, ...]:
         """The closed-form intervals that are valid for this design, the default first."""
-        measure = self.spec.measure
-        if isinstance(measure, CountMeasure) and (
-            self.sample.prevalence is not None
-            or ("propagated" in measure.intervals and not self.sample.is_even)
-        ):
-            return ("propagated",)
-        return measure.intervals
+        measure, sample = self.spec.measure, self.sample
+        methods = measure.intervals
+        if not isinstance(measure, CountMeasure):
+            return methods
+        if sample.prevalence is not None or ("propagated" in methods and not sample.is_even):
+            methods = ("propagated",)
+        if sample.is_even:
+            return methods
+        guarded = methods[0] + GUARDED
+        return (guarded, *methods) if needs_guard(sample) else (*methods, guarded)
 
     def closed_form(self, method: str | None, level: float) -> tuple[str, Interval]:
         """Return the name of the method and its interval. A `method` of None means the default."""
@@ -75,11 +78,11 @@ class Estimand:
         if isinstance(observed, Forecasts):
             assert isinstance(measure, ProbabilityMeasure)
             return method, probability_interval(measure, self.value, observed, self.sample, level)
-        return method, self.effective_table(level).interval(method)
+        return method, self.effective_table(level, method.endswith(GUARDED)).interval(method)
 
-    def effective_table(self, level: float) -> EffectiveTable:
+    def effective_table(self, level: float, is_guarded: bool = True) -> EffectiveTable:
         assert isinstance(self.spec.measure, CountMeasure)
-        return EffectiveTable.of(self.spec.measure, self.statistic, self.sample, level)
+        return EffectiveTable.of(self.spec.measure, self.statistic, self.sample, level, is_guarded)
 
     def bootstrap(self, level: float, resamples: int, seed: int) -> Interval:
         """Return the interval of `_bootstrap.bootstrap`.

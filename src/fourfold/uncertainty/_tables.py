@@ -13,6 +13,7 @@ from fourfold.measures._records import CountMeasure, Proportion
 from fourfold.tallies._weight_sums import WeightSums
 from fourfold.uncertainty._cell_sample import CellSample, typical_weight
 from fourfold.uncertainty._design_effect import PSEUDO_COUNT, cluster_inflation, expected_weights
+from fourfold.uncertainty._heavy_rows import heavy_rows
 from fourfold.uncertainty._proportions import (
     BINOMIAL_METHODS,
     Binomial,
@@ -25,6 +26,7 @@ from fourfold.uncertainty._proportions import (
 
 Statistic = Callable[[Any], Any]  # takes the sample's cells, along the last axis
 
+GUARDED = "_guarded"  # ends the name of a method whose pseudo-rows come from `heavy_rows`
 _LATTICE = np.array(list(itertools.product((-1, -0.5, 0, 0.5, 1), repeat=3)))
 _ZOOMS = (1, 0.4, 0.15, 0.05, 0.015)  # the lattice's size in each round of the search
 
@@ -41,10 +43,15 @@ class EffectiveTable:
 
     @classmethod
     def of(
-        cls, measure: CountMeasure, statistic: Statistic, sample: CellSample, level: float
+        cls,
+        measure: CountMeasure,
+        statistic: Statistic,
+        sample: CellSample,
+        level: float,
+        is_guarded: bool,
     ) -> "EffectiveTable":
         """Build it: counts = Σw / `_scales`, divided by any `cluster_inflation`."""
-        scales = _scales(sample.weights, sample.squares, sample.table)
+        scales = _scales(sample.weights, sample.squares, sample.table, is_guarded)
         counts = sample.weights / scales
         if sample.clusters is not None:
             gradient = count_gradient(statistic, sample.weights, scales)
@@ -65,6 +72,7 @@ class EffectiveTable:
         limits to its own scale, as from the Jaccard index to F1.
         """
         z = normal_quantile(self.level)
+        method = method.removesuffix(GUARDED)  # that is already in the scales
         if method == "propagated":
             return _propagated(self, z)
         proportions = self.measure.proportions
@@ -93,9 +101,9 @@ def count_gradient(statistic: Statistic, cells: Floats, row_weights: Floats | fl
 def wilson_for_each(
     measure: CountMeasure, tables: WeightSums, level: float
 ) -> tuple[Floats, Floats]:
-    """Return the "wilson" limits of `EffectiveTable.interval` for many unclustered tables."""
+    """Return the default Wilson limits of `EffectiveTable.interval` for many unclustered tables."""
     weights = tables.amounts.astype(float)
-    scales = _scales(weights, tables.squares, tables)
+    scales = _scales(weights, tables.squares, tables, is_guarded=True)
     counts, odds_factor = _binomial(weights / scales, scales, measure.proportions[0])
     z = normal_quantile(level)
     with np.errstate(invalid="ignore"):
@@ -121,15 +129,28 @@ def _binomial(counts: Floats, scales: Floats, proportion: Proportion) -> tuple[B
     return Binomial(*effective), typical[0] / typical[1]
 
 
-def _scales(weights: Floats, squares: Floats | None, table: WeightSums) -> Floats:
+def needs_guard(sample: CellSample) -> bool:
+    """Whether `heavy_rows` changes the weight of an effective row in any cell."""
+    plain, guarded = (
+        _scales(sample.weights, sample.squares, sample.table, x) for x in (False, True)
+    )
+    return bool((guarded > plain * (1 + 1e-9)).any())
+
+
+def _scales(weights: Floats, squares: Floats | None, table: WeightSums, is_guarded: bool) -> Floats:
     """Return the weight of one effective row in each cell.
 
     It is max(Σw² / Σw, (Σw² + e²) / (Σw + e)). The pseudo-row of weight e, from
-    `expected_weights`, allows for heavy rows that a sparse cell has not yet met.
+    `expected_weights`, allows for heavy rows that a sparse cell has not yet met. If
+    `is_guarded`, and the cell has few `heavy_rows`, e is their weight. Fay and Feuer (1997)
+    likewise add one row of the greatest weight to a weighted count.
     """
     if squares is None:
         return np.ones(4)
     expected = expected_weights(table)
+    if is_guarded:
+        heavy = heavy_rows(table)
+        expected = np.where(heavy.are_few, heavy.weights, expected)
     padded = (squares + expected**2) / (weights + expected)
     return np.maximum(typical_weight(weights, squares), padded)
 
