@@ -160,7 +160,7 @@ def designs(rng, rows):
 @pytest.mark.parametrize(("each", "shift"), [(15, 1), (15, 9), (40, -1), (1200, 1)])
 def test_gini_is_the_auc_rescaled_by_every_method(rng, each, shift, bins):
     actual, score = binormal(rng, each, each, shift)
-    methods = (None, "delong", "delong_logit", "delong_newcombe", "newcombe")
+    methods = (None, "delong_guarded", "delong", "delong_logit", "delong_newcombe", "newcombe")
     for design in designs(rng, 2 * each):
         evaluation = ff.evaluate(
             actual, y_proba=stats.logistic.cdf(score), score_bins=bins, **design
