@@ -110,3 +110,9 @@ def test_weights_by_class_need_no_guard(rng, spread):
     evaluation = ff.evaluate(actual, y_score=score, threshold=1.5, sample_weight=weights)
     assert evaluation["recall"].method == "wilson"
     assert "few_heavy_rows" not in codes(evaluation)
+
+
+def test_five_positives_that_rank_first_beat_guessing():
+    actual, score = np.arange(1000) < 5, -np.arange(1000)
+    assert stats.mannwhitneyu(score[actual], score[~actual]).pvalue < 0.001
+    assert "no_better_than_chance" not in codes(ff.evaluate(actual, y_score=score))

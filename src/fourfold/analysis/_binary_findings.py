@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _HIGH, _HALF, _LOW = 0.8, 0.5, 0.2  # cut-offs on AUC, precision and recall
 _FEW_FALSE_ALARMS = 10
+_AUC = parse_measure("roc_auc")
 _CELLS = (
     ("true positive", "positives", "recall and precision"),
     ("miss", "positives", "recall and NPV"),
@@ -67,7 +68,8 @@ def _rounded_estimate(problem: BinaryProblem, name: str) -> Estimate:
 def _score_findings(problem: BinaryProblem) -> Iterator[Finding]:
     """Findings on scores that run backwards, rank no better than chance, or take two values.
 
-    The test against chance is whether AUC's default interval holds 0.5.
+    The test against chance is whether AUC's default interval and `delong_newcombe` both hold 0.5.
+    With five or fewer rows in a class the default always does, however well they are ranked.
     """
     ranking, auc = problem.ranking, _rounded_estimate(problem, "roc_auc")
     if auc.high < _HALF or auc.value <= _LOW:
@@ -77,7 +79,7 @@ def _score_findings(problem: BinaryProblem) -> Iterator[Finding]:
             f"The scores seem to run backwards: AUC is {decimal(auc.value)}, where guessing gets "
             f"0.5. Check {argument('pos_label')}{direction}.",
         )
-    elif auc.low <= _HALF:
+    elif auc.low <= _HALF and problem.estimate(_AUC, "delong_newcombe").low <= _HALF:
         yield Finding(
             "no_better_than_chance",
             f"These data do not show that the scores beat guessing: AUC is {with_interval(auc)}, "

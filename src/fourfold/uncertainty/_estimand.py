@@ -87,12 +87,13 @@ class Estimand:
     def bootstrap(self, level: float, resamples: int, seed: int) -> Interval:
         """Return the interval of `_bootstrap.bootstrap`.
 
-        If that is biased upward for this measure, the lower limit is at most the default method's.
+        If that is biased upward for this measure, the lower limit is at most that of its last closed
+        form, which is the most cautious.
         """
         if rescaling := self.spec.rescaling:
             low, high = replace(self, spec=self.spec.base).bootstrap(level, resamples, seed)
             return rescaling.apply(low), rescaling.apply(high)
         low, high = bootstrap(self.statistic, self.sample, level, resamples, seed)
         if self.spec.measure.is_flattered_by_resampling:
-            low = min(low, self.closed_form(None, level)[1][0])
+            low = min(low, self.closed_form(self.methods[-1], level)[1][0])
         return low, high
