@@ -21,7 +21,6 @@ from tests.coverage.decisions import PROMISES, YOUDEN, flattery, promises
 from tests.coverage.probabilities import PROBABILITY_SCENARIOS
 from tests.coverage.scenarios import HEAVY_ROWS, SCENARIOS, SHORTFALLS, UNKIND, coverage_and_width
 
-TWO_CLASSES = SCENARIOS | UNKIND | HEAVY_ROWS | SHORTFALLS
 WIDTHS = {
     **{f"{name}, macro AUC": (scenario, "roc_auc_macro") for name, scenario in TEN_CLASSES.items()},
     **{
@@ -61,7 +60,7 @@ LISTED = {
         },
     ),
     "classes": (
-        CLASS_SCENARIOS | TEN_CLASSES,
+        CLASS_SCENARIOS,
         {"f1_macro": "macro F1", "balanced_accuracy": "balanced accuracy", "kappa": "kappa"}
         | AVERAGES,
     ),
@@ -77,11 +76,18 @@ LISTED = {
 
 
 def interval_row(name, runs, seed, **options):
-    found = TWO_CLASSES[name].coverage(runs, seed, **options)
+    found = (SCENARIOS | SHORTFALLS)[name].coverage(runs, seed, **options)
     held = {parse_measure(key).measure.name: 100 * share for key, (share, _) in found.items()}
     others = {measure: share for measure, share in held.items() if measure not in (*SHOWN, "gini")}
     worst = min(others, key=others.get)
     return name, *(f"{held[measure]:.1f}" for measure in SHOWN), f"{others[worst]:.1f} `{worst}`"
+
+
+def unkind_row(name, runs, seed):
+    scenario = (UNKIND | HEAVY_ROWS)[name]
+    keys = {parse_measure(key).measure.name: key for key in scenario.truth}
+    shown = [keys[x] for x in ("recall", "specificity", "precision", *SHOWN[3:])]
+    return name, *(f"{100 * held:.1f}" for held, _ in scenario.coverage(runs, seed, shown).values())
 
 
 def listed_row(name, runs, seed, kind):
@@ -159,7 +165,13 @@ INTERVALS = (*HEADINGS, "Worst other measure")
 PROMISED = (f"{x}, {kind}" for kind in ("plain", "guaranteed") for x in ("Broken", "Objective"))
 # Per table: its headings, what makes a row, the studies, and by how much to divide the runs.
 TABLES = {
-    "two_classes": (INTERVALS, interval_row, TWO_CLASSES, 1),
+    "two_classes": (INTERVALS, interval_row, SCENARIOS | SHORTFALLS, 1),
+    "unkind": (
+        ("Study", "recall", "specificity", "precision", *HEADINGS[4:]),
+        unkind_row,
+        UNKIND | HEAVY_ROWS,
+        4,
+    ),
     **{
         kind: (
             ("Study", *shown.values(), "Worst other measure"),
@@ -169,7 +181,7 @@ TABLES = {
         )
         for kind, (studies, shown) in LISTED.items()
     },
-    "widths": (("Study", "Coverage", "Width"), width_row, WIDTHS, 2),
+    "widths": (("Study", "Coverage", "Width"), width_row, WIDTHS, 4),
     "confidence": (("Study", "calibration error"), confidence_row, CONFIDENCE_SCENARIOS, 2),
     "bootstrap": (
         INTERVALS,

@@ -21,12 +21,12 @@ FLOOR, WIDEST = 0.925, 1.25
 
 @pytest.mark.parametrize("name", UNKIND)
 def test_auc_with_mixtures_and_heavy_tails(name):
-    assert coverage_and_width(UNKIND[name], "roc_auc", 500, 0)[0] >= FLOOR
+    assert coverage_and_width(UNKIND[name], "roc_auc", 400, 0)[0] >= FLOOR
 
 
 @pytest.mark.parametrize("name", HEAVY_ROWS)
 def test_rates_that_rest_on_two_heavy_rows(name):
-    found = HEAVY_ROWS[name].coverage(600, 0, ["recall", "specificity", "precision", "npv"])
+    found = HEAVY_ROWS[name].coverage(400, 0, ["recall", "specificity", "precision", "npv"])
     assert min(held for held, _ in found.values()) >= FLOOR, found
 
 

@@ -18,6 +18,7 @@ from fourfold.uncertainty._proportions import Interval, boundary, normal_quantil
 _ENOUGH_ROWS = 200
 _ENOUGH_MISRANKED = 10
 _LEAST_ACCURATE_VARIANCE = 1e-7  # below this, a difference of moments loses too many digits
+_UNSEEN_LOSS = 2 / 3
 _NO_VARIANCE = "No interval: DeLong's variance is 0 here. The default method allows for that."
 
 
@@ -187,7 +188,8 @@ def influence_guarded(
     auc (1 - auc) w^2 / n.
 
     Unseen rows may be in any one class, or spread over all. Their `unseen_share` is at a chance of
-    1 - level, which is about 3 / n at 95% (the rule of three).
+    1 - level, which is about 3 / n at 95% (the rule of three). Each is taken to lose two thirds of
+    its pairs, where a mislabelled row loses about half.
     """
     parts, has_variance = shares**2 / sizes, sizes >= 2 - 1e-9
     if has_variance.any() and not is_unbiased:
@@ -196,7 +198,7 @@ def influence_guarded(
     in_one = (shares * unseen_share(sizes, 1 - level)).max()
     unseen = max(in_one, unseen_share(1 / parts.sum(), 1 - level))
     margin = normal_quantile(level) * math.sqrt(variance)
-    return guarded(auc, margin, unseen)
+    return guarded(auc, margin, _UNSEEN_LOSS * unseen)
 
 
 def _bessel(sizes: Floats) -> Floats:
