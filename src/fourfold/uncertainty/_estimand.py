@@ -87,8 +87,8 @@ class Estimand:
     def bootstrap(self, level: float, resamples: int, seed: int) -> Interval:
         """Return the interval of `_bootstrap.bootstrap`.
 
-        If that is biased upward for this measure, the lower limit is at most that of its last closed
-        form, which is the most cautious.
+        If that is biased upward for this measure, the lower limit is at most that of its last
+        closed form, which is the most cautious.
         """
         if rescaling := self.spec.rescaling:
             low, high = replace(self, spec=self.spec.base).bootstrap(level, resamples, seed)
