@@ -106,8 +106,9 @@ def test_delong_on_many_rows_is_as_defined_by_ranks(rng, threads, prevalence, wa
         assert evaluation["roc_auc"].high == approx(found.high, abs=se / 10)
     gaps = [x - y for x, y in zip(placements(new), placements(old), strict=True)]
     models = ff.compare(actual, y_score={"old": old, "new": new}, positive_when=way)
-    found = models.difference("roc_auc", "new", "old")
-    assert found.high == approx(gaps[0].mean() + Z * standard_error(gaps), abs=1e-11)
+    found, se = models.difference("roc_auc", "new", "old", method="delong"), standard_error(gaps)
+    assert found.high == approx(gaps[0].mean() + Z * se, abs=1e-11)
+    assert models.difference("roc_auc", "new", "old").high == approx(found.high, abs=se / 100)
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "i8", "u8"])
