@@ -184,8 +184,8 @@ def influence_guarded(
 
     Class k has the share w of the mean, and the effective size n, so it adds about w^2 / n of the
     variance. Unless that `is_unbiased`, the variance is divided by the mean of (n - 1) / n in those
-    proportions. A class of under three rows too often shows no variance, so it adds the most that it
-    could: auc (1 - auc) w^2 / n.
+    proportions. A class of under three rows too often shows no variance, so it adds the most that
+    it could: auc (1 - auc) w^2 / n.
 
     Unseen rows may be in any one class, or spread over all. Their `unseen_share` is at a chance of
     1 - level, which is about 3 / n at 95% (the rule of three). Each is taken to lose two thirds of
