@@ -115,6 +115,9 @@ def test_net_benefit_flags_probabilities_at_its_risk_everywhere():
     tags = ff.evaluate(np.c_[actual, actual], y_proba=np.c_[new, new])
     assert tags["net_benefit_macro(risk=0.2)"].value == approx(right)
     assert tags.for_class(0)[name].value == approx(right)
+    assert tags.per_class(name)[name][0] == approx(right)
+    classes = ff.evaluate([0, 1, 2], y_proba=np.eye(3))
+    assert "not at this risk" in classes["net_benefit_macro(risk=0.2)"].note
 
     at_risk = ff.compare(actual, y_proba=models, threshold=0.2).difference(name, "new", "old")
     assert at_risk.value == approx(right - net_benefit(actual, old >= 0.2))

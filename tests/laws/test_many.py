@@ -44,6 +44,11 @@ def evaluate(case, **changes):
     return case.evaluate(labels=range(4), **changes)
 
 
+def at_half(case):
+    """With the threshold stated, or net benefit would flag the labels at its own risk."""
+    return evaluate(case, threshold=0.5 if is_of_sets(case) else None)
+
+
 def every_name(case):
     return [example(x).key for x in MULTI_MEASURES if x.is_of_sets == is_of_sets(case)] + AVERAGED
 
@@ -60,7 +65,7 @@ def with_measures(draw, cases=CASES):
 @given(CASES)
 def test_values_follow_their_definitions(case):
     define = label_measures if is_of_sets(case) else class_measures
-    evaluation = evaluate(case)
+    evaluation = at_half(case)
     found = {name: evaluation[name].value for name in every_name(case)}
     assert found == same(define(case.weighted_rows(), case.cases), 1e-10)
 
@@ -173,7 +178,7 @@ def test_predicted_labels_equal_scores(pair):
     predicted = stated >= 0.5 if is_of_sets(case) else stated.argmax(axis=1)
     names = [name for name in names if parse_measure(name).measure.source == "counts"]
     labelled = evaluate(case, y_pred=predicted, y_proba=None)
-    assert figures(labelled, names) == same(figures(evaluate(case), names))
+    assert figures(labelled, names) == same(figures(at_half(case), names))
 
 
 @FEW
@@ -187,7 +192,7 @@ def test_a_class_against_the_rest_is_a_two_class_result(case):
         ]
         alone = case.evaluate(y_true=actual, y_proba=[row.score[label] for row in case.rows])
         view = evaluation.for_class(label)
-        assert figures(view.at_threshold(0.5)) == same(figures(alone))
+        assert figures(view.at_threshold(0.5)) == same(figures(alone.at_threshold(0.5)))
         listed = [table[name + end][label] for name in names for end in ("", "_low", "_high")]
         assert listed == same(list(figures(view, names).values()))
 

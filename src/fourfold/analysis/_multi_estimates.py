@@ -175,6 +175,8 @@ def _estimate(
         statistic = replace(statistic, is_for_mover=True)
 
     notes = _notes(problem, spec, statistic)
+    if "risk" in spec.arguments and problem.evidence.has_probabilities and not problem.is_of_sets:
+        notes.append("A row is flagged for its predicted class, not at this risk.")
     if math.isnan(statistic.value) or math.isinf(statistic.value):
         return Estimate(statistic.value, confidence_level=level, note=" ".join(notes))
     least, most = spec.bounds

@@ -79,7 +79,7 @@ def per_class(
     ):
         # Dropping the scores saves sorting them for every class.
         rows = replace(rows.counted, scores=None, scale=None)
-    found = [estimate_binary(problem.for_class(code, rows), spec) for code in codes.tolist()]
+    found = [problem.for_class(code, rows).estimate(spec) for code in codes.tolist()]
     values, low, high = np.array([(one.value, one.low, one.high) for one in found]).reshape(-1, 3).T
     return values, low, high
 

@@ -199,7 +199,10 @@ class ScoreAverage:
         problem, design = self.problem, self.problem.row_design
         influence = self.influence(design)
         inflation = (influence.z(level) / normal_quantile(level)) ** 2
-        sizes = np.minimum(problem.support, design.total - problem.support) / design.heaviest
+        scarcer = np.minimum(problem.support, design.total - problem.support)
+        sizes = scarcer / np.where(
+            design.heaviest > 0, design.heaviest, 1
+        )  # 0 if a class is absent
         if self.average == "micro":
             positives = problem.support.sum()
             negatives = self.included.sum() * design.total - positives
