@@ -169,6 +169,7 @@ def on_a_terminal(arguments, **environment):
         return screen.read(1 << 16).decode()
 
 
+@pytest.mark.slow
 def test_colour_is_for_terminals_and_labels_are_never_markup(folder):
     (folder / "odd.csv").write_text("actual,predicted\n[red]:x:,[red]:x:\n\x1b[5m,\x1b[5m\n")
     arguments = ["evaluate", "odd.csv", "--positive", "[red]:x:"]
@@ -190,6 +191,7 @@ def test_a_full_disk_gets_one_line():
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_pipe_that_cannot_encode_a_label_gets_an_escape(folder):
     (folder / "odd.csv").write_text("actual,predicted\nsüß,süß\nb,b\n", "utf-8")
     command = [sys.executable, "-m", "fourfold", "evaluate", "odd.csv", "--positive", "b"]

@@ -140,6 +140,7 @@ def test_a_failed_write_harms_no_earlier_report(monkeypatch):
         "demo",
     ],
 )
+@pytest.mark.slow
 def test_each_command_saves_a_report_a_plot_and_its_tables(command):
     result = run(f"{command} --report a.html --plot a.png --table a.md --table a.csv --json")
     assert json.loads(result.stdout)["format"] == 1

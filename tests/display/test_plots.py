@@ -70,6 +70,7 @@ def test_the_gallery_has_every_picture_and_leaves_the_settings_alone():
 
 
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.slow
 def test_every_plot_of_an_awkward_result_is_drawn_or_refused(name):
     result, drawn = AWKWARD[name](), set()
     for kind in result._plots():

@@ -188,6 +188,7 @@ def test_a_question_that_does_not_apply_is_explained(ask, message):
         ask(ff.evaluate(TABLE))
 
 
+@pytest.mark.slow
 def test_200000_classes_need_no_dense_matrix():
     actual = np.arange(200_000)
     tracemalloc.start()
